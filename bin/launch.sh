@@ -1,0 +1,69 @@
+# Starts contextmd's Python code: "$1" is a module of contextmd_hooks.hooks, or "cli".
+#
+# Callers source this file. That saves a second shell, and works when an install has lost
+# the run bits. Claude Code blocks on exit 2, which sh and Python also use for a missing
+# file, so the code is started with -c and the only exit 2 is the deliberate one at the end.
+
+cmd_root=${cmd_root:-$CLAUDE_PLUGIN_ROOT}
+cmd_state=${CONTEXTMD_STATE_DIR:-$HOME/.omc/state/contextmd}
+cmd_python=${CONTEXTMD_PYTHON-}
+
+if [ "$1" != cli ]; then
+    case ${CONTEXTMD_DISABLE-} in 1 | true | yes | on) exit 0 ;; esac
+fi
+
+# Version-manager shims cost several interpreter starts, so the real binary is remembered.
+if [ -z "$cmd_python" ] && [ -r "$cmd_state/.python" ]; then
+    IFS= read -r cmd_python <"$cmd_state/.python"
+fi
+
+if [ ! -f "$cmd_python" ] || [ ! -x "$cmd_python" ]; then
+    cmd_python=
+    for cmd_name in python3 python python3.14 python3.13 python3.12 python3.11 python3.10 python3.9 py; do
+        # Asked from /, so that the project's .python-version has no say.
+        cmd_python=$(cd / && "$cmd_name" -I -S -c '
+import os, sys
+assert sys.version_info >= (3, 9)
+path = os.path.realpath(getattr(sys, "_base_executable", None) or sys.executable)
+sys.stdout.buffer.write(os.fsencode(path.replace(os.sep, "/")))' 2>/dev/null </dev/null) &&
+            [ -x "$cmd_python" ] && break
+        cmd_python=
+    done
+    (
+        umask 077
+        command -p mkdir -p "$cmd_state" && [ -n "$cmd_python" ] &&
+            printf '%s\n' "$cmd_python" >"$cmd_state/.python.$$" &&
+            command -p mv -f "$cmd_state/.python.$$" "$cmd_state/.python"
+    ) 2>/dev/null
+fi
+
+if [ -z "$cmd_python" ]; then
+    cmd_problem='contextmd needs Python 3.9 or newer and found none on PATH. Install it from python.org or your package manager.'
+    if [ "$1" = cli ]; then
+        echo "error: $cmd_problem" >&2
+        exit 2
+    fi
+    # Once for each Claude Code process. The waking hook's output is never shown.
+    if [ "${2-}" != --wake ] && command -p mkdir "$cmd_state/.no-python-${CLAUDE_PID-}" 2>/dev/null; then
+        printf '{"systemMessage": "%s Until then its hooks are off."}\n' "$cmd_problem"
+    fi
+    exit 0
+fi
+
+if [ "$1" = cli ]; then
+    cmd_module=bootstrap
+else
+    cmd_module=hooks.$1
+fi
+shift
+cmd_wake=${1-}
+set -- -c "import sys; sys.path.append(sys.argv.pop(1)); from contextmd_hooks.$cmd_module import main; main()" "$cmd_root" "$@"
+[ -w "$cmd_root/contextmd_hooks" ] || set -- -X "pycache_prefix=$cmd_state/.bytecode" "$@"
+
+if [ "$cmd_module$cmd_wake" != hooks.session_start_queue--wake ]; then
+    exec "$cmd_python" -I -S -X utf8 "$@"
+fi
+# 75 is core.protocol.WAKE: work was claimed for this session, so start a turn.
+"$cmd_python" -I -S -X utf8 "$@"
+[ $? = 75 ] && exit 2
+exit 0

@@ -1,0 +1,1 @@
+"""What every part needs. Standard library only."""

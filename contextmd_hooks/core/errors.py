@@ -1,0 +1,19 @@
+"""The one kind of failure that is shown to users without a traceback."""
+
+
+class Error(Exception):
+    """A fact, and optionally what to do about it."""
+
+    def __init__(self, fact: str, fix: str = "") -> None:
+        super().__init__(f"{fact}\n{fix}" if fix else fact)
+        self.fact = fact
+        self.fix = fix
+
+
+def describe(error: BaseException) -> str:
+    """Any exception as one message that names its cause."""
+    if isinstance(error, Error):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    return f"{type(error).__name__}: {error}"

@@ -1,0 +1,93 @@
+"""The lock around every file that hooks write.
+
+The folder itself is locked, so no lock file is left in a project, and the system frees
+the lock when its holder dies. Windows and NFS cannot lock a folder; there a file in the
+temporary folder stands in for it.
+"""
+
+from __future__ import annotations
+
+import _thread
+import os
+import sys
+import time
+
+from .errors import Error
+
+_held: set[tuple[int, str]] = set()
+
+
+class Busy(Error):
+    """Another process held the lock for longer than the caller would wait."""
+
+
+class Lock:
+    """An exclusive lock on an existing folder. A thread may nest it."""
+
+    def __init__(self, folder: str, timeout: float = 10.0) -> None:
+        self._folder = os.path.realpath(folder)
+        self._timeout = timeout
+        self._fd = -1
+
+    def __enter__(self) -> Lock:
+        key = (_thread.get_ident(), self._folder)
+        if key in _held:
+            return self
+        deadline = time.monotonic() + self._timeout
+        while (fd := _try_lock(self._folder)) < 0:
+            if time.monotonic() >= deadline:
+                raise Busy(f"Another contextmd process is holding {self._folder}.", "Try again in a moment.")
+            time.sleep(0.002)
+        self._fd = fd
+        _held.add(key)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._fd >= 0:
+            _held.discard((_thread.get_ident(), self._folder))
+            os.close(self._fd)
+            self._fd = -1
+
+
+def is_held(folder: str) -> bool:
+    """Whether some process holds the folder's lock now."""
+    if not os.path.isdir(folder):
+        return False
+    fd = _try_lock(os.path.realpath(folder))
+    if fd >= 0:
+        os.close(fd)
+    return fd < 0
+
+
+def _try_lock(folder: str) -> int:
+    """A descriptor that holds the lock, or -1 if it is taken."""
+    if sys.platform != "win32":
+        fd = os.open(folder, os.O_RDONLY)
+        try:
+            return _lock_or_close(fd)
+        except OSError:
+            pass
+    import hashlib
+    import tempfile
+
+    name = hashlib.sha256(os.fsencode(os.path.normcase(folder))).hexdigest()[:24]
+    stand_in = os.path.join(tempfile.gettempdir(), f"contextmd-{name}.lock")
+    return _lock_or_close(os.open(stand_in, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o600))
+
+
+def _lock_or_close(fd: int) -> int:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(fd, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        os.close(fd)
+        if isinstance(error, (BlockingIOError, PermissionError)):
+            return -1
+        raise
+    return fd

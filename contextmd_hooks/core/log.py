@@ -1,0 +1,27 @@
+"""The hook log: failures and queue deliveries, one entry to a line."""
+
+from __future__ import annotations
+
+import os
+
+from . import clock, files, paths
+
+_ROTATE_BYTES = 512 * 1024
+
+
+def path() -> str:
+    return paths.state_dir("hooks.log")
+
+
+def write(source: str, message: str, session_id: str = "") -> bool:
+    """Append an entry, and say whether that worked. Logging never raises."""
+    entry = f"{clock.stamp()} {source} {session_id or '-'} " + message[:8000].replace("\n", "\n    ") + "\n"
+    try:
+        paths.private_dir(paths.state_dir())
+        if files.size(path()) > _ROTATE_BYTES:
+            os.replace(path(), path() + ".1")
+        with open(os.open(path(), os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "wb") as file:
+            file.write(entry.encode("utf-8", "replace"))
+    except OSError:
+        return False
+    return True

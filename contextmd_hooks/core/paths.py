@@ -1,0 +1,96 @@
+"""Where things are stored."""
+
+from __future__ import annotations
+
+import os
+
+PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+AGENT_CONTEXT = ".agent-context"
+PLANNING = ".planning"
+PROJECT_SETTINGS = os.path.join(".claude", "contextmd.json")
+
+
+def home() -> str:
+    return os.path.expanduser("~")
+
+
+def claude_dir() -> str:
+    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(home(), ".claude")
+
+
+def state_dir(*parts: str) -> str:
+    base = os.environ.get("CONTEXTMD_STATE_DIR") or os.path.join(home(), ".omc", "state", "contextmd")
+    return os.path.join(base, *parts)
+
+
+def data_dir(*parts: str) -> str:
+    base = os.environ.get("XDG_DATA_HOME") or os.path.join(home(), ".local", "share")
+    return os.path.join(base, "contextmd", *parts)
+
+
+def plugin_files() -> str:
+    """The folder with hooks.json: the repository's root, or its copy inside a wheel."""
+    packaged = os.path.join(PACKAGE, "_plugin")
+    return packaged if os.path.isdir(packaged) else os.path.dirname(PACKAGE)
+
+
+def private_dir(path: str) -> str:
+    """Create a folder below the state folder, which only the user may read."""
+    if not os.path.isdir(path):
+        os.makedirs(state_dir(), mode=0o700, exist_ok=True)
+        os.makedirs(path, mode=0o700, exist_ok=True)
+    return path
+
+
+def agent_context(project: str, *parts: str) -> str:
+    """Create a folder in the project's `.agent-context/`, which keeps itself out of git."""
+    base = os.path.join(project, AGENT_CONTEXT)
+    path = os.path.join(base, *parts)
+    os.makedirs(path, exist_ok=True)
+    ignore = os.path.join(base, ".gitignore")
+    if not os.path.lexists(ignore):
+        from .files import write_atomic
+
+        write_atomic(ignore, b"*\n")
+    return path
+
+
+def find_project(start: str) -> str:
+    """The nearest folder at or above `start` that looks like a project's root, else `start`.
+
+    The home folder holds the user's own settings and often a dotfiles repository, so the
+    search stops below it.
+    """
+    folder = start = os.path.abspath(start)
+    stop = home()
+    while folder != stop:
+        for marker in (".git", PLANNING, PROJECT_SETTINGS):
+            if os.path.exists(os.path.join(folder, marker)):
+                return folder
+        parent = os.path.dirname(folder)
+        if parent == folder:
+            break
+        folder = parent
+    return start
+
+
+def inside(path: str, folder: str) -> bool:
+    """Whether `path` is in `folder` once links are followed."""
+    path, folder = os.path.realpath(path), os.path.realpath(folder)
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def shown(path: str, project: str) -> str:
+    """A path as short as it can be shown to someone working in `project`."""
+    for base, prefix in ((project, ""), (home(), "~" + os.sep)):
+        if path.startswith(base + os.sep):
+            return prefix + path[len(base) + 1 :]
+    return path
+
+
+def entries(folder: str) -> list[str]:
+    """The sorted names in a folder; none if it does not exist."""
+    try:
+        return sorted(os.listdir(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return []

@@ -1,0 +1,67 @@
+"""Every setting: its type, default and meaning. The schema and the reference come from here."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Setting:
+    """`kind` is bool, int, str, list (of strings) or dict (of strings)."""
+
+    def __init__(
+        self,
+        kind: type,
+        default: Any,
+        meaning: str,
+        *,
+        between: tuple[int, int] = (0, 10**9),
+        choices: tuple[str, ...] = (),
+        user_only: bool = False,
+    ) -> None:
+        self.kind = kind
+        self.default = default
+        self.meaning = meaning
+        self.between = between
+        self.choices = choices
+        self.user_only = user_only
+
+
+TABLE = {
+    "context.window": Setting(
+        int,
+        None,
+        "The model's context window in tokens. Unset, it is taken from Claude Code.",
+        between=(10_000, 10**8),
+    ),
+    "context.max_tokens": Setting(
+        int,
+        None,
+        "Treat the context as full at this many tokens, to turn over sooner on a large window.",
+        between=(10_000, 10**8),
+    ),
+    "context.warn_at": Setting(int, 25, "Warn when this percentage of the context is left.", between=(0, 99)),
+    "context.wrap_up_at": Setting(
+        int, 15, "Wrap up when this percentage of the context is left.", between=(0, 99)
+    ),
+    "context.max_transcript_kb": Setting(
+        int, 700, "The transcript size that counts as full when it holds no token counts.", between=(1, 10**7)
+    ),
+    "context.commit_staged": Setting(
+        bool,
+        None,
+        "Commit staged work at a wrap-up. Unset, only loops and projects with `.planning/STATE.md` do.",
+    ),
+    "queue.auto_start": Setting(
+        bool, True, "Start a handoff or queued item with nothing typed. Off, it waits for your next prompt."
+    ),
+    "subagents.inject": Setting(
+        list, ["Explore", "Plan"], "The subagent types that are given the project's instructions; `*` is all."
+    ),
+}
+
+# Keys of `.planning/config.json`, which other tools own, and the settings they stand for.
+PLANNING_KEYS = {
+    "context_monitor.max_transcript_kb": "context.max_transcript_kb",
+}

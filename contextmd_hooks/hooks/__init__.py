@@ -1,0 +1,1 @@
+"""The hook executables: each reads one event, calls the library and answers."""

@@ -1,0 +1,1 @@
+"""Reading and editing `.planning/` files in place."""

@@ -1,0 +1,1 @@
+"""Context usage, handoffs, the queue and loops. Standard library only."""
