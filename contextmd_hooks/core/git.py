@@ -50,9 +50,7 @@ class Git:
     def using(self, **env: str) -> Git:
         return Git(self.folder, self._timeout, {**self._env, **env})
 
-    def run(
-        self, *args: str, stdin: bytes = b"", timeout: float | None = None
-    ) -> subprocess.CompletedProcess[bytes]:
+    def run(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> subprocess.CompletedProcess[bytes]:
         env = clean_environment()
         env.pop("GPG_TTY", None)  # with it, a signing prompt waits for ever
         env.update({"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **self._env})

@@ -29,6 +29,11 @@ class Lock:
         self._timeout = timeout
         self._fd = -1
 
+    @property
+    def acquired(self) -> bool:
+        """False when this is nested in a lock that the thread already held."""
+        return self._fd >= 0
+
     def __enter__(self) -> Lock:
         key = (_thread.get_ident(), self._folder)
         if key in _held:

@@ -28,6 +28,23 @@ def data_dir(*parts: str) -> str:
     return os.path.join(base, "contextmd", *parts)
 
 
+def project_queue(project: str) -> str:
+    return os.path.join(project, PLANNING, "queue.json")
+
+
+def global_queue() -> str:
+    return os.path.join(claude_dir(), "queue.json")
+
+
+def handoffs_dir(project: str) -> str:
+    return os.path.join(project, AGENT_CONTEXT, "handoffs")
+
+
+def worktree_marker(project: str) -> str:
+    """The file that marks a folder as an issue's worktree."""
+    return os.path.join(project, AGENT_CONTEXT, "worktree.json")
+
+
 def plugin_files() -> str:
     """The folder with hooks.json: the repository's root, or its copy inside a wheel."""
     packaged = os.path.join(PACKAGE, "_plugin")

@@ -30,10 +30,7 @@ class Setting:
 
 TABLE = {
     "context.window": Setting(
-        int,
-        None,
-        "The model's context window in tokens. Unset, it is taken from Claude Code.",
-        between=(10_000, 10**8),
+        int, None, "The model's context window in tokens. Unset, it is taken from Claude Code.", between=(10_000, 10**8)
     ),
     "context.max_tokens": Setting(
         int,
@@ -42,16 +39,12 @@ TABLE = {
         between=(10_000, 10**8),
     ),
     "context.warn_at": Setting(int, 25, "Warn when this percentage of the context is left.", between=(0, 99)),
-    "context.wrap_up_at": Setting(
-        int, 15, "Wrap up when this percentage of the context is left.", between=(0, 99)
-    ),
+    "context.wrap_up_at": Setting(int, 15, "Wrap up when this percentage of the context is left.", between=(0, 99)),
     "context.max_transcript_kb": Setting(
         int, 700, "The transcript size that counts as full when it holds no token counts.", between=(1, 10**7)
     ),
     "context.commit_staged": Setting(
-        bool,
-        None,
-        "Commit staged work at a wrap-up. Unset, only loops and projects with `.planning/STATE.md` do.",
+        bool, None, "Commit staged work at a wrap-up. Unset, only loops and projects with `.planning/STATE.md` do."
     ),
     "queue.auto_start": Setting(
         bool, True, "Start a handoff or queued item with nothing typed. Off, it waits for your next prompt."
@@ -62,6 +55,4 @@ TABLE = {
 }
 
 # Keys of `.planning/config.json`, which other tools own, and the settings they stand for.
-PLANNING_KEYS = {
-    "context_monitor.max_transcript_kb": "context.max_transcript_kb",
-}
+PLANNING_KEYS = {"context_monitor.max_transcript_kb": "context.max_transcript_kb"}

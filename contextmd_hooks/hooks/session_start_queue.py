@@ -1,0 +1,103 @@
+"""session-start-queue: picks work up in a fresh context.
+
+hooks.json runs it twice at a start. Only an `asyncRewake` hook can start a turn, and only
+an ordinary one can speak to the user. Whichever comes first decides for both, under the
+session's lock.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from ..core import files, launcher, paths
+from ..core.protocol import Answer, Event, serve
+from ..core.record import Record
+from ..session import host, state
+from ..session.state import Session
+
+
+class Decision(Record):
+    model = ""
+    user = ""
+    wake = ""
+
+
+def handle(event: Event) -> Answer | None:
+    if event.agent_id:
+        return None
+    session = Session.of(event)
+    if event.name == "SessionEnd":
+        _end(session, event.text("reason"))
+        return None
+    source = event.text("source") or "startup"
+    waking = "--wake" in sys.argv
+    if waking and (source not in ("startup", "clear") or not host.attended()):
+        return None
+    if source == "compact":
+        from ..session import startup
+
+        return startup.compacted(session)
+
+    role = "waking" if waking else "ordinary"
+    with session.edit() as stored:
+        if stored.starters and role not in stored.starters and source in ("startup", "clear"):
+            stored.starters.append(role)
+            decision = Decision.load(session.file("start.json"))
+        else:
+            stored.starters = [role]
+            decision = _decide(session, event, source)
+    if waking:
+        from ..session import prune
+
+        prune.daily()
+        return Answer(wake=decision.wake)
+    launcher.follow_update()
+    event.settings  # noqa: B018 - a broken settings file is best reported at the start
+    return Answer(model=decision.model, user=decision.user) if decision.model or decision.user else None
+
+
+def _decide(session: Session, event: Event, source: str) -> Decision:
+    before = state.terminal_session() if source == "clear" else ""
+    previous = Session(before) if before and before != session.id else None
+    if previous and previous.state.start_dir and previous.project != session.project:
+        previous = None
+    if previous:  # Claude Code does not repeat these after /clear
+        session.state.model, session.state.window = previous.state.model, previous.state.window
+    if isinstance(model := event.data.get("model"), str) and model != session.state.model:
+        session.state.model, session.state.window = model, 0
+    files.remove(session.file("start.json"))
+    decision = Decision()
+    if host.attended():
+        if source in ("startup", "clear") and _anything_waiting(session, previous):
+            from ..session import startup
+
+            answer = startup.fresh(session, source, previous)
+            decision = Decision(model=answer.model, user=answer.user, wake=answer.wake)
+            decision.save(session.file("start.json"))
+        state.claim_terminal(session.id)
+    return decision
+
+
+def _anything_waiting(session: Session, previous: Session | None) -> bool:
+    return bool(
+        (previous and previous.state.pending)
+        or os.path.exists(paths.project_queue(session.project))
+        or os.path.exists(paths.global_queue())
+        or time.time() - files.modified(paths.handoffs_dir(session.project)) < state.RECENT_SECONDS
+        or paths.entries(state.receipts_dir())
+    )
+
+
+def _end(session: Session, reason: str) -> None:
+    if os.path.exists(session.receipt):
+        from ..session import delivery
+
+        delivery.put_back(session.receipt)
+    if reason == "clear" and state.terminal_session() != session.id:
+        state.claim_terminal(session.id)
+
+
+def main() -> None:
+    serve("session-start-queue", "SessionStart", handle)

@@ -1,0 +1,82 @@
+"""The slash commands that the hook answers itself, so that typed text never meets a shell."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ..core import launcher, paths, text
+from ..core.errors import Error
+from ..core.protocol import Answer
+from ..session import delivery, handoff_file, startup, wrapup
+from ..session.queue import Queue
+from ..session.state import Session
+
+
+def answer(session: Session, name: str, arguments: str) -> Answer | None:
+    """None for a command that the model carries out."""
+    if name not in _COMMANDS:
+        return None
+    try:
+        return _COMMANDS[name](session, arguments.strip())
+    except Error as error:
+        return Answer(reply=f"contextmd: {error}")
+
+
+def _split(arguments: str) -> tuple[str, str]:
+    first, *rest = arguments.split(None, 1) or [""]
+    return first, "".join(rest)
+
+
+def _queue(session: Session, arguments: str) -> Answer:
+    is_global = False
+    if _split(arguments)[0] == "--global":
+        is_global, arguments = True, _split(arguments)[1]
+    verb, rest = _split(arguments)
+    verb = verb.lower()
+    if _split(rest)[0] == "--global":
+        is_global, rest = True, _split(rest)[1]
+    target = Queue(paths.global_queue() if is_global else paths.project_queue(session.project))
+
+    if verb in ("", "list") and not rest:
+        shown = target if is_global else Queue.of(session.project)
+        return Answer(reply=f"contextmd: {shown.listing(session.start_dir)}")
+    if verb == "next" and not rest:
+        wrapup.call_off(session)
+        return delivery.on_request(session)
+    if verb == "clear" and not rest:
+        return Answer(reply=f"contextmd: removed {text.plural(target.clear(), 'item')} from the queue.")
+    if verb == "remove" and (not rest or rest.isdecimal()):
+        if not rest:
+            raise Error("Say which item to remove.", "/contextmd:queue remove 1")
+        return Answer(reply=f"contextmd: removed: {text.line(target.remove(int(rest[:9])).text)}")
+    # "remove the old flag" and "clear the cache" are tasks too.
+    task = rest if verb == "add" else arguments
+    return Answer(reply=f"contextmd: queued as item {target.add(task)}: {text.line(task)}")
+
+
+def _handoff(session: Session, arguments: str) -> Answer:
+    if arguments.lower() == "discard":
+        if not session.state.handoff:
+            return Answer(reply="contextmd: this session has no handoff.")
+        wrapup.call_off(session)
+        handoff_file.set_status(session.state.handoff, handoff_file.DISCARDED)
+        kept = paths.shown(session.state.handoff, session.start_dir)
+        return Answer(reply=f"contextmd: /clear will not resume this work. The handoff stays in {kept}.")
+    return wrapup.on_demand(session, arguments)
+
+
+def _resume(session: Session, arguments: str) -> Answer:
+    wrapup.call_off(session)
+    return startup.load(session, arguments)
+
+
+def _setup(session: Session, arguments: str) -> Answer:
+    return Answer(reply=f"contextmd: {launcher.add_to_path()}")
+
+
+_COMMANDS: dict[str, Callable[[Session, str], Answer]] = {
+    "handoff": _handoff,
+    "queue": _queue,
+    "resume": _resume,
+    "setup": _setup,
+}

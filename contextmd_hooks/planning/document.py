@@ -1,0 +1,150 @@
+"""A Markdown file as lines that can be edited one by one, leaving every other byte alone."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from ..core import files, paths
+from ..core.errors import Error
+from ..core.locks import Lock
+
+FRONT, CODE, COMMENT, TEXT = "front matter", "code", "comment", "text"
+MAX_BYTES = 8 * 1024 * 1024
+MAX_LINES = 200_000
+_LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
+_FENCE = re.compile(r"[ \t]*(?:[-*+] +)?(`{3,}(?=[^`]*$)|~{3,})")
+_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\xa0]+|$|(?<=##)(?=[^#]))(.*)")
+_RULE = re.compile(r" {0,3}([-*_])(?: *\1){2,}\s*$")
+
+
+@dataclass
+class Line:
+    text: str
+    ending: str
+    kind: str = TEXT
+    # The heading's level and title, if the line is one.
+    level: int = 0
+    title: str = ""
+    # Inside <details>, where shipped work is kept.
+    folded: bool = False
+
+    @property
+    def is_rule(self) -> bool:
+        return self.kind == TEXT and bool(_RULE.match(self.text))
+
+
+class Document:
+    def __init__(self, data: bytes, path: str = "") -> None:
+        self.path = path
+        self._encoding = files.encoding_of(data)
+        self._errors = "surrogatepass" if "16" in self._encoding else "surrogateescape"
+        try:
+            content = data.decode(self._encoding, self._errors)
+        except UnicodeDecodeError:
+            raise Error(f"{path} is not valid {self._encoding}.") from None
+        self._bom = "\ufeff" if content.startswith("\ufeff") else ""
+        if max(content.count("\n"), content.count("\r")) > MAX_LINES:
+            raise Error(f"{path} has more than the limit of {MAX_LINES:,} lines.")
+        self.lines = [Line(*pair) for pair in _LINE.findall(content[len(self._bom) :]) if any(pair)]
+        self._classify()
+
+    @classmethod
+    def read(cls, path: str) -> Document:
+        data = files.read_bytes(path, MAX_BYTES)
+        if data is None:
+            raise Error(f"{path} does not exist.", "context-md plan init")
+        return cls(data, path)
+
+    def to_bytes(self) -> bytes:
+        content = self._bom + "".join(line.text + line.ending for line in self.lines)
+        try:
+            return content.encode(self._encoding, self._errors)
+        except UnicodeEncodeError as error:
+            raise Error(
+                f"{self.path} is saved as {self._encoding}, which cannot hold {error.object[error.start]!r}.",
+                "Save it as UTF-8.",
+            ) from None
+
+    def replace(self, start: int, end: int, texts: list[str]) -> None:
+        """Put `texts` in place of lines `start` up to `end`, with the line ending used nearby."""
+        nearby = (line.ending for line in (*self.lines[max(start - 1, 0) : end + 1], *self.lines[:1]))
+        ending = next(filter(None, nearby), "\n")
+        new = [Line(text, ending) for text in texts]
+        if new and end >= len(self.lines) and self.lines and not self.lines[-1].ending:
+            new[-1].ending = ""
+            self.lines[-1].ending = ending
+        self.lines[start:end] = new
+        self._classify()
+
+    def append_block(self, texts: list[str]) -> None:
+        """Add lines at the end, after a blank line and outside any code fence that was left open."""
+        lead = [self._open_fence] if self._open_fence else []
+        if self.lines and (lead or self.lines[-1].text.strip()):
+            lead.append("")
+        self.replace(len(self.lines), len(self.lines), lead + texts)
+
+    def headings(self) -> Iterator[tuple[int, Line]]:
+        return ((index, line) for index, line in enumerate(self.lines) if line.level)
+
+    def section_end(self, index: int) -> int:
+        """The index of the next heading that is not below the one at `index`."""
+        level = self.lines[index].level
+        following = range(index + 1, len(self.lines))
+        return next((i for i in following if 0 < self.lines[i].level <= level), len(self.lines))
+
+    def _classify(self) -> None:
+        front_end = self._front_matter_end()
+        fence, in_comment, depth = "", False, 0
+        for index, line in enumerate(self.lines):
+            line.kind, line.level, line.title = TEXT, 0, ""
+            stripped = line.text.strip()
+            if index < front_end:
+                line.kind = FRONT
+            elif fence:
+                line.kind = CODE
+                if stripped.startswith(fence) and not stripped.strip(fence[0]):
+                    fence = ""
+            elif in_comment or stripped.startswith("<!--"):
+                line.kind, in_comment = COMMENT, "-->" not in stripped
+            elif ("```" in stripped or "~~~" in stripped) and (opened := _FENCE.match(line.text)):
+                line.kind, fence = CODE, opened[1]
+            elif stripped.startswith("#") and (heading := _HEADING.match(line.text)):
+                line.level, line.title = len(heading[1]), heading[2].strip().rstrip("#").strip()
+            lowered = stripped.lower() if line.kind == TEXT and stripped.startswith("<") else ""
+            depth += lowered.count("<details")
+            line.folded = depth > 0
+            if depth and line.kind == TEXT:
+                depth = max(depth - stripped.lower().count("</details"), 0)
+        self._open_fence = fence or ("-->" if in_comment else "")
+
+    def _front_matter_end(self) -> int:
+        filled = ((i, line.text.rstrip()) for i, line in enumerate(self.lines) if line.text.strip())
+        if next(filled, (0, ""))[1] != "---":
+            return 0
+        for count, (index, text) in enumerate(filled):
+            if text in ("---", "..."):
+                return index + 1
+            if not count and not re.match(r"""[\w"'-][^:]{0,200}:|#""", text):
+                break
+        return 0
+
+
+@contextmanager
+def editing(project: str, *parts: str) -> Iterator[Document]:
+    """A file in `.planning/` under that folder's lock. It is written back only if it changed."""
+    folder = os.path.join(project, paths.PLANNING)
+    path = os.path.join(folder, *parts)
+    if not os.path.isdir(folder):
+        raise Error(f"{folder} does not exist.", "context-md plan init")
+    if not (paths.inside(path, folder) or paths.inside(path, project)):
+        raise Error(f"{path} is a link to a file outside the project, so it is not edited.")
+    with Lock(folder):
+        document = Document.read(path)
+        before = document.to_bytes()
+        yield document
+        if (after := document.to_bytes()) != before:
+            files.write_atomic(path, after)

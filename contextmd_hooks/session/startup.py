@@ -1,0 +1,85 @@
+"""What a new context begins with: this terminal's handoff, a queued item, or nothing."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from ..core import clock, files, paths, text
+from ..core.errors import Error
+from ..core.protocol import Answer
+from . import delivery, handoff, monitor
+from . import handoff_file as form
+from .state import CLOSED, RECENT_SECONDS, Session
+
+
+def fresh(session: Session, source: str, previous: Session | None) -> Answer:
+    """An attended startup or `/clear`."""
+    delivery.recover(previous)
+    if previous and previous.state.pending and os.path.exists(previous.state.handoff):
+        answer = resume(session, previous)
+    else:
+        try:
+            answer = delivery.at_start(session, source, previous) or _mention_recent(session)
+        except Error as error:
+            answer = Answer(user=f"contextmd: the queue was not started. {error}")
+    if answer.wake and not session.settings["queue.auto_start"]:
+        answer.wake = ""
+        answer.user += "\nIt starts with your next prompt."
+    return answer
+
+
+def resume(session: Session, previous: Session) -> Answer:
+    if previous.state.wrap == CLOSED:
+        saved = form.read(previous.state.handoff)  # as the user may have edited it
+    else:  # the turn was cut short, so the transcript has moved on since the save
+        saved = handoff.save(previous, "cleared during a wrap-up")
+    handoff.adopt(session, saved)
+    with previous.edit() as before:
+        before.pending = False
+    with session.edit() as state:
+        state.item = before.item
+    latest = "".join(f"\n\nThe latest instruction:\n{form.quote(text.clip(r, 1500))}" for r in saved.requests[1:][-1:])
+    return Answer(
+        user=_announcement(session, saved),
+        model=handoff.injection(saved, "handoff-resumed"),
+        wake=text.prompt("wake", task=form.quote(text.clip(saved.task, 5_000)) + latest, path=saved.path),
+    )
+
+
+def _announcement(session: Session, saved: form.Handoff) -> str:
+    return f"contextmd: resuming from {paths.shown(saved.path, session.start_dir)}\nTask: {text.line(saved.task, 200)}"
+
+
+def _mention_recent(session: Session) -> Answer:
+    for path in form.paths_in(session.project)[:5]:
+        age = time.time() - files.modified(path)
+        try:
+            saved = form.read(path)
+        except (Error, OSError):
+            continue  # a hint is not worth an error; `handoff list` reports it
+        if age < RECENT_SECONDS and saved.meta.get("status") == form.UNFINISHED:
+            task = text.line(saved.task, 60)
+            return Answer(
+                user=f'contextmd: a handoff from {clock.span(age)} ago ("{task}") exists; /contextmd:resume loads it.'
+            )
+    return Answer()
+
+
+def compacted(session: Session) -> Answer:
+    monitor.rearm(session)
+    with session.edit() as state:
+        state.counts_from = files.size(session.transcript)
+    if not session.state.handoff or not os.path.exists(session.state.handoff):
+        return Answer()
+    return Answer(model=handoff.injection(form.read(session.state.handoff), "handoff-compacted"))
+
+
+def load(session: Session, name: str) -> Answer:
+    """`/contextmd:resume`: the handoff that was named, or the newest unfinished one."""
+    saved = form.find(session.project, name)
+    if not name:
+        recent = (form.read(path) for path in form.paths_in(session.project)[:20])
+        saved = next((h for h in recent if h.meta.get("status") == form.UNFINISHED), saved)
+    handoff.adopt(session, saved)
+    return Answer(user=_announcement(session, saved), model=handoff.injection(saved, "handoff-resumed"))

@@ -1,0 +1,163 @@
+"""What is remembered about a session, in `<state folder>/<session id>/session.json`."""
+
+from __future__ import annotations
+
+import os
+
+from ..core import paths
+from ..core.protocol import BadEvent
+from ..core.record import Record
+from . import host
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ..core.protocol import Event
+    from ..core.settings import Settings
+
+# The stages of a wrap-up: the model was asked to wind down, then its turn ended.
+ASKED, CLOSED = "asked", "closed"
+# How long a handoff is worth mentioning to a new session.
+RECENT_SECONDS = 24 * 3600
+
+
+class State(Record):
+    start_dir = ""
+    workdir = ""
+    transcript = ""
+    pid = 0
+    model = ""
+    window = 0
+    # Which of the two SessionStart hooks have seen the current start.
+    starters: list[str] = []
+
+    # The highest level that has fired, and the transcript's size when it did.
+    level = 0
+    level_offset = 0
+    # Token counts before this offset predate a compaction that is not on disk yet.
+    counts_from = 0
+    # For the model, held back because saying it at a Stop would have cost a turn.
+    model_note = ""
+
+    wrap = ""
+    # Whether `/clear` would pick the handoff up.
+    pending = False
+    handoff = ""
+
+    # The queue item being worked on, and when a turn on it last ended.
+    item = ""
+    item_unanswered = False
+    item_finished = 0.0
+    # A queued slash command that the user was asked to type.
+    announced = ""
+
+
+class Session:
+    """One Claude Code session: where it works, and its stored state."""
+
+    def __init__(self, session_id: str, event: Event | None = None) -> None:
+        self.id = session_id
+        self.folder = paths.state_dir(session_id)
+        self.state = State.load(self.file("session.json"))
+        self.event = event
+        self.start_dir = event.start_dir if event else self.state.start_dir
+        self.transcript = (event.transcript_path if event else "") or self.state.transcript
+        self._settings: Settings | None = None
+
+    @classmethod
+    def of(cls, event: Event) -> Session:
+        if not event.session_id:
+            raise BadEvent("the event has no session_id")
+        return cls(event.session_id, event)
+
+    def file(self, name: str) -> str:
+        return os.path.join(self.folder, name)
+
+    @property
+    def receipt(self) -> str:
+        """The record of a queue item that was given to this session and has had no reply."""
+        return os.path.join(receipts_dir(), self.id + ".json")
+
+    @property
+    def project(self) -> str:
+        return self.event.project if self.event else paths.find_project(self.start_dir)
+
+    @property
+    def workdir(self) -> str:
+        """The project, or the linked git worktree that the session has moved into."""
+        if self.event is None:
+            return self.state.workdir or self.project
+        here = paths.find_project(self.event.cwd)
+        if here != self.project and os.path.isfile(marker := os.path.join(here, ".git")):
+            with open(marker, "rb") as file:
+                if b"/worktrees/" in file.read(4096):  # a submodule's says /modules/
+                    return here
+        return self.project
+
+    @property
+    def settings(self) -> Settings:
+        if self.event:
+            return self.event.settings
+        if self._settings is None:
+            from ..core.settings import Settings
+
+            self._settings = Settings(self.project)
+        return self._settings
+
+    def edit(self) -> _Edit:
+        """Lock the state and read it afresh; changes are saved at the end of the `with`."""
+        return _Edit(self)
+
+
+class _Edit:
+    def __init__(self, session: Session) -> None:
+        from ..core.locks import Lock
+
+        self._session = session
+        self._lock = Lock(paths.private_dir(session.folder))
+        self._path = session.file("session.json")
+        self._outermost = False
+
+    def __enter__(self) -> State:
+        session = self._session
+        self._outermost = self._lock.__enter__().acquired
+        if self._outermost:
+            try:
+                session.state = State.load(self._path)
+            except BaseException:
+                self._lock.__exit__()
+                raise
+        return session.state
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        session, state = self._session, self._session.state
+        try:
+            if self._outermost and failure is None:
+                if session.event:
+                    state.start_dir, state.transcript = session.start_dir, session.transcript
+                    state.workdir, state.pid = session.workdir, host.pid()
+                state.save(self._path)
+        finally:
+            self._lock.__exit__()
+
+
+def receipts_dir() -> str:
+    return paths.state_dir(".deliveries")
+
+
+class Terminal(Record):
+    """The latest session of one Claude Code process, which links a `/clear` to what came before."""
+
+    session = ""
+
+
+def _terminal_file() -> str:
+    return paths.state_dir(".terminals", f"{host.pid()}.json")
+
+
+def terminal_session() -> str:
+    return Terminal.load(_terminal_file()).session
+
+
+def claim_terminal(session_id: str) -> None:
+    paths.private_dir(os.path.dirname(_terminal_file()))
+    Terminal(session=session_id).save(_terminal_file())

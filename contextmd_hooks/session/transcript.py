@@ -1,0 +1,107 @@
+"""Reading the end of a Claude Code transcript, in time that does not depend on its size."""
+
+from __future__ import annotations
+
+from ..core import fastjson, files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+# Longer rows are tool results and images, which hold nothing that is looked for here.
+MAX_ROW_BYTES = 16 * 1024 * 1024
+_TOKEN_FIELDS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+
+
+def parse(line: bytes) -> dict[str, Any]:
+    """A main-thread row. Half-written lines and subagents' rows come back empty."""
+    try:
+        row = fastjson.mapping(fastjson.loads(line.decode("utf-8", "replace").lstrip("\ufeff")))
+    except ValueError:
+        return {}
+    return {} if row.get("isSidechain") else row
+
+
+def blocks(row: dict[str, Any]) -> list[dict[str, Any]]:
+    return content_blocks(fastjson.mapping(row.get("message")).get("content"))
+
+
+def content_blocks(content: object) -> list[dict[str, Any]]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else fastjson.objects(content)
+
+
+def texts(content: list[dict[str, Any]]) -> list[str]:
+    return [b["text"] for b in content if b.get("type") == "text" and isinstance(b.get("text"), str)]
+
+
+def backwards(path: str, needles: tuple[bytes, ...], stop: int = 0) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Rows whose line holds one of `needles`, last first, with their offsets, down to offset `stop`."""
+    file = files.open_regular(path) if path else None
+    if file is None:
+        return
+    with file:
+        end = position = file.seek(0, 2)
+        step = 8192
+        while position > stop:
+            size = min(step, position - stop)
+            position -= size
+            step = min(step * 4, 1 << 18)
+            file.seek(position)
+            chunk = file.read(size)
+            cut = len(chunk)
+            while (cut := chunk.rfind(b"\n", 0, cut)) >= 0 or position == stop:
+                start = position + cut + 1
+                if end <= position + len(chunk):
+                    line = chunk[cut + 1 : end - position]
+                elif end - start <= MAX_ROW_BYTES and not _is_tool_result(chunk[cut + 1 : cut + 600], needles):
+                    file.seek(start)
+                    line = file.read(end - start)
+                else:
+                    line = b""
+                if any(needle in line for needle in needles) and (row := parse(line)):
+                    yield start, row
+                end = start - 1
+                if cut < 0:
+                    break
+
+
+def _is_tool_result(start_of_line: bytes, needles: tuple[bytes, ...]) -> bool:
+    """Spares reading megabytes twice when looking for token counts."""
+    return b'"usage"' in needles and b'"tool_result"' in start_of_line
+
+
+def row_tokens(row: dict[str, Any]) -> int:
+    """The context size that an assistant row reports; 0 for an error row or any other row."""
+    if row.get("type") != "assistant":
+        return 0
+    usage = fastjson.mapping(fastjson.mapping(row.get("message")).get("usage"))
+    # With iterations the top level is their sum, an advisor's included.
+    own = [step for step in fastjson.objects(usage.get("iterations")) if step.get("type") == "message"]
+    usage = own[-1] if own else usage
+    return sum([fastjson.count(usage.get(field)) for field in _TOKEN_FIELDS])
+
+
+def last_count(path: str, stop: int = 0) -> tuple[int | None, int, str]:
+    """The latest token count, the offset of its row, and the model's name.
+
+    With no count since the last compaction, the first is None and the offset is where to
+    estimate from.
+    """
+    for offset, row in backwards(path, (b'"usage"', b'"compact_boundary"'), stop):
+        if row.get("subtype") == "compact_boundary":
+            after = fastjson.count(fastjson.mapping(row.get("compactMetadata")).get("postTokens"))
+            return after or None, offset, ""
+        if tokens := row_tokens(row):
+            return tokens, offset, str(row["message"].get("model", ""))
+    return None, stop, ""
+
+
+def compacted_since(path: str, offset: int) -> bool:
+    rows = backwards(path, (b'"compact_boundary"',), offset)
+    return any(row.get("subtype") == "compact_boundary" for _, row in rows)
+
+
+def has_reply(path: str) -> bool:
+    rows = backwards(path, (b'"assistant"',))
+    return any(row.get("type") == "assistant" and not row.get("isApiErrorMessage") for _, row in rows)

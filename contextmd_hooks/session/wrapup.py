@@ -1,0 +1,160 @@
+"""What happens at each context level: the warning, the request to wind down, and the closing Stop."""
+
+from __future__ import annotations
+
+import os
+
+from ..core import paths, text
+from ..core.errors import Error, describe
+from ..core.protocol import Answer, Event
+from ..planning import handoff_section
+from . import commit, handoff, host
+from . import handoff_file as form
+from .handoff_file import Handoff
+from .monitor import WARN
+from .state import ASKED, CLOSED, Session
+from .usage import Usage
+
+DONE = "CONTEXTMD_DONE"
+
+
+def claims_done(reply: str) -> bool:
+    return text.last_line(reply).rstrip(".") == DONE
+
+
+def crossed(session: Session, usage: Usage, before: int, level: int, reply: str | None) -> Answer:
+    """Act on a level. `reply` is the model's last message at a Stop, and None in mid-turn."""
+    if usage.assumed:
+        return _assumed(session, usage, before, level, reply or "")
+    if level == WARN:
+        return _warn(session, usage, at_stop=reply is not None)
+    if not host.attended():
+        saved = handoff.save(session, _reason(usage), reply=reply or "")
+        return Answer(user=f"contextmd: {usage}. {saved_sentence(session, saved)}")
+    if reply is not None:
+        return close(session, usage, reply)
+    saved = begin(session, _reason(usage))
+    return Answer(
+        user=f"contextmd: {usage}. {saved_sentence(session, saved)} Claude is asked to finish its current step.",
+        model=text.prompt("wrap-up", why=usage, path=saved.path),
+    )
+
+
+def _reason(usage: Usage) -> str:
+    return f"{usage.percent_left}% of the context left" + (" (estimated)" if usage.estimated else "")
+
+
+def _warn(session: Session, usage: Usage, at_stop: bool) -> Answer:
+    wrap_up_at = session.settings["context.wrap_up_at"]
+    note = text.prompt("warning", usage=usage, wrap_up_at=wrap_up_at)
+    if at_stop:
+        with session.edit() as state:
+            state.model_note, note = note, ""
+    return Answer(user=f"contextmd: {usage}. A handoff is saved at {wrap_up_at}%.", model=note)
+
+
+def _assumed(session: Session, usage: Usage, before: int, level: int, reply: str) -> Answer:
+    """The window may be five times larger than assumed, so the work is saved but not disturbed."""
+    saved = "" if level == WARN else " " + saved_sentence(session, handoff.save(session, _reason(usage), reply=reply))
+    if before:
+        return Answer()
+    return Answer(
+        user=f"contextmd: {usage}, but the window is assumed to be {usage.window:,} tokens, so Claude is not "
+        f"asked to stop.{saved} To set it: context-md config --global context.window {usage.window}"
+    )
+
+
+def begin(session: Session, reason: str) -> Handoff:
+    """Save the handoff now, and have the next Stop close the wrap-up."""
+    with session.edit() as state:
+        state.wrap, state.model_note = ASKED, ""
+    saved = handoff.save(session, reason)
+    handoff.mark_pending(session)
+    return saved
+
+
+def on_demand(session: Session, remark: str = "") -> Answer:
+    """The user asked for a wrap-up. It is saved at once, in case the model cannot answer."""
+    if remark:
+        handoff.carry(session, remarks=[remark])
+    saved = begin(session, "asked for by the user")
+    return Answer(
+        user=f"contextmd: {saved_sentence(session, saved)} Claude is asked to add the remaining steps.",
+        model=text.prompt("wrap-up", why="the user has asked to wrap up now", path=saved.path),
+    )
+
+
+def at_stop(session: Session, usage: Usage, reply: str) -> Answer:
+    """A Stop that crossed no level, in a session that has a wrap-up behind it."""
+    if session.state.wrap == ASKED and host.attended():
+        return close(session, usage, reply)
+    finished = claims_done(reply)
+    handoff.save(session, _reason(usage), reply=reply, status=form.FINISHED if finished else form.UNFINISHED)
+    if finished:
+        with session.edit() as state:
+            state.pending = False
+    return Answer()
+
+
+def close(session: Session, usage: Usage, reply: str) -> Answer:
+    """The Stop that ends a wrap-up: add the reply, record and commit where wanted, and tell the user."""
+    finished = claims_done(reply)
+    saved, done = record(session, usage, reply, form.FINISHED if finished else form.UNFINISHED)
+    with session.edit() as state:
+        state.wrap, state.pending, state.model_note = CLOSED, False, ""
+    if finished:
+        advice = "Claude says the work is finished. Run /clear for a fresh context; this task will not restart."
+    else:
+        handoff.mark_pending(session)
+        how = "by itself" if session.settings["queue.auto_start"] else "with your next prompt"
+        advice = f"Run /clear, and the work resumes {how} in a fresh context."
+    return Answer(user="\n".join([f"contextmd: {usage}. {saved_sentence(session, saved)}", *done, advice]))
+
+
+def record(session: Session, usage: Usage, reply: str, status: str) -> tuple[Handoff, list[str]]:
+    """Save the handoff with the reply, commit and update STATE.md; also return what was done."""
+    saved = handoff.save(session, _reason(usage), reply=reply, status=status)
+    handoff.carry(session, notes=saved.quoted(form.NOTES))
+    state_md = os.path.join(session.workdir, paths.PLANNING, "STATE.md")
+    planned = os.path.exists(state_md)
+    wanted = session.settings["context.commit_staged"]
+    done = []
+    if (planned if wanted is None else wanted) and (outcome := commit.commit_staged(session.workdir)):
+        done.append(outcome)
+        saved = handoff.save(session, _reason(usage), reply=reply, status=status)
+    if planned:
+        try:
+            where = os.path.relpath(saved.path, session.workdir)
+            summary = f"{saved.meta['saved']}, {_reason(usage)}, {status}: {text.line(saved.task, 200)}"
+            handoff_section.write(session.workdir, summary, where)
+            done.append(f'"{handoff_section.TITLE}" in .planning/STATE.md was updated.')
+        except (Error, OSError) as error:
+            done.append(f"STATE.md was not updated. {describe(error)}")
+    return saved, done
+
+
+def rescue(session: Session, event: Event) -> None:
+    """Save the handoff before a compaction, or after an API error has ended the turn."""
+    if event.name == "PreCompact":
+        call_off(session)
+        handoff.save(session, "before a compaction")
+    else:
+        handoff.save(session, f"API error ({text.line(str(event.data.get('error') or 'unknown'), 40)})")
+
+
+def saved_sentence(session: Session, saved: Handoff) -> str:
+    sentence = f"The handoff is saved in {paths.shown(saved.path, session.start_dir)}"
+    if "problem" in saved.meta:
+        return f"{sentence}, but no snapshot could be taken: {saved.meta['problem']}"
+    if "snapshot" in saved.meta:
+        sentence += ", with a snapshot of the uncommitted work"
+    if "left_out" in saved.meta:
+        sentence += f" ({text.plural(int(saved.meta['left_out']), 'file')} left out; the handoff says which)"
+    return sentence + "."
+
+
+def call_off(session: Session) -> None:
+    """End a wrap-up, so that `/clear` starts nothing. The handoff stays on disk."""
+    with session.edit() as state:
+        state.pending = False
+        state.wrap = state.wrap and CLOSED
