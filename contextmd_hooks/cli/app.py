@@ -1,0 +1,83 @@
+"""The top-level command, and the one place where errors become messages and exit codes."""
+
+from __future__ import annotations
+
+import errno
+import importlib
+import io
+import os
+import sys
+
+import click
+
+from .. import __version__
+from ..core.errors import Error, describe
+from .options import Group, level
+
+# Summaries stand here so that `--help` need not import any command.
+COMMANDS = {
+    "demo": ("demo", "Play a scripted session through the real hooks."),
+    "install": ("install", "Register the plugin with Claude Code."),
+    "uninstall": ("install", "Remove the plugin from Claude Code."),
+    "config": ("config", "List, read or set settings."),
+    "usage": ("usage", "Show how much of the context is left."),
+    "handoff": ("handoff", "List, show and restore handoffs."),
+    "queue": ("queue", "Queue work for later sessions."),
+}
+
+
+class App(Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(importlib.import_module(f"{__package__}.{COMMANDS[cmd_name][0]}"), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+
+@click.group(cls=App, example="context-md demo", context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="context-md %(version)s")
+def app() -> None:
+    """Long work in Claude Code that survives the context window."""
+
+
+def run() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
+    try:
+        code = app.main(prog_name="context-md", standalone_mode=False) or 0
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        code = error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        code = 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = 0
+    except Exception as error:
+        if level() > 0 and not isinstance(error, Error):
+            import traceback
+
+            traceback.print_exc()
+        click.echo(f"error: {_explain(error)}", err=True)
+        code = 2
+    sys.exit(code)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, Error):
+        return f"{error.fact}\n  {error.fix}" if error.fix else error.fact
+    if not isinstance(error, OSError):
+        return f"{describe(error)}\n  This is a bug in contextmd. The same command with -v shows where."
+    if error.errno in (errno.EROFS, errno.EPERM, errno.EACCES) and os.environ.get("CLAUDECODE"):
+        hint = "If Claude Code's sandbox is on, add that folder to its sandbox.filesystem.allowWrite setting."
+        return f"{describe(error)}\n  {hint}"
+    return describe(error)
