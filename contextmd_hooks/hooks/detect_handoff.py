@@ -12,20 +12,20 @@ def handle(event: Event) -> Answer | None:
     if event.agent_id or speech.is_machine_text(prompt):
         return None
     session = Session.of(event)
+    if session.state.announced:
+        from ..session import delivery
+
+        delivery.typed(session, prompt)
     name, arguments = speech.slash_command(prompt)
     answer = None
     if name.startswith("contextmd:"):
         from . import slash
 
         answer = slash.answer(session, name.removeprefix("contextmd:"), arguments)
-    return answer or _ordinary_prompt(session, prompt)
+    return answer or _ordinary_prompt(session)
 
 
-def _ordinary_prompt(session: Session, prompt: str) -> Answer | None:
-    if session.state.announced:
-        from ..session import delivery
-
-        delivery.typed(session, prompt)
+def _ordinary_prompt(session: Session) -> Answer | None:
     if not (session.state.pending or session.state.model_note):
         return None
     with session.edit() as state:

@@ -147,7 +147,7 @@ def saved_sentence(session: Session, saved: Handoff) -> str:
     if "problem" in saved.meta:
         return f"{sentence}, but no snapshot could be taken: {saved.meta['problem']}"
     if "snapshot" in saved.meta:
-        sentence += ", with a snapshot of the uncommitted work"
+        sentence += ", with a snapshot of the work tree"
     if "left_out" in saved.meta:
         sentence += f" ({text.plural(int(saved.meta['left_out']), 'file')} left out; the handoff says which)"
     return sentence + "."

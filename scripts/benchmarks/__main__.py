@@ -1,0 +1,34 @@
+from __future__ import annotations
+
+import argparse
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+from . import hooks
+from .measure import Report, Scratch
+
+SECTIONS = {"idle": hooks.idle, "work": hooks.work}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/bench")
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of: {', '.join(SECTIONS)}")
+    parser.add_argument("--rounds", type=int, default=60, help="runs of each case; the median counts")
+    parser.add_argument("--python", default=sys.executable, help="the interpreter that the hooks find")
+    options = parser.parse_args()
+    if unknown := set(options.sections) - set(SECTIONS):
+        parser.error(f"no such section: {', '.join(unknown)}")
+    print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, medians of {options.rounds} rounds")
+    report = Report()
+    for name in options.sections or SECTIONS:
+        with tempfile.TemporaryDirectory(prefix="contextmd-bench-") as folder:
+            print(f"\n{name}")
+            SECTIONS[name](Scratch(Path(folder).resolve(), options.python, options.rounds), report)
+    print(f"\n{report.misses} missed")
+    return 1 if report.misses else 0
+
+
+sys.exit(main())

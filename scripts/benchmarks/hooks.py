@@ -1,0 +1,79 @@
+"""The hooks against a bare interpreter, and what they cost when they have work."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import uuid
+from functools import partial
+from pathlib import Path
+
+from .measure import Case, Report, Scratch, hook_commands
+
+KB, MB = 1024, 1024 * 1024
+EVENTS: dict[str, dict[str, object]] = {
+    "SessionStart": {"source": "startup", "model": "claude-opus-5"},
+    "UserPromptSubmit": {"prompt": "Please fix the failing test in the exporter."},
+    "PostToolBatch": {"tool_calls": [{"tool_name": "Bash", "tool_response": "a line of output\n" * 70}]},
+    "Stop": {"last_assistant_message": "Done.", "background_tasks": [], "session_crons": []},
+    "SubagentStart": {"agent_type": "general-purpose", "agent_id": "a1"},
+    "SessionEnd": {"reason": "other"},
+}
+
+
+def _shim(scratch: Scratch) -> dict[str, str]:
+    """An environment whose `python3` is pyenv's real shim, if pyenv provides this interpreter."""
+    root, _, version = scratch.python.partition("/versions/")
+    if not Path(root, "shims/python3").exists():
+        return {}
+    return {
+        "PATH": f"{root}/shims{os.pathsep}{os.environ['PATH']}",
+        "PYENV_VERSION": version.partition("/")[0],
+        "CONTEXTMD_STATE_DIR": str(scratch.folder / "shim-state"),
+    }
+
+
+def idle(scratch: Scratch, report: Report) -> None:
+    small, large = scratch.transcript(100 * KB), scratch.transcript(200 * MB)
+    variants = {"100 KB": (small, {}), "200 MB": (large, {})}
+    if shim := _shim(scratch):
+        variants["pyenv shim"] = (small, shim)
+    else:
+        print("  (this interpreter is not pyenv's, so the shim is not measured)")
+
+    def payload(event: str, transcript: Path) -> str:
+        session = str(uuid.uuid4()) if event == "SessionStart" else "bench"
+        return scratch.event(event, transcript, session, **EVENTS[event])
+
+    cases = {"bare": scratch.bare}
+    for event in EVENTS:
+        for hook, argv in hook_commands(event).items():
+            for variant, (transcript, env) in variants.items():
+                cases[f"{event}, {hook}, {variant}"] = Case(argv, partial(payload, event, transcript), env)
+    times = scratch.medians(cases)
+    bare = times.pop("bare")
+    print(f"  {scratch.python} -I -S -c pass: {bare * 1000:.1f} ms")
+    for name, seconds in times.items():
+        report.row(name, seconds / bare, "x", 1.6, note=f"{seconds * 1000:.1f} ms")
+
+
+def work(scratch: Scratch, report: Report) -> None:
+    full = scratch.transcript(200 * MB, tokens=150_000)
+    (scratch.project / "new.txt").write_text("uncommitted")
+
+    def payload() -> str:
+        return scratch.event("Stop", full, str(uuid.uuid4()), **EVENTS["Stop"])
+
+    wrap_up = Case(hook_commands("Stop")["context-monitor"], payload, expect="/clear")
+    report.row("wrap-up, 200 MB transcript", scratch.medians({"": wrap_up}, 5)[""], "s", 2)
+    report.row("wrap-up, 200 MB transcript, peak memory", _peak_megabytes(scratch, wrap_up), "MB", 100)
+
+
+def _peak_megabytes(scratch: Scratch, case: Case) -> float:
+    # Through a small parent, because a child's peak starts from its parent's size.
+    program = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL); "
+    program += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    argv = [scratch.python, "-c", program, *case.argv]
+    peak = int(subprocess.check_output(argv, input=case.prepare(), text=True, cwd=scratch.project, env=scratch.env))
+    return peak / (MB if sys.platform == "darwin" else KB)

@@ -1,0 +1,117 @@
+"""Timing commands against each other, in a scratch home and project."""
+
+from __future__ import annotations
+
+import json
+import os
+import random
+import statistics
+import subprocess
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@dataclass
+class Case:
+    argv: list[str]
+    # Called before each run, outside the timing; returns its standard input.
+    prepare: Callable[[], str] = str
+    env: dict[str, str] = field(default_factory=dict)
+    # A run whose output lacks this did not do the work being timed. None means it must print nothing.
+    expect: str | None = None
+
+
+class Report:
+    def __init__(self) -> None:
+        self.misses = 0
+
+    def row(self, name: str, value: float, unit: str, target: float, *, at_least: bool = False, note: str = "") -> None:
+        met = value >= target if at_least else value <= target
+        self.misses += not met
+        goal = f"{'>=' if at_least else '<='} {target:g}"
+        print(f"  {name:<52}{value:9.2f} {unit:<4}{goal:<9}{'ok' if met else 'MISS':<6}{note}")
+
+
+class Scratch:
+    def __init__(self, folder: Path, python: str, rounds: int) -> None:
+        self.folder, self.rounds = folder, rounds
+        self.project = folder / "project"
+        self.project.mkdir()
+        locate = "import os, sys; print(os.path.realpath(sys._base_executable), end='')"
+        self.python = subprocess.check_output([python, "-c", locate], text=True)
+        self.bare = Case([self.python, "-I", "-S", "-c", "pass"])
+        (folder / "bin").mkdir()
+        (folder / "bin/python3").symlink_to(self.python)
+        self.env = {
+            "HOME": str(folder),
+            "PATH": f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}",
+            "LANG": "C.UTF-8",
+            "CLAUDE_PLUGIN_ROOT": str(ROOT),
+            "CLAUDE_PROJECT_DIR": str(self.project),
+            "CLAUDE_PID": str(os.getpid()),
+        }
+        (folder / ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.com\n")
+        self.git("init", "-q", "-b", "main")
+        self.git("commit", "-q", "--allow-empty", "-m", "first")
+
+    def git(self, *args: str) -> None:
+        subprocess.run(["git", *args], cwd=self.project, env=self.env, check=True, capture_output=True)
+
+    def transcript(self, size: int, tokens: int = 50_000) -> Path:
+        """Rows of about 1 KB with the mix of a working session, ending on a count of `tokens`."""
+
+        def row(kind: str, content: object, **message: object) -> str:
+            body = {"role": kind, "content": content, **message}
+            common = {"parentUuid": str(uuid.uuid4()), "isSidechain": False, "type": kind, "cwd": str(self.project)}
+            return json.dumps({**common, "message": body, "uuid": str(uuid.uuid4())}, separators=(",", ":")) + "\n"
+
+        usage = {"input_tokens": 3, "cache_read_input_tokens": tokens, "output_tokens": 90}
+        call = {"type": "tool_use", "id": "t1", "name": "Bash", "input": {"command": "pytest -q"}}
+        step = row("assistant", [{"type": "text", "text": "Now the tests. " * 20}, call], usage=usage)
+        step += row("user", [{"type": "tool_result", "tool_use_id": "t1", "content": "a line of output\n" * 70}])
+        turn = row("user", "Carry on with the exporter.") + step * 10
+        path = self.folder / f"{size}-{tokens}.jsonl"
+        with path.open("w") as file:
+            for _ in range(max(size // len(turn), 1)):
+                file.write(turn)
+        return path
+
+    def event(self, name: str, transcript: Path, session: str = "bench", **fields: object) -> str:
+        common = {"session_id": session, "transcript_path": str(transcript), "cwd": str(self.project)}
+        window = {"context_window": {"context_window_size": 200_000}}
+        return json.dumps({"hook_event_name": name, **common, **window, **fields})
+
+    def run(self, case: Case) -> float:
+        stdin, env = case.prepare().encode(), {**self.env, **case.env}
+        started = time.perf_counter()
+        done = subprocess.run(case.argv, input=stdin, capture_output=True, cwd=self.project, env=env, check=True)
+        seconds = time.perf_counter() - started
+        output = done.stdout.decode()
+        if (output if case.expect is None else case.expect not in output) or done.stderr:
+            raise SystemExit(f"{case.argv} did not do the work being timed:\n{output}{done.stderr.decode()}")
+        return seconds
+
+    def medians(self, cases: dict[str, Case], rounds: int = 0) -> dict[str, float]:
+        """Run the cases interleaved in shuffled order, after a round that warms the caches."""
+        times: dict[str, list[float]] = {name: [] for name in cases}
+        order, shuffler = list(cases), random.Random(0)
+        for _ in range((rounds or self.rounds) + 1):
+            for name in order:
+                times[name].append(self.run(cases[name]))
+            shuffler.shuffle(order)
+        log = self.folder / ".omc/state/contextmd/hooks.log"
+        if log.exists() and "error" in log.read_text():
+            raise SystemExit(f"A hook failed:\n{log.read_text()[:2000]}")
+        return {name: statistics.median(seconds[1:]) for name, seconds in times.items()}
+
+
+def hook_commands(event: str) -> dict[str, list[str]]:
+    """The hooks of an event that Claude Code waits for, by name, as it runs them."""
+    groups = json.loads((ROOT / "hooks.json").read_text())["hooks"][event]
+    waited = [hook["command"] for group in groups for hook in group["hooks"] if not hook.get("asyncRewake")]
+    return {c.partition("set -- ")[2].split()[0].rstrip(";").replace("_", "-"): ["/bin/sh", "-c", c] for c in waited}

@@ -1,0 +1,50 @@
+import os
+import shutil
+import tempfile
+
+import pytest
+
+from .support import model
+from .support.world import World
+
+
+def need(available, what):
+    """Skip without an outside program, except in CI, where every test must run."""
+    if not available:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+@pytest.fixture
+def world(tmp_path):
+    return World(tmp_path.resolve())
+
+
+@pytest.fixture
+def repo(world):
+    world.git("init", "-q")
+    world.commit({"app.py": "print('one')\n"}, "first")
+    return world
+
+
+@pytest.fixture
+def session(world):
+    return world.session()
+
+
+@pytest.fixture
+def host(repo, request):
+    version = getattr(request, "param", model.CURRENT)
+    need(model.program(version).exists(), f"Claude Code {version}, which ./scripts/test installs if npm is on PATH")
+    running = model.Host(repo, version)
+    yield running
+    running.close()
+
+
+@pytest.fixture
+def terminal(host):
+    need(shutil.which("tmux"), "tmux")
+    host.world.env["PATH"] += os.pathsep + os.path.dirname(shutil.which("tmux"))
+    with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
+        opened = model.Terminal(host, os.path.join(folder, "tmux"))
+        yield opened
+        opened.close()
