@@ -14,7 +14,7 @@ import time
 
 from .errors import Error
 
-_held: set[tuple[int, str]] = set()
+_held: set[tuple[int, int, int]] = set()
 
 
 class Busy(Error):
@@ -25,9 +25,10 @@ class Lock:
     """An exclusive lock on an existing folder. A thread may nest it."""
 
     def __init__(self, folder: str, timeout: float = 10.0) -> None:
-        self._folder = os.path.realpath(folder)
+        self._folder = folder
         self._timeout = timeout
         self._fd = -1
+        self._key = (0, 0, 0)
 
     @property
     def acquired(self) -> bool:
@@ -35,8 +36,9 @@ class Lock:
         return self._fd >= 0
 
     def __enter__(self) -> Lock:
-        key = (_thread.get_ident(), self._folder)
-        if key in _held:
+        identity = os.stat(self._folder)
+        self._key = (_thread.get_ident(), identity.st_dev, identity.st_ino)
+        if self._key in _held:
             return self
         deadline = time.monotonic() + self._timeout
         while (fd := _try_lock(self._folder)) < 0:
@@ -44,12 +46,12 @@ class Lock:
                 raise Busy(f"Another contextmd process is holding {self._folder}.", "Try again in a moment.")
             time.sleep(0.002)
         self._fd = fd
-        _held.add(key)
+        _held.add(self._key)
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._fd >= 0:
-            _held.discard((_thread.get_ident(), self._folder))
+            _held.discard(self._key)
             os.close(self._fd)
             self._fd = -1
 
@@ -58,7 +60,7 @@ def is_held(folder: str) -> bool:
     """Whether some process holds the folder's lock now."""
     if not os.path.isdir(folder):
         return False
-    fd = _try_lock(os.path.realpath(folder))
+    fd = _try_lock(folder)
     if fd >= 0:
         os.close(fd)
     return fd < 0
@@ -75,7 +77,7 @@ def _try_lock(folder: str) -> int:
     import hashlib
     import tempfile
 
-    name = hashlib.sha256(os.fsencode(os.path.normcase(folder))).hexdigest()[:24]
+    name = hashlib.sha256(os.fsencode(os.path.normcase(os.path.realpath(folder)))).hexdigest()[:24]
     stand_in = os.path.join(tempfile.gettempdir(), f"contextmd-{name}.lock")
     return _lock_or_close(os.open(stand_in, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o600))
 

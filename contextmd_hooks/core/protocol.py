@@ -169,6 +169,14 @@ def _read_chunk(seconds: float) -> bytes:
         reader.start()
         reader.join(max(seconds, 0.05))
         return b"".join(chunks)
+    blocking = os.get_blocking(0)
+    try:  # the event is nearly always there already, which saves loading `select`
+        os.set_blocking(0, False)
+        return os.read(0, 1 << 16)
+    except BlockingIOError:
+        pass
+    finally:
+        os.set_blocking(0, blocking)
     import select
 
     return os.read(0, 1 << 16) if select.select([0], [], [], max(seconds, 0.05))[0] else b""

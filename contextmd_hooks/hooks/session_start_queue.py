@@ -11,7 +11,7 @@ import os
 import sys
 import time
 
-from ..core import files, launcher, paths
+from ..core import files, paths
 from ..core.protocol import Answer, Event, serve
 from ..core.record import Record
 from ..session import host, state
@@ -49,18 +49,18 @@ def handle(event: Event) -> Answer | None:
             stored.starters = [role]
             decision = _decide(session, event, source)
     if waking:
+        from ..core import launcher
         from ..session import prune
 
+        launcher.follow_update()
         prune.daily()
         return Answer(wake=decision.wake)
-    launcher.follow_update()
-    event.settings  # noqa: B018 - a broken settings file is best reported at the start
     return Answer(model=decision.model, user=decision.user) if decision.model or decision.user else None
 
 
 def _decide(session: Session, event: Event, source: str) -> Decision:
-    before = state.terminal_session() if source == "clear" else ""
-    previous = Session(before) if before and before != session.id else None
+    before = state.release_terminal()
+    previous = Session(before) if source == "clear" and before and before != session.id else None
     if previous and previous.state.start_dir and previous.project != session.project:
         previous = None
     if previous:  # Claude Code does not repeat these after /clear
@@ -69,14 +69,12 @@ def _decide(session: Session, event: Event, source: str) -> Decision:
         session.state.model, session.state.window = model, 0
     files.remove(session.file("start.json"))
     decision = Decision()
-    if host.attended():
-        if source in ("startup", "clear") and _anything_waiting(session, previous):
-            from ..session import startup
+    if host.attended() and source in ("startup", "clear") and _anything_waiting(session, previous):
+        from ..session import startup
 
-            answer = startup.fresh(session, source, previous)
-            decision = Decision(model=answer.model, user=answer.user, wake=answer.wake)
-            decision.save(session.file("start.json"))
-        state.claim_terminal(session.id)
+        answer = startup.fresh(session, source, previous)
+        decision = Decision(model=answer.model, user=answer.user, wake=answer.wake)
+        decision.save(session.file("start.json"))
     return decision
 
 
@@ -95,7 +93,7 @@ def _end(session: Session, reason: str) -> None:
         from ..session import delivery
 
         delivery.put_back(session.receipt)
-    if reason == "clear" and state.terminal_session() != session.id:
+    if reason == "clear":
         state.claim_terminal(session.id)
 
 

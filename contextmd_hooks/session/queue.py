@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -44,7 +45,10 @@ class Item:
 
 def parse(content: str, path: str) -> list[Item]:
     content = content.strip()
-    if not content.startswith(("[", "{", '"')):
+    if fenced := re.fullmatch(r"```(?:json)?\n(.*)\n```", content, re.DOTALL):
+        content = fenced[1].strip()
+    # JSON under a comment is malformed JSON, not a task.
+    if not re.match(r'"|(?:(?://|/\*)[^\n]*\n\s*)*[\[{]', content):
         lines = [line.strip() for line in content.split("\n") if line.strip()]
         one_each = all(speech.slash_command(line)[0] for line in lines)
         return [] if content == "null" else [Item(entry) for entry in (lines if one_each else [content])]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ..core import paths
+from ..core import files, paths
 from ..core.protocol import BadEvent
 from ..core.record import Record
 from . import host
@@ -86,7 +86,7 @@ class Session:
         """The project, or the linked git worktree that the session has moved into."""
         if self.event is None:
             return self.state.workdir or self.project
-        here = paths.find_project(self.event.cwd)
+        here = self.project if self.event.cwd == self.start_dir else paths.find_project(self.event.cwd)
         if here != self.project and os.path.isfile(marker := os.path.join(here, ".git")):
             with open(marker, "rb") as file:
                 if b"/worktrees/" in file.read(4096):  # a submodule's says /modules/
@@ -154,8 +154,11 @@ def _terminal_file() -> str:
     return paths.state_dir(".terminals", f"{host.pid()}.json")
 
 
-def terminal_session() -> str:
-    return Terminal.load(_terminal_file()).session
+def release_terminal() -> str:
+    """The session that last claimed this terminal. A claim is good for one start only."""
+    before = Terminal.load(_terminal_file()).session
+    files.remove(_terminal_file())
+    return before
 
 
 def claim_terminal(session_id: str) -> None:

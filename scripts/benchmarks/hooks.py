@@ -36,7 +36,7 @@ def _shim(scratch: Scratch) -> dict[str, str]:
 
 def idle(scratch: Scratch, report: Report) -> None:
     small, large = scratch.transcript(100 * KB), scratch.transcript(200 * MB)
-    variants = {"100 KB": (small, {}), "200 MB": (large, {})}
+    variants: dict[str, tuple[Path, dict[str, str]]] = {"100 KB": (small, {}), "200 MB": (large, {})}
     if shim := _shim(scratch):
         variants["pyenv shim"] = (small, shim)
     else:

@@ -136,7 +136,7 @@ def test_a_failure_is_logged_and_told_once(world, session):
 )
 def test_broken_settings_are_told_once_and_the_defaults_apply(world, session, content, cause):
     world.write(".claude/contextmd.json", content)
-    assert cause in session.start().user
+    assert cause in session.tool().user
     assert session.tool().silent
     assert "22%" in session.tool(130_000).user
 

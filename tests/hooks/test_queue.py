@@ -23,6 +23,7 @@ def age(path, minutes):
     [
         "/gsd:plan-phase 3\n",
         '"/gsd:plan-phase 3"',
+        '```json\n["/gsd:plan-phase 3"]\n```\n',
         '{"command": "/gsd:plan-phase 3"}',
         '[{"task": "/gsd:plan-phase 3"}]',
         b'\xef\xbb\xbf["/gsd:plan-phase 3"]\r\n',
@@ -42,7 +43,7 @@ def test_the_other_items_are_kept_as_written(world, session):
     assert queued(world) == [{"task": "two", "theirs": 1}]
 
 
-@pytest.mark.parametrize("content", ['["one", ', '[{"other": 1}]', "[5]"])
+@pytest.mark.parametrize("content", ['["one", ', '// mine\n["one"]', '[{"other": 1}]', "[5]"])
 def test_a_malformed_queue_is_reported_and_kept(world, session, content):
     world.write(QUEUE, content)
     start = session.start()
