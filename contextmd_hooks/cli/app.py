@@ -22,6 +22,7 @@ COMMANDS = {
     "config": ("config", "List, read or set settings."),
     "usage": ("usage", "Show how much of the context is left."),
     "handoff": ("handoff", "List, show and restore handoffs."),
+    "loop": ("loop", "See and cancel loops."),
     "queue": ("queue", "Queue work for later sessions."),
 }
 

@@ -27,6 +27,7 @@ def demo() -> None:
     with tempfile.TemporaryDirectory(prefix="contextmd-demo-") as folder:
         stage = _Stage(Path(folder).resolve())
         _fill_and_resume(stage)
+        _checked_loop(stage)
     show("\nTo use it in Claude Code: context-md install", bold=True)
 
 
@@ -48,11 +49,24 @@ def _fill_and_resume(stage: _Stage) -> None:
     stage.line("model", "(woken, with the request, its notes and the git status)", "green")
 
 
+def _checked_loop(stage: _Stage) -> None:
+    stage.act("A loop ends only when its check passes")
+    stage.user('ralph: finish slugify --until "sh check.sh"')
+    stage.write("slug.py", "def slugify(text):\n    return text.lower().replace(' ', '_')\n", 30_000)
+    fired = stage.reply("That should do it.\nCONTEXTMD_DONE", 31_000)
+    stage.expect(any("AssertionError" in hook.to_model for hook in fired), "send the failure back")
+    stage.line("model", "(sent back, with the failing output)", "green")
+    stage.write("slug.py", "def slugify(text):\n    return '-'.join(text.lower().split())\n", 33_000)
+    fired = stage.reply("Fixed: hyphens, not underscores.", 34_000)
+    stage.expect(any("verified" in hook.to_user for hook in fired), "end the loop")
+
+
 class _Stage(Rehearsal):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
         self._acts = 0
         subprocess.run(["git", "init", "-q", "-b", "main"], cwd=self.project, env=self.env, check=True)
+        (self.project / "check.sh").write_text('"$CONTEXTMD_PYTHON" -B test_slug.py\n', encoding="utf-8")
 
     def act(self, title: str) -> None:
         self._acts += 1

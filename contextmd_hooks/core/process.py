@@ -40,6 +40,17 @@ def kill_group(pid: int) -> None:
         pass
 
 
+def kill_marked(variable: str) -> None:
+    """End the processes that left their group but still carry `NAME=value`. Only /proc shows them."""
+    if sys.platform == "linux":
+        for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+            if variable in _proc(pid, "environ").split("\0"):
+                try:
+                    os.kill(pid, signal.SIGKILL)
+                except OSError:
+                    pass
+
+
 def alive(pid: int) -> bool:
     if not 0 < pid < 2**31:
         return False

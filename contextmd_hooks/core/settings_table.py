@@ -49,6 +49,22 @@ TABLE = {
     "queue.auto_start": Setting(
         bool, True, "Start a handoff or queued item with nothing typed. Off, it waits for your next prompt."
     ),
+    "loop.max_reinforcements": Setting(
+        int, 50, "How many times a loop may send the model back before it ends.", between=(1, 10_000)
+    ),
+    "loop.aliases": Setting(
+        dict,
+        {"eco": "ecomode", "ulw": "ultrawork", "끝까지": "ralph"},
+        "Other words that start a mode, before a colon.",
+    ),
+    "loop.other_cli": Setting(
+        str, "", "The coding CLI that hulw gives work to, such as `opencode run`.", user_only=True
+    ),
+    "checks.build": Setting(str, "", "The command that builds the project."),
+    "checks.test": Setting(str, "", "The command that runs the tests."),
+    "checks.lint": Setting(str, "", "The command that runs the linters."),
+    # hooks.json gives persistent-mode 3,900 s.
+    "checks.timeout": Setting(int, 600, "Seconds that all the checks together may take.", between=(1, 3600)),
     "subagents.inject": Setting(
         list, ["Explore", "Plan"], "The subagent types that are given the project's instructions; `*` is all."
     ),

@@ -43,11 +43,6 @@ def line(text: str, limit: int = 100) -> str:
     return flat if len(flat) <= limit else flat[: limit - 1].rstrip() + "…"
 
 
-def last_line(text: str) -> str:
-    """The last line that holds anything, less the Markdown that models wrap around a marker."""
-    return text.rstrip().rpartition("\n")[2].strip().strip("*_`").strip()
-
-
 def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -8,10 +8,11 @@ from ..session.state import Session
 
 
 def handle(event: Event) -> Answer | None:
-    if event.agent_id:
-        return None
     session = Session.of(event)
-    monitor.observe(session, event)
+    if not event.agent_id:
+        monitor.observe(session, event)
+    if (session.has_had_loop() and _left_to_the_loop(session, event)) or event.agent_id:
+        return None
     if event.name in ("PreCompact", "StopFailure"):
         from ..session import wrapup
 
@@ -33,6 +34,16 @@ def handle(event: Event) -> Answer | None:
 
         return wrapup.at_stop(session, usage, reply)
     return None
+
+
+def _left_to_the_loop(session: Session, event: Event) -> bool:
+    from ..session import loop_state
+
+    if event.name == "Stop":
+        return loop_state.owns_stop(session, event)
+    if event.name != "PreCompact":
+        loop_state.note_activity(session, event)
+    return False
 
 
 def main() -> None:

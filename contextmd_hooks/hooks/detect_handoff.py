@@ -3,34 +3,79 @@
 from __future__ import annotations
 
 from ..core.protocol import Answer, Event, serve
-from ..session import speech
+from ..session import keywords, speech
 from ..session.state import Session
 
 
 def handle(event: Event) -> Answer | None:
     prompt = event.text("prompt")
-    if event.agent_id or speech.is_machine_text(prompt):
+    if event.agent_id or keywords.context_limit_stop(event):
         return None
     session = Session.of(event)
-    if session.state.announced:
+    typed = _was_typed(session, prompt)
+    if typed and session.state.announced:
         from ..session import delivery
 
         delivery.typed(session, prompt)
+    if typed and (answer := _command(session, prompt)):
+        return answer
+
+    answer = Answer()
+    if session.has_had_loop():
+        from ..session import loop
+
+        answer.add(loop.on_prompt(session, event, prompt, typed))
+    if typed:
+        answer.add(_new_work(session, prompt))
+    return answer if answer.user or answer.model else None
+
+
+def _was_typed(session: Session, prompt: str) -> bool:
+    if speech.is_machine_text(prompt):
+        return False
+    if session.may_have_schedule():
+        from ..session import wakeups
+
+        return not wakeups.is_scheduled(session, prompt)
+    return True
+
+
+def _command(session: Session, prompt: str) -> Answer | None:
+    def aliases() -> dict[str, str]:
+        return dict(session.settings["loop.aliases"])
+
     name, arguments = speech.slash_command(prompt)
-    answer = None
     if name.startswith("contextmd:"):
-        from . import slash
+        name = name.removeprefix("contextmd:")
+    elif prompt[:200].lstrip().startswith("contextmd:"):
+        return None  # one of our own messages, pasted back
+    elif session.has_had_loop() and keywords.is_cancel(prompt, aliases):
+        name = "cancel word"
+    elif request := keywords.mode_request(prompt, aliases):
+        name, arguments = "keyword", " ".join(request)
+    elif (tool := keywords.handoff_request(prompt)) is not None:
+        name, arguments = "switch" if tool else "handoff", tool
+    else:
+        return None
+    from . import slash
 
-        answer = slash.answer(session, name.removeprefix("contextmd:"), arguments)
-    return answer or _ordinary_prompt(session)
+    return slash.answer(session, name, arguments)
 
 
-def _ordinary_prompt(session: Session) -> Answer | None:
-    if not (session.state.pending or session.state.model_note):
+def _new_work(session: Session, prompt: str) -> Answer | None:
+    """An ordinary prompt: the user is working on, so `/clear` no longer means "resume"."""
+    stored = session.state
+    hint = bool(stored.level and not stored.hinted and keywords.asks_broad_search(prompt))
+    if not (stored.pending or stored.model_note or hint):
         return None
     with session.edit() as state:
-        note, state.model_note, state.pending = state.model_note, "", False
-    return Answer(model=note)
+        answer = Answer(model=state.model_note)
+        state.model_note, state.pending, state.hinted = "", False, state.hinted or hint
+    if hint:
+        from ..core import text
+
+        answer.add(Answer(model=text.prompt("delegate-hint")))
+    return answer
 
 
 def main() -> None:

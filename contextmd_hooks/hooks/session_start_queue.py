@@ -93,6 +93,10 @@ def _end(session: Session, reason: str) -> None:
         from ..session import delivery
 
         delivery.put_back(session.receipt)
+    if session.has_had_loop():
+        from ..session import loop
+
+        loop.session_ended(session, reason)
     if reason == "clear":
         state.claim_terminal(session.id)
 

@@ -1,4 +1,4 @@
-"""The slash commands that the hook answers itself, so that typed text never meets a shell."""
+"""The slash commands and keywords that the hook answers itself, so that typed text never meets a shell."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable
 from ..core import launcher, paths, text
 from ..core.errors import Error
 from ..core.protocol import Answer
-from ..session import delivery, handoff_file, startup, wrapup
+from ..session import delivery, handoff_file, keywords, loop, startup, status, wrapup
 from ..session.queue import Queue
 from ..session.state import Session
 
@@ -74,7 +74,42 @@ def _setup(session: Session, arguments: str) -> Answer:
     return Answer(reply=f"contextmd: {launcher.add_to_path()}")
 
 
+def _loop(session: Session, arguments: str) -> Answer:
+    word, rest = _split(arguments)
+    word = word.removesuffix(":").lower()
+    mode = word if word in keywords.MODES else keywords.resolve_alias(word, session.settings["loop.aliases"])
+    return loop.start(session, mode, rest) if mode else loop.start(session, "ralph", arguments)
+
+
+def _keyword(session: Session, arguments: str) -> Answer:
+    return loop.start(session, *_split(arguments))
+
+
+def _cancel(session: Session, arguments: str) -> Answer:
+    ended = loop.cancel(session)
+    return Answer(reply=f"contextmd: {ended.progress()} is cancelled." if ended else "contextmd: no loop is active.")
+
+
+def _cancel_word(session: Session, arguments: str) -> Answer:
+    """The prompt goes on to the model, which may be in mid-turn and should stop too."""
+    if (ended := loop.cancel(session)) is None:
+        return Answer()
+    return Answer(
+        user=f"contextmd: {ended.progress()} is cancelled.", model=text.prompt("loop-cancelled", mode=ended.mode)
+    )
+
+
+def _status(session: Session, arguments: str) -> Answer:
+    return Answer(reply=status.report(session))
+
+
 _COMMANDS: dict[str, Callable[[Session, str], Answer]] = {
+    "cancel": _cancel,
+    "cancel word": _cancel_word,
+    "keyword": _keyword,
+    "loop": _loop,
+    "status": _status,
+    "switch": wrapup.switch,
     "handoff": _handoff,
     "queue": _queue,
     "resume": _resume,

@@ -9,7 +9,7 @@ from ..core import files, locks, log, paths, process, text
 from ..core.protocol import Answer
 from ..core.record import Record
 from ..core.redact import redact
-from . import handoff, host, launch_args, skills, speech, transcript
+from . import handoff, host, launch_args, loop_state, skills, speech, transcript
 from .queue import Item, Queue
 from .state import Session, receipts_dir
 
@@ -50,8 +50,8 @@ def _surprise(session: Session, queue: Queue, item: Item, source: str, previous:
     just_finished = previous and previous.state.item and now - previous.state.item_finished < FRESH_SECONDS
     if queue.is_global and not item.belongs_to(session.project):
         return f"it is for {text.line(item.project)}"
-    if locks.is_held(queue.run_lock_folder()):
-        return "`context-md run` is working through the queue"
+    if worker := worker_of(queue, session):
+        return f"{worker} is working through the queue"
     if os.path.exists(paths.worktree_marker(session.project)):
         return "this is an issue's worktree"
     if source == "startup" and launch_args.has_prompt(launch_args.current()):
@@ -63,11 +63,28 @@ def _surprise(session: Session, queue: Queue, item: Item, source: str, previous:
     return ""
 
 
+def mark_pipeline(queue: Queue, session: Session) -> None:
+    marker = os.path.join(paths.private_dir(queue.run_lock_folder()), "pipeline")
+    files.write_atomic(marker, session.id.encode(), durable=False)
+
+
+def worker_of(queue: Queue, asking: Session | None) -> str:
+    """Who else is working through the queue, leaving the item in hand at its head."""
+    if locks.is_held(queue.run_lock_folder()):
+        return "`context-md run`"
+    other = files.read_text(os.path.join(queue.run_lock_folder(), "pipeline"))
+    if other and not (asking and asking.id == other):
+        session = Session(other)
+        if (loop := loop_state.active(session)) and loop.item and not loop.stale and process.alive(session.state.pid):
+            return "a pipeline loop"
+    return ""
+
+
 def on_request(session: Session) -> Answer:
     """Start the first item because the user asked for it."""
     queue = Queue.of(session.project)
-    if locks.is_held(queue.run_lock_folder()):
-        return Answer(reply="contextmd: `context-md run` is working through this queue.")
+    if worker := worker_of(queue, None):
+        return Answer(reply=f"contextmd: {worker} is working through the queue.")
     if queue.items_for(session.project):
         with queue.edit(keep_age=True) as items:
             for item in queue.items_for(session.project)[:1]:

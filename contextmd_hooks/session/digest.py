@@ -13,13 +13,13 @@ from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
 from ..core import files
-from ..core.fastjson import mapping, objects
-from . import speech
+from ..core.fastjson import mapping
+from . import keywords, speech
 from .transcript import MAX_ROW_BYTES, blocks, content_blocks, parse, texts
 
 _EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _REFUSAL = "The user doesn't want to proceed"
-_KEPT = {"prompt": 300, "call": 200, "edit": 500, "error": 20, "text": 10, "goal": 1, "todo": 1, "job": 100}
+_KEPT = {"prompt": 300, "call": 200, "edit": 500, "error": 20, "text": 10, "goal": 1, "job": 100}
 # These steer contextmd itself and say nothing about the work.
 _OWN_COMMANDS = {f"contextmd:{name}" for name in ("cancel", "handoff", "queue", "resume", "setup", "status")}
 _LONGEST_KEPT = 200_000
@@ -36,7 +36,6 @@ class Digest:
     commands: list[str] = field(default_factory=list)
     failure: str = ""
     edited: list[str] = field(default_factory=list)
-    todos: list[dict[str, Any]] = field(default_factory=list)
     # Background tasks that were started and have not reported back.
     background: list[str] = field(default_factory=list)
 
@@ -62,8 +61,6 @@ def read(path: str) -> Digest:
         for row in rows("text"):
             if row.get("type") == "assistant" and not row.get("isApiErrorMessage"):
                 digest.reply = "\n\n".join(texts(blocks(row))).strip() or digest.reply
-        for call in _calls(rows("todo")):
-            digest.todos = objects(mapping(call.get("input")).get("todos")) or digest.todos
         edited = (_subject(call) for call in _calls(rows("edit")) if call.get("name") in _EDIT_TOOLS)
         digest.edited = list(dict.fromkeys(filter(None, edited)))
         calls = {str(c.get("id")): (c.get("name"), _subject(c)) for c in _calls(rows("call"))}
@@ -122,8 +119,6 @@ def _kinds(line: bytes) -> Iterator[str]:
             yield "call"
             if b'Edit"' in line or b'"Write"' in line:
                 yield "edit"
-            if b'"TodoWrite"' in line:
-                yield "todo"
     elif b'"goal_status"' in line:
         yield "goal"
     elif b'"<task-notification>' in line:
@@ -163,7 +158,8 @@ def request_of(row: dict[str, Any]) -> str:
     if text.startswith("<command-"):
         text = " ".join(_tag(name, text) for name in ("command-name", "command-args")).strip()
     name = speech.slash_command(text)[0]
-    return "" if name in speech.BUILT_IN_COMMANDS or name in _OWN_COMMANDS else text[:_LONGEST_KEPT]
+    steering = keywords.handoff_request(text) is not None or keywords.is_continue(text)
+    return "" if steering or name in speech.BUILT_IN_COMMANDS or name in _OWN_COMMANDS else text[:_LONGEST_KEPT]
 
 
 def _tag(name: str, text: str) -> str:

@@ -10,7 +10,7 @@ from ..core.fastjson import objects
 from ..core.git import Git
 from ..core.record import Record
 from ..core.redact import redact
-from . import digest, snapshot, tasks
+from . import digest, loop_state, loop_text, snapshot, tasks
 from . import handoff_file as form
 from .handoff_file import Handoff
 from .state import Session, claim_terminal
@@ -52,10 +52,11 @@ def save(session: Session, reason: str, *, reply: str = "", status: str = form.U
 
     first, *later = _distinct([redact(r) for r in before.requests + seen.requests + before.remarks]) or [""]
     notes = redact(text.clip(reply or seen.reply, 50_000))
-    open_tasks = _bullets(tasks.open_items(session.id, seen.todos))
+    open_tasks = _bullets(tasks.open_items(session))
     handoff.sections = {
         form.REQUEST: form.quote(first),
         form.LATER: form.quote(*(text.clip(request, 20_000) for request in later[-_MAX_LATER:])),
+        form.LOOP: _loop(session),
         form.GOAL: form.quote(redact(before.goal if seen.goal is None else seen.goal)),
         form.NOTES: form.quote(notes),
         form.EARLIER_NOTES: form.quote(before.notes) if before.notes.strip() != notes.strip() else "",
@@ -88,6 +89,12 @@ def _path(session: Session) -> str:
         folder = paths.private_dir(session.folder)
     path = os.path.join(folder, f"{clock.file_stamp()}-{session.id[:8]}.md")
     return path if not os.path.exists(path) else f"{path[:-3]}-{os.urandom(2).hex()}.md"
+
+
+def _loop(session: Session) -> str:
+    if (loop := loop_state.active(session)) is None:
+        return ""
+    return redact(f"{loop.progress()}. {text.line(loop_text.checked_by(loop), 1000)}\n\n{form.quote(loop.task)}")
 
 
 def _background(session: Session, inferred: list[str]) -> list[str]:

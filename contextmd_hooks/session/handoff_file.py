@@ -16,6 +16,7 @@ from ..core.errors import Error
 VERSION = 1
 REQUEST = "Request"
 LATER = "Later instructions from the user"
+LOOP = "Loop"
 GOAL = "Active /goal"
 NOTES = "The model's latest notes"
 EARLIER_NOTES = "The model's notes at the previous wrap-up"
@@ -30,6 +31,7 @@ GIT = "Git"
 _SHARES = {
     REQUEST: 2400,
     LATER: 1600,
+    LOOP: 300,
     GOAL: 300,
     NOTES: 1600,
     EARLIER_NOTES: 700,

@@ -32,6 +32,11 @@ def observe(session: Session, event: Event) -> None:
             if replied and state.item_unanswered:
                 state.item_unanswered = False
                 files.remove(session.receipt)
+    calls = fastjson.objects(event.data.get("tool_calls"))
+    if event.data.get("session_crons") or any("prompt" in fastjson.mapping(c.get("tool_input")) for c in calls):
+        from . import wakeups
+
+        wakeups.remember(session, event)
     if isinstance(model := event.data.get("model"), str) and model:
         session.state.model = model
 
@@ -68,6 +73,7 @@ def crossing(session: Session, now: Usage) -> tuple[int, int] | None:
 def rearm(session: Session) -> None:
     with session.edit() as state:
         state.level, state.wrap, state.pending, state.model_note = 0, "", False, ""
+        state.hinted = False
 
 
 def take_note(session: Session) -> str:

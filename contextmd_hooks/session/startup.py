@@ -8,7 +8,7 @@ import time
 from ..core import clock, files, paths, text
 from ..core.errors import Error
 from ..core.protocol import Answer
-from . import delivery, handoff, monitor
+from . import delivery, handoff, loop, loop_state, monitor
 from . import handoff_file as form
 from .state import CLOSED, RECENT_SECONDS, Session
 
@@ -35,6 +35,8 @@ def resume(session: Session, previous: Session) -> Answer:
     else:  # the turn was cut short, so the transcript has moved on since the save
         saved = handoff.save(previous, "cleared during a wrap-up")
     handoff.adopt(session, saved)
+    carried = loop.carry_over(previous, session)
+    looping = loop.reintroduce(session, carried) if carried else Answer()
     with previous.edit() as before:
         before.pending = False
     with session.edit() as state:
@@ -42,9 +44,9 @@ def resume(session: Session, previous: Session) -> Answer:
     latest = "".join(f"\n\nThe latest instruction:\n{form.quote(text.clip(r, 1500))}" for r in saved.requests[1:][-1:])
     return Answer(
         user=_announcement(session, saved),
-        model=handoff.injection(saved, "handoff-resumed"),
-        wake=text.prompt("wake", task=form.quote(text.clip(saved.task, 5_000)) + latest, path=saved.path),
-    )
+        model=handoff.injection(saved, "handoff-resumed", reserve=text.units(looping.model)),
+        wake=text.prompt("wake", task=form.quote(text.clip(saved.task, 3_000)) + latest, path=saved.path),
+    ).add(looping)
 
 
 def _announcement(session: Session, saved: form.Handoff) -> str:
@@ -70,9 +72,12 @@ def compacted(session: Session) -> Answer:
     monitor.rearm(session)
     with session.edit() as state:
         state.counts_from = files.size(session.transcript)
-    if not session.state.handoff or not os.path.exists(session.state.handoff):
-        return Answer()
-    return Answer(model=handoff.injection(form.read(session.state.handoff), "handoff-compacted"))
+    active = loop_state.active(session)
+    looping = loop.reintroduce(session, active) if active else Answer()
+    if not os.path.exists(session.state.handoff):
+        return looping
+    saved = form.read(session.state.handoff)
+    return Answer(model=handoff.injection(saved, "handoff-compacted", text.units(looping.model))).add(looping)
 
 
 def load(session: Session, name: str) -> Answer:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # The stages of a wrap-up: the model was asked to wind down, then its turn ended.
 ASKED, CLOSED = "asked", "closed"
+LOOP_SUFFIX = "-state.json"
 # How long a handoff is worth mentioning to a new session.
 RECENT_SECONDS = 24 * 3600
 
@@ -37,6 +38,9 @@ class State(Record):
     counts_from = 0
     # For the model, held back because saying it at a Stop would have cost a turn.
     model_note = ""
+    hinted = False
+    # The starts of the prompts that the model has scheduled for itself.
+    scheduled: list[str] = []
 
     wrap = ""
     # Whether `/clear` would pick the handoff up.
@@ -103,24 +107,37 @@ class Session:
             self._settings = Settings(self.project)
         return self._settings
 
+    def has_had_loop(self) -> bool:
+        return any(name.endswith(LOOP_SUFFIX) for name in paths.entries(self.folder))
+
+    def may_have_schedule(self) -> bool:
+        return bool(self.state.scheduled) or os.path.exists(self.schedule_file)
+
+    @property
+    def schedule_file(self) -> str:
+        return os.path.join(self.start_dir, ".claude", "scheduled_tasks.json")
+
+    def lock(self) -> _Edit:
+        """The session's lock, for changing its other files."""
+        return _Edit(self, save=False)
+
     def edit(self) -> _Edit:
         """Lock the state and read it afresh; changes are saved at the end of the `with`."""
-        return _Edit(self)
+        return _Edit(self, save=True)
 
 
 class _Edit:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, save: bool) -> None:
         from ..core.locks import Lock
 
         self._session = session
         self._lock = Lock(paths.private_dir(session.folder))
         self._path = session.file("session.json")
-        self._outermost = False
+        self._save = save
 
     def __enter__(self) -> State:
         session = self._session
-        self._outermost = self._lock.__enter__().acquired
-        if self._outermost:
+        if self._lock.__enter__().acquired:
             try:
                 session.state = State.load(self._path)
             except BaseException:
@@ -131,7 +148,7 @@ class _Edit:
     def __exit__(self, failure: object, *_: object) -> None:
         session, state = self._session, self._session.state
         try:
-            if self._outermost and failure is None:
+            if self._save and failure is None:
                 if session.event:
                     state.start_dir, state.transcript = session.start_dir, session.transcript
                     state.workdir, state.pid = session.workdir, host.pid()

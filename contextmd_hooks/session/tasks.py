@@ -6,15 +6,13 @@ import os
 
 from ..core import files, paths
 from ..core.errors import Error
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from . import transcript
+from .state import Session
 
 
-def open_items(session_id: str, todos: list[dict[str, Any]]) -> list[str]:
-    """What is not completed, in Claude Code's task files and in `todos`, the last TodoWrite call's list."""
-    name = os.path.basename(os.environ.get("CLAUDE_CODE_TASK_LIST_ID") or session_id)
+def open_items(session: Session) -> list[str]:
+    """What is not completed, in Claude Code's task files and in the last TodoWrite call's list."""
+    name = os.path.basename(os.environ.get("CLAUDE_CODE_TASK_LIST_ID") or session.id)
     folder = os.path.join(paths.claude_dir(), "tasks", name)
     tasks = []
     for entry in sorted(paths.entries(folder), key=lambda entry: (len(entry), entry)):
@@ -25,6 +23,6 @@ def open_items(session_id: str, todos: list[dict[str, Any]]) -> list[str]:
                 continue  # being rewritten
     return [
         f"{task.get('subject') or task.get('content')} ({task['status']})"
-        for task in tasks + todos
+        for task in tasks + transcript.last_todos(session.transcript)
         if task.get("status") in ("pending", "in_progress")
     ]

@@ -102,6 +102,20 @@ def compacted_since(path: str, offset: int) -> bool:
     return any(row.get("subtype") == "compact_boundary" for _, row in rows)
 
 
+def used_a_tool(path: str, since: int) -> bool:
+    rows = backwards(path, (b'"tool_use"',), since)
+    return any(block.get("type") == "tool_use" for _, row in rows for block in blocks(row))
+
+
+def last_todos(path: str) -> list[dict[str, Any]]:
+    """The list given to the latest TodoWrite call."""
+    for _, row in backwards(path, (b'"TodoWrite"',), max(files.size(path) - 2 * MAX_ROW_BYTES, 0)):
+        for block in reversed(blocks(row)):
+            if block.get("name") == "TodoWrite":
+                return fastjson.objects(fastjson.mapping(block.get("input")).get("todos"))
+    return []
+
+
 def has_reply(path: str) -> bool:
     rows = backwards(path, (b'"assistant"',))
     return any(row.get("type") == "assistant" and not row.get("isApiErrorMessage") for _, row in rows)

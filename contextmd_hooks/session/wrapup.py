@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 import os
+import shlex
 
 from ..core import paths, text
 from ..core.errors import Error, describe
 from ..core.protocol import Answer, Event
 from ..planning import handoff_section
-from . import commit, handoff, host
+from . import commit, handoff, host, keywords, loop_state
 from . import handoff_file as form
 from .handoff_file import Handoff
-from .monitor import WARN
+from .monitor import WARN, WRAP_UP
+from .speech import claims_done
 from .state import ASKED, CLOSED, Session
 from .usage import Usage
-
-DONE = "CONTEXTMD_DONE"
-
-
-def claims_done(reply: str) -> bool:
-    return text.last_line(reply).rstrip(".") == DONE
 
 
 def crossed(session: Session, usage: Usage, before: int, level: int, reply: str | None) -> Answer:
@@ -28,6 +24,8 @@ def crossed(session: Session, usage: Usage, before: int, level: int, reply: str 
         return _assumed(session, usage, before, level, reply or "")
     if level == WARN:
         return _warn(session, usage, at_stop=reply is not None)
+    if reply is None and _looping(session) and not needs_fresh_context(session, usage):
+        return _loop_goes_on(session, usage, handoff.save(session, _reason(usage)), [])
     if not host.attended():
         saved = handoff.save(session, _reason(usage), reply=reply or "")
         return Answer(user=f"contextmd: {usage}. {saved_sentence(session, saved)}")
@@ -40,13 +38,46 @@ def crossed(session: Session, usage: Usage, before: int, level: int, reply: str 
     )
 
 
+def _looping(session: Session) -> bool:
+    loop = loop_state.active(session)
+    return bool(loop and loop.running)
+
+
+def needs_fresh_context(session: Session, usage: Usage) -> bool:
+    """Whether a loop stops at the wrap-up level. Otherwise it carries on through the compaction."""
+    return host.attended() and not usage.compacts
+
+
+def _loop_goes_on(session: Session, usage: Usage, saved: Handoff, done: list[str]) -> Answer:
+    advice = "The loop keeps going through the compaction."
+    if host.attended():
+        handoff.mark_pending(session)
+        advice += " Esc and /clear would carry it over to a fresh context instead."
+    return Answer(user="\n".join([f"contextmd: {usage}. {saved_sentence(session, saved)}", *done, advice]))
+
+
+def in_passing(session: Session, usage: Usage, reply: str, announce: bool) -> Answer:
+    """A Stop of a loop that keeps going past the wrap-up level."""
+    undisturbed = usage.assumed or not host.attended()
+    done: list[str] = []
+    if undisturbed or session.state.wrap == CLOSED:
+        saved = handoff.save(session, _reason(usage), reply=reply)
+    else:
+        saved, done = record(session, usage, reply, form.UNFINISHED)
+        with session.edit() as state:
+            state.wrap = CLOSED
+    if not undisturbed and session.state.level == WRAP_UP:
+        handoff.mark_pending(session)
+    return _loop_goes_on(session, usage, saved, done) if announce or done else Answer()
+
+
 def _reason(usage: Usage) -> str:
     return f"{usage.percent_left}% of the context left" + (" (estimated)" if usage.estimated else "")
 
 
 def _warn(session: Session, usage: Usage, at_stop: bool) -> Answer:
     wrap_up_at = session.settings["context.wrap_up_at"]
-    note = text.prompt("warning", usage=usage, wrap_up_at=wrap_up_at)
+    note = text.prompt("loop-warning" if _looping(session) else "warning", usage=usage, wrap_up_at=wrap_up_at)
     if at_stop:
         with session.edit() as state:
             state.model_note, note = note, ""
@@ -84,6 +115,19 @@ def on_demand(session: Session, remark: str = "") -> Answer:
     )
 
 
+def switch(session: Session, tool: str) -> Answer:
+    """Hand the work to another tool. No model call is needed, so this works at a rate limit too."""
+    saved = handoff.save(session, f"handed to {tool}")
+    call_off(session)
+    with session.lock():
+        if loop := loop_state.active(session):
+            loop.end("handed_off", f"handed to {tool}.")
+            loop_state.save(session, loop)
+    prompt = shlex.quote(text.prompt("other-tool", path=paths.shown(saved.path, session.start_dir)))
+    command = f"cd {shlex.quote(session.start_dir)} && {keywords.TOOLS.get(tool, tool)} {prompt}"
+    return Answer(reply=f"contextmd: {saved_sentence(session, saved)}\nTo carry on in {tool}:\n{command}")
+
+
 def at_stop(session: Session, usage: Usage, reply: str) -> Answer:
     """A Stop that crossed no level, in a session that has a wrap-up behind it."""
     if session.state.wrap == ASKED and host.attended():
@@ -98,7 +142,9 @@ def at_stop(session: Session, usage: Usage, reply: str) -> Answer:
 
 def close(session: Session, usage: Usage, reply: str) -> Answer:
     """The Stop that ends a wrap-up: add the reply, record and commit where wanted, and tell the user."""
-    finished = claims_done(reply)
+    loop = loop_state.active(session)
+    paused = loop if loop and loop.paused == loop_state.FRESH_CONTEXT else None
+    finished = claims_done(reply) and not paused  # a loop that goes on has just refuted the claim
     saved, done = record(session, usage, reply, form.FINISHED if finished else form.UNFINISHED)
     with session.edit() as state:
         state.wrap, state.pending, state.model_note = CLOSED, False, ""
@@ -108,6 +154,8 @@ def close(session: Session, usage: Usage, reply: str) -> Answer:
         handoff.mark_pending(session)
         how = "by itself" if session.settings["queue.auto_start"] else "with your next prompt"
         advice = f"Run /clear, and the work resumes {how} in a fresh context."
+    if paused:
+        done.append(f"{paused.progress()} is paused{'' if usage.compacts else ', because compaction is off'}.")
     return Answer(user="\n".join([f"contextmd: {usage}. {saved_sentence(session, saved)}", *done, advice]))
 
 
@@ -119,7 +167,9 @@ def record(session: Session, usage: Usage, reply: str, status: str) -> tuple[Han
     planned = os.path.exists(state_md)
     wanted = session.settings["context.commit_staged"]
     done = []
-    if (planned if wanted is None else wanted) and (outcome := commit.commit_staged(session.workdir)):
+    if wanted is None:
+        wanted = planned or loop_state.active(session) is not None
+    if wanted and (outcome := commit.commit_staged(session.workdir)):
         done.append(outcome)
         saved = handoff.save(session, _reason(usage), reply=reply, status=status)
     if planned:

@@ -69,6 +69,18 @@ def work(scratch: Scratch, report: Report) -> None:
     report.row("wrap-up, 200 MB transcript", scratch.medians({"": wrap_up}, 5)[""], "s", 2)
     report.row("wrap-up, 200 MB transcript, peak memory", _peak_megabytes(scratch, wrap_up), "MB", 100)
 
+    log = '2026-01-01 ERROR the worker can\'t stop: "timeout" in `poll` until retry\n'
+    prompts = {
+        "1 MB prompt": ("Why does this fail?\n", None),
+        "1 MB prompt that starts a loop": ("ralph: fix this\n", "ralph started"),
+        "1 MB prompt with a quoted cancel word": ('what is "cancelomc"?\n', None),
+    }
+    (detect,) = hook_commands("UserPromptSubmit").values()
+    for name, (start, expect) in prompts.items():
+        event = scratch.event("UserPromptSubmit", scratch.folder / "none", prompt=start + log * (MB // len(log)))
+        seconds = scratch.medians({"": Case(detect, partial(str, event), expect=expect)}, 15)[""]
+        report.row(name, seconds * 1000, "ms", 100)
+
 
 def _peak_megabytes(scratch: Scratch, case: Case) -> float:
     # Through a small parent, because a child's peak starts from its parent's size.

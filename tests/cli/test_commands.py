@@ -128,3 +128,16 @@ def test_restore_brings_back_lost_work_and_keeps_newer_work(repo):
     assert (repo.read("app.py"), repo.read("edited.txt")) == ("saved", "newer")
     assert (repo.project / "bin/new.sh").stat().st_mode & 0o100 and not (repo.project / "deleted.txt").exists()
     assert repo.git("diff", "--cached") == ""
+
+
+def test_loops_are_listed_and_cancelled_from_any_terminal(world, session):
+    elsewhere = world.folder / "other"
+    elsewhere.mkdir()
+    other = world.session(CLAUDE_PROJECT_DIR=str(elsewhere))
+    session.prompt("ralph: here"), other.fire("UserPromptSubmit", prompt="ulw: there", cwd=str(elsewhere))
+    assert [loop["task"] for loop in world.json("loop", "status")] == ["here"]
+    assert "ultrawork 0/50: there" in world.cli("loop", "status", "--all").stdout
+    world.cli("loop", "cancel")
+    assert session.stop().silent
+    assert [loop["task"] for loop in world.json("loop", "cancel", "--all")] == ["there"]
+    assert world.json("loop", "status", "--all") == []

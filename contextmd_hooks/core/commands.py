@@ -1,0 +1,71 @@
+"""Running a user's shell command to a deadline, leaving no process behind."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+
+from . import process
+from .git import clean_environment
+from .redact import redact
+
+_TAIL_BYTES = 64 * 1024
+_MARK = "CONTEXTMD_COMMAND_ID"
+# The shell's standard input is a pipe that only we hold open. If we die, even by SIGKILL,
+# the read returns and the whole process group goes with us.
+_WATCHED = 'exec 3<&0 </dev/null; (read -r _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$0" -c "$1" 3<&-'
+
+
+class Result:
+    def __init__(self, code: int | None, output: str, seconds: float) -> None:
+        # None if the command was cut off.
+        self.code = code
+        # The end of what it printed, with secrets redacted.
+        self.output = output
+        self.seconds = seconds
+
+
+def run(
+    command: str, cwd: str, deadline: float, env: dict[str, str] | None = None, give_up: Callable[[], bool] = bool
+) -> Result:
+    """`deadline` is on `time.monotonic()`. `give_up` is asked a few times a second."""
+    started, mark = time.monotonic(), os.urandom(8).hex()
+    argv = [shutil.which("sh") or "/bin/sh", "-c", _WATCHED, shutil.which("bash") or "/bin/sh", command]
+    environment = {**(clean_environment() if env is None else env), _MARK: mark}
+    # A file and not a pipe, so that a child that outlives the command cannot keep us waiting.
+    with tempfile.TemporaryFile() as sink:
+        try:
+            child = subprocess.Popen(
+                argv, cwd=cwd, env=environment, stdin=subprocess.PIPE, stdout=sink, stderr=sink, **process.own_group()
+            )
+        except (OSError, ValueError) as error:
+            return Result(127, f"The command could not be started: {error}", 0.0)
+        with child:
+            try:
+                code = _wait(child, deadline, give_up)
+            finally:
+                process.kill_group(child.pid)
+                process.kill_marked(f"{_MARK}={mark}")
+        sink.seek(max(sink.seek(0, 2) - _TAIL_BYTES, 0))
+        output = re.sub(r"\x1b\[[0-9;?]{0,20}[A-Za-z]|\r(?=\n)", "", sink.read().decode("utf-8", "replace"))
+    return Result(code, redact(output).strip("\n"), time.monotonic() - started)
+
+
+def _wait(child: subprocess.Popen[bytes], deadline: float, give_up: Callable[[], bool]) -> int | None:
+    while time.monotonic() < deadline and not give_up():
+        try:
+            return child.wait(0.25)
+        except subprocess.TimeoutExpired:
+            continue
+    # A test runner that is interrupted says where it was stuck.
+    process.interrupt_group(child.pid)
+    try:
+        child.wait(2)
+    except subprocess.TimeoutExpired:
+        pass
+    return None

@@ -1,0 +1,95 @@
+"""Applying a loop's done rule at a Stop."""
+
+from __future__ import annotations
+
+from ..core import clock, text
+from ..core.errors import Error
+from . import loop_state, loop_text, speech, tasks
+from .loop import suggestion
+from .loop_state import Loop
+from .state import Session
+
+
+class Verdict:
+    """`ending` is a reason and a message if the loop is over. Otherwise the model is told `status`."""
+
+    def __init__(self, *, ending: tuple[str, str] | None = None, status: str = "", failure: str = "") -> None:
+        self.ending = ending
+        self.status = status
+        # What went wrong, in one line for the user.
+        self.failure = failure
+
+
+def judge(session: Session, loop: Loop, reply: str) -> Verdict:
+    """Runs the checks, so it is called with no lock held. Its results are left in `loop`."""
+    rule = loop_text.done_rule(loop)
+    verdict = Verdict(status=text.prompt("loop-unclaimed"))
+    if rule == loop_text.CHECKS:
+        verdict = _checked(session, loop) or _done(session, loop)
+    elif rule == loop_text.QUEUE:
+        verdict = _pipeline(session, loop, speech.claims_done(reply))
+    elif speech.claims_done(reply):
+        verdict = _checked(session, loop) or _open_tasks(session) or _done(session, loop)
+    if not verdict.ending and (why := speech.blocked_because(reply)):
+        return Verdict(ending=("blocked", f"the model is blocked: {text.line(why, 500)}"))
+    return verdict
+
+
+def _done(session: Session, loop: Loop, what: str = "done") -> Verdict:
+    if loop.checks:
+        return Verdict(ending=("verified", f"{what}, and verified by {loop_text.commands(loop)}."))
+    advice = f"To have it checked next time: {suggestion(session)}"
+    return Verdict(
+        ending=("unverified", f"{what}, by the model's word. It was not verified: no checks are set. {advice}")
+    )
+
+
+def _checked(session: Session, loop: Loop) -> Verdict | None:
+    """The first failing check, if there is one."""
+    if not loop.checks:
+        return None
+    from . import checks
+
+    def cancelled() -> bool:
+        now = loop_state.active(session)
+        return now is None or now.id != loop.id
+
+    results = []
+    for result in checks.run(loop.checks, loop.timeout, give_up=cancelled):
+        results.append(result)
+        if not result["passed"]:
+            break
+    last = results[-1]
+    loop.lastVerification = {"at": clock.stamp(), "passed": last["passed"], "results": results}
+    if last["passed"]:
+        return None
+    status = text.prompt("loop-failed", summary=last["summary"], output=last["output"] or "(nothing)")
+    return Verdict(status=status, failure=last["summary"])
+
+
+def _open_tasks(session: Session) -> Verdict | None:
+    if not (items := tasks.open_items(session)):
+        return None
+    listing = "\n".join(f"- {text.line(item, 150)}" for item in items[:20])
+    return Verdict(status=text.prompt("loop-open-tasks", items=listing), failure=text.plural(len(items), "open task"))
+
+
+def _pipeline(session: Session, loop: Loop, claimed: bool) -> Verdict:
+    from . import pipeline
+
+    try:
+        if pipeline.still_queued(session, loop):
+            problem = _checked(session, loop) if claimed else Verdict(status=text.prompt("loop-unclaimed"))
+            if problem:
+                problem.status = f"{text.clip(pipeline.hold(session, loop), 1500)}\n\n{problem.status}"
+                return problem
+        elif not claimed:
+            loop.lastVerification = {}
+        status = pipeline.advance(session, loop)
+    except Error as error:
+        return Verdict(ending=("blocked", error.fact))
+    if status:
+        return Verdict(status=status)
+    if loop.checks and not loop.lastVerification.get("passed") and (problem := _checked(session, loop)):
+        return problem
+    return _done(session, loop, "the queue is empty")
