@@ -51,16 +51,16 @@ if [ -z "$cmd_python" ]; then
 fi
 
 if [ "$1" = cli ]; then
-    cmd_module=bootstrap
+    cmd_start='from contextmd_hooks.bootstrap import main; main()'
 else
-    cmd_module=hooks.$1
+    cmd_start="from contextmd_hooks.preload import start; start('$1')"
 fi
+cmd_waking="$1 ${2-}"
 shift
-cmd_wake=${1-}
-set -- -c "import sys; sys.path.append(sys.argv.pop(1)); from contextmd_hooks.$cmd_module import main; main()" "$cmd_root" "$@"
+set -- -c "import sys; sys.path.append(sys.argv.pop(1)); $cmd_start" "$cmd_root" "$@"
 [ -w "$cmd_root/contextmd_hooks" ] || set -- -X "pycache_prefix=$cmd_state/.bytecode" "$@"
 
-if [ "$cmd_module$cmd_wake" != hooks.session_start_queue--wake ]; then
+if [ "$cmd_waking" != 'session_start_queue --wake' ]; then
     exec "$cmd_python" -I -S -X utf8 "$@"
 fi
 # 75 is core.protocol.WAKE: work was claimed for this session, so start a turn.

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ..core import launcher, paths, text
+from ..core import paths, text
 from ..core.errors import Error
 from ..core.protocol import Answer
-from ..session import delivery, handoff_file, keywords, loop, startup, status, wrapup
-from ..session.queue import Queue
+from ..session import keywords, loop
 from ..session.state import Session
 
 
@@ -28,6 +27,9 @@ def _split(arguments: str) -> tuple[str, str]:
 
 
 def _queue(session: Session, arguments: str) -> Answer:
+    from ..session import delivery, wrapup
+    from ..session.queue import Queue
+
     is_global = False
     if _split(arguments)[0] == "--global":
         is_global, arguments = True, _split(arguments)[1]
@@ -55,6 +57,8 @@ def _queue(session: Session, arguments: str) -> Answer:
 
 
 def _handoff(session: Session, arguments: str) -> Answer:
+    from ..session import handoff_file, wrapup
+
     if arguments.lower() == "discard":
         if not session.state.handoff:
             return Answer(reply="contextmd: this session has no handoff.")
@@ -66,11 +70,15 @@ def _handoff(session: Session, arguments: str) -> Answer:
 
 
 def _resume(session: Session, arguments: str) -> Answer:
+    from ..session import startup, wrapup
+
     wrapup.call_off(session)
     return startup.load(session, arguments)
 
 
 def _setup(session: Session, arguments: str) -> Answer:
+    from ..core import launcher
+
     return Answer(reply=f"contextmd: {launcher.add_to_path()}")
 
 
@@ -100,7 +108,15 @@ def _cancel_word(session: Session, arguments: str) -> Answer:
 
 
 def _status(session: Session, arguments: str) -> Answer:
+    from ..session import status
+
     return Answer(reply=status.report(session))
+
+
+def _switch(session: Session, tool: str) -> Answer:
+    from ..session import wrapup
+
+    return wrapup.switch(session, tool)
 
 
 _COMMANDS: dict[str, Callable[[Session, str], Answer]] = {
@@ -109,7 +125,7 @@ _COMMANDS: dict[str, Callable[[Session, str], Answer]] = {
     "keyword": _keyword,
     "loop": _loop,
     "status": _status,
-    "switch": wrapup.switch,
+    "switch": _switch,
     "handoff": _handoff,
     "queue": _queue,
     "resume": _resume,

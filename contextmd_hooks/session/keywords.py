@@ -94,18 +94,29 @@ def _without_loop(prompt: str, aliases: Callable[[], dict[str, str]], wanted: tu
 
 def is_cancel(prompt: str, aliases: Callable[[], dict[str, str]]) -> bool:
     lowered = prompt.lower()
-    if any(word in lowered for word in CANCEL_WORDS[:2]):
-        import re
+    return any(_in_prose(word, lowered) for word in CANCEL_WORDS[:2]) or _without_loop(
+        prompt, aliases, CANCEL_WORDS[2:]
+    )
 
-        # One pass: quotes and code are matched first, and so skipped.
-        skipped = (
-            r"```(?s:.*?)(?:```|\Z)|~~~(?s:.*?)(?:~~~|\Z)|`[^`\n]{0,500}`|\"[^\"\n]{0,500}\"|“[^“”\n]{0,500}”"
-            r"|‘[^‘’\n]{0,500}’|'(?<!\w')[^'\n]{0,500}'(?!\w)|\n(?: {0,3}>| {4}|\t)[^\n]*"
-        )
-        prose = re.sub(skipped, " ", "\n" + lowered)
-        if re.search(rf"(?<![\w/.-])(?:{'|'.join(CANCEL_WORDS[:2])})(?![\w/(-]|\.\w)", prose):
-            return True
-    return _without_loop(prompt, aliases, CANCEL_WORDS[2:])
+
+def _in_prose(word: str, prompt: str) -> bool:
+    """Whether `word` stands alone outside quotes and code. Only the lines that hold it are examined."""
+    if word not in prompt:
+        return False
+    import re
+
+    quoted = r"`[^`]*`|\"[^\"]*\"|“[^“”]*”|‘[^‘’]*’|'(?<!\w')[^']*'(?!\w)|^(?: {0,3}>| {4}|\t).*"
+    alone = rf"(?<![\w/.-]){word}(?![\w/(-]|\.\w)"
+    for outside in prompt.replace("~~~", "```").split("```")[::2]:
+        at = outside.find(word)
+        while at >= 0:
+            low, high = max(at - 500, 0), at + 500
+            start, end = outside.rfind("\n", low, at) + 1 or low, outside.find("\n", at, high)
+            end = high if end < 0 else end
+            if re.search(alone, re.sub(quoted, " ", outside[start:end])):
+                return True
+            at = outside.find(word, end)
+    return False
 
 
 def is_continue(prompt: str, aliases: Callable[[], dict[str, str]] = dict) -> bool:
