@@ -50,10 +50,12 @@ if [ -z "$cmd_python" ]; then
     exit 0
 fi
 
-if [ "$1" = cli ]; then
+if [ "$*" = 'cli statusline' ]; then
+    cmd_start="from contextmd_hooks.preload import start; start('cli.statusline')"
+elif [ "$1" = cli ]; then
     cmd_start='from contextmd_hooks.bootstrap import main; main()'
 else
-    cmd_start="from contextmd_hooks.preload import start; start('$1')"
+    cmd_start="from contextmd_hooks.preload import start; start('hooks.$1')"
 fi
 cmd_waking="$1 ${2-}"
 shift

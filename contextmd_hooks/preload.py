@@ -75,18 +75,19 @@ class _Pack:
                 if name not in already_loaded and spec and spec.name == name and str(spec.origin).endswith(".py"):
                     source = str(spec.origin)
                     identity = _identity(source)
-                    code = compile(files.read_bytes(source) or b"", source, "exec", dont_inherit=True)
+                    code = compile(files.read_bytes(source) or b"", source, "exec", dont_inherit=True, optimize=2)
                     modules[name] = source, identity, marshal.dumps(code)
             files.write_atomic(self._path, marshal.dumps((_KEY, modules)), durable=False)
         except OSError:
             pass
 
 
-def start(hook: str) -> None:
-    pack = _Pack(str(__spec__.cached).removesuffix(".pyc") + f".{hook}.pack")
+def start(entry: str) -> None:
+    """Call `main` in the module `entry`, such as `hooks.context_monitor`."""
+    pack = _Pack(str(__spec__.cached).removesuffix(".pyc") + f".{entry}.pack")
     already_loaded = set(sys.modules)
     sys.meta_path.insert(0, pack)
-    module = __import__(f"{__package__}.hooks.{hook}", fromlist=["main"])
+    module = __import__(f"{__package__}.{entry}", fromlist=["main"])
     if not pack.modules:
         pack.rebuild(already_loaded)
     module.main()

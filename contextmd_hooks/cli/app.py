@@ -19,11 +19,15 @@ COMMANDS = {
     "demo": ("demo", "Play a scripted session through the real hooks."),
     "install": ("install", "Register the plugin with Claude Code."),
     "uninstall": ("install", "Remove the plugin from Claude Code."),
+    "doctor": ("doctor", "Check the installation."),
     "config": ("config", "List, read or set settings."),
     "usage": ("usage", "Show how much of the context is left."),
     "handoff": ("handoff", "List, show and restore handoffs."),
     "loop": ("loop", "See and cancel loops."),
     "queue": ("queue", "Queue work for later sessions."),
+    "run": ("run", "Run a task or the queue unattended."),
+    "spawn": ("spawn", "Open Claude Code in a new tmux window."),
+    "statusline": ("statusline_setup", "Print the status line."),
 }
 
 

@@ -60,8 +60,9 @@ def show_handoff(name: str, as_json: bool) -> None:
 
 @handoff.command(example="context-md handoff restore")
 @_name
+@click.option("--earlier", type=click.IntRange(min=0), default=0, metavar="N", help="Go back N snapshots.")
 @json_option
-def restore(name: str, as_json: bool) -> int:
+def restore(name: str, earlier: int, as_json: bool) -> int:
     """Put back the uncommitted work that was saved with a handoff.
 
     A file that has changed since is kept as it is, and the exit code is then 1.
@@ -76,13 +77,21 @@ def restore(name: str, as_json: bool) -> int:
     # A copy of the project must not restore into the original.
     if os.path.isdir(worktree) and f"worktree {worktree}" in git("worktree", "list", "--porcelain").split("\n"):
         git = Git(worktree)
+    history = snapshot.history(git, saved.id) or [commit]
+    if earlier >= len(history):
+        raise Error(f"{saved.id} has only {text.plural(len(history), 'snapshot')}.")
+    commit = history[earlier]
     result = snapshot.restore(git, commit)
     if as_json:
         show_json(asdict(result))
     else:
         for path in result.restored:
             say(f"restored  {path}")
+        for path in result.deleted:
+            say(f"deleted   {path} (as it was then)")
         for path in result.kept_newer:
             show(f"kept      {path} (changed since; the saved one: git show {commit[:12]}:{path})", "yellow")
         say(f"{len(result.restored)} restored, {len(result.unchanged)} already there, {len(result.kept_newer)} kept.")
+        if earlier + 1 < len(history):
+            say(f"The snapshot before this one: context-md handoff restore {saved.id} --earlier {earlier + 1}")
     return 1 if result.kept_newer else 0

@@ -10,6 +10,7 @@ import click
 from ..core import launcher
 from ..core.errors import Error
 from ..core.fastjson import objects
+from . import statusline_setup
 from .claude import PLUGIN, call, claude_option, find
 from .options import Command
 from .output import say, warn
@@ -28,8 +29,9 @@ def _unregister(program: str) -> bool:
 
 
 @click.command(cls=Command, example="context-md install")
+@click.option("--statusline", is_flag=True, help="Also show contextmd's status line, beside any that you have.")
 @claude_option
-def install(claude: str) -> None:
+def install(claude: str, statusline: bool) -> None:
     """Register this copy of the plugin with Claude Code, replacing any earlier one."""
     program = find(claude)
     root = launcher.assemble()
@@ -37,7 +39,9 @@ def install(claude: str) -> None:
     _unregister(program)
     call(program, "plugin", "marketplace", "add", root)
     call(program, "plugin", "install", PLUGIN)
-    launcher.ensure(root)
+    fixed_path = launcher.ensure(root)
+    if statusline:
+        statusline_setup.add(fixed_path)
     say("contextmd is installed. It is active in every Claude Code session started from now on.")
     if not shutil.which("context-md"):
         try:
@@ -49,7 +53,8 @@ def install(claude: str) -> None:
 @click.command(cls=Command, example="context-md uninstall")
 @claude_option
 def uninstall(claude: str) -> None:
-    """Remove the plugin from Claude Code. Handoffs, queues and settings are kept."""
+    """Remove the plugin and its status line from Claude Code. Handoffs, queues and settings are kept."""
     was_there = _unregister(find(claude))
     say("contextmd is uninstalled." if was_there else "contextmd was not installed.")
+    statusline_setup.remove()
     launcher.remove()

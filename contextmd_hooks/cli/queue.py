@@ -53,11 +53,11 @@ def list_items(is_global: bool, as_json: bool) -> None:
 @_global
 def remove(position: int, is_global: bool) -> None:
     """Remove the item at POSITION, counting from 1."""
-    say(f"Removed: {text.line(_chosen(is_global).remove(position).text)}")
+    say(f"Removed: {text.line(Queue.to_change(project(), is_global).remove(position).text)}")
 
 
 @queue.command(example="context-md queue clear")
 @_global
 def clear(is_global: bool) -> None:
     """Remove every item."""
-    say(f"Removed {text.plural(_chosen(is_global).clear(), 'item')}.")
+    say(f"Removed {text.plural(Queue.to_change(project(), is_global).clear(), 'item')}.")

@@ -16,9 +16,6 @@ from .redact import redact
 
 _TAIL_BYTES = 64 * 1024
 _MARK = "CONTEXTMD_COMMAND_ID"
-# The shell's standard input is a pipe that only we hold open. If we die, even by SIGKILL,
-# the read returns and the whole process group goes with us.
-_WATCHED = 'exec 3<&0 </dev/null; (read -r _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$0" -c "$1" 3<&-'
 
 
 class Result:
@@ -35,14 +32,12 @@ def run(
 ) -> Result:
     """`deadline` is on `time.monotonic()`. `give_up` is asked a few times a second."""
     started, mark = time.monotonic(), os.urandom(8).hex()
-    argv = [shutil.which("sh") or "/bin/sh", "-c", _WATCHED, shutil.which("bash") or "/bin/sh", command]
+    argv = [shutil.which("bash") or "/bin/sh", "-c", command]
     environment = {**(clean_environment() if env is None else env), _MARK: mark}
     # A file and not a pipe, so that a child that outlives the command cannot keep us waiting.
     with tempfile.TemporaryFile() as sink:
         try:
-            child = subprocess.Popen(
-                argv, cwd=cwd, env=environment, stdin=subprocess.PIPE, stdout=sink, stderr=sink, **process.own_group()
-            )
+            child = process.tethered(argv, "KILL", cwd=cwd, env=environment, stdout=sink, stderr=sink)
         except (OSError, ValueError) as error:
             return Result(127, f"The command could not be started: {error}", 0.0)
         with child:

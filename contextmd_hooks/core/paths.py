@@ -45,6 +45,18 @@ def worktree_marker(project: str) -> str:
     return os.path.join(project, AGENT_CONTEXT, "worktree.json")
 
 
+def key(text: str) -> str:
+    """A file name that stands for any text."""
+    import hashlib
+
+    return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:24]
+
+
+def run_dir(path: str) -> str:
+    """The state of runs on a work tree or a queue file. A run holds this folder's lock."""
+    return state_dir(".runs", key(os.path.realpath(path)))
+
+
 def plugin_files() -> str:
     """The folder with hooks.json: the repository's root, or its copy inside a wheel."""
     packaged = os.path.join(PACKAGE, "_plugin")

@@ -7,8 +7,11 @@ import signal
 import subprocess
 import sys
 
+from . import paths
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 
@@ -17,6 +20,43 @@ def own_group() -> dict[str, Any]:
     if sys.platform == "win32":
         return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
     return {"start_new_session": True}
+
+
+def tethered(argv: list[str], signal_name: str, stdin: str = "/dev/null", **options: Any) -> subprocess.Popen[bytes]:
+    """Start a program in its own group, which gets the signal if we die, even by SIGKILL.
+
+    A watchdog in the group reads a pipe that only we hold open.
+    """
+    import shutil
+
+    script = f'exec 3<&0 <"$0"; (read -r _ <&3; kill -{signal_name} 0) >/dev/null 2>&1 & exec "$@" 3<&-'
+    shell = [shutil.which("sh") or "/bin/sh", "-c", script, stdin]
+    return subprocess.Popen([*shell, *argv], stdin=subprocess.PIPE, **options, **own_group())
+
+
+def detach(module: str, *arguments: str) -> None:
+    """Run one of our modules' `main` in a process that outlives this one."""
+    code = f"import sys; sys.path.append(sys.argv.pop(1)); from {module} import main; main()"
+    argv = [sys.executable, "-I", "-S", "-c", code, os.path.dirname(paths.PACKAGE), *arguments]
+    nothing = subprocess.DEVNULL
+    subprocess.Popen(argv, stdin=nothing, stdout=nothing, stderr=nothing, **own_group())
+
+
+def on_termination(handle: Callable[[int], None]) -> None:
+    """Call `handle` with the signal's number on Ctrl-C, a request to end, or the terminal closing."""
+    for name in ("SIGINT", "SIGTERM", "SIGBREAK", "SIGHUP"):
+        # Under nohup, SIGHUP is ignored and must stay so.
+        if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(getattr(signal, name)) != signal.SIG_IGN):
+            signal.signal(getattr(signal, name), lambda number, _: handle(number))
+
+
+def in_foreground_of(pid: int, terminal: str) -> bool:
+    """Whether keys typed at the terminal device go to this process."""
+    if os.path.isdir("/proc/self"):
+        stat = _proc(pid, "stat").rpartition(") ")[2].split()
+        return len(stat) > 5 and stat[0] != "T" and stat[2] == stat[5] and int(stat[4]) == os.stat(terminal).st_rdev
+    stat = _output(["ps", "-o", "pgid=", "-o", "tpgid=", "-o", "tty=", "-p", str(pid)]).split()
+    return len(stat) == 3 and stat[0] == stat[1] and terminal.endswith(stat[2])
 
 
 def interrupt_group(pid: int) -> None:

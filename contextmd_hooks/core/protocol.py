@@ -73,7 +73,7 @@ class Answer:
     """What a hook has to say.
 
     `model` is added to the model's context; at Stop that continues the turn. `user` is shown
-    to the user. `reply` answers a prompt in the model's place. `halt` ends the turn. `wake`
+    to the user. `reply` answers a prompt in the model's place, or refuses a compaction. `halt` ends the turn. `wake`
     starts one.
     """
 
@@ -93,7 +93,8 @@ class Answer:
         specific: dict[str, Any] = {}
         if self.reply:
             output.update(decision="block", reason=clip(f"{self.reply}\n{self.user}".strip(), HOST_LIMIT))
-            specific["suppressOriginalPrompt"] = True
+            if event_name == "UserPromptSubmit":
+                specific["suppressOriginalPrompt"] = True
         else:
             if self.user:
                 output["systemMessage"] = clip(self.user, HOST_LIMIT)

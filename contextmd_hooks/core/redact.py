@@ -18,6 +18,7 @@ TOKEN = re.compile(
       | gh[pousr]_[A-Za-z0-9]{20,} | github_pat_\w{20,} | glpat-[\w-]{16,}
       | xox[abeprs]-[\w-]{10,} | xapp-\d-[\w-]{10,} | hooks\.slack\.com/services/[\w/]{20,}
       | (?:AKIA|ASIA)[A-Z0-9]{16}\b | AIza[\w-]{30,} | ya29\.[\w-]{20,}
+      | gsk_[A-Za-z0-9]{20,} | xai-[A-Za-z0-9]{20,} | pplx-[A-Za-z0-9]{20,} | dop_v1_[a-f0-9]{30,}
       | npm_[A-Za-z0-9]{30,} | pypi-[\w-]{40,} | hf_[A-Za-z0-9]{30,} | SG\.[\w-]{16,}\.[\w-]{16,}
       | eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}
     )""",
@@ -29,7 +30,7 @@ PRIVATE_KEY = re.compile(
 _WORDS = r"secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret|auth)[_ -]?key"
 _ASSIGNMENT = re.compile(
     rf"""(?P<name>(?:{_WORDS}|_pass|_pwd|(?-i:_KEY))(?:_[a-z_]{{1,20}})?)
-    (?P<sign>\\?["']?[ \t]{{0,3}}(?:=(?!=)|:=?|=>|[ ]is[ ])[ \t]{{0,3}})
+    (?P<sign>\\?["']?[ \t]{{0,3}}(?:=(?!=)|:=?|=>|[ ]is[ ])\s{{0,8}})
     (?P<value>\\?"[^"\n]{{1,500}}"|'[^'\n]{{1,500}}'|[^\s"'`]{{1,500}})""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -70,7 +71,10 @@ def _hide_value(match: re.Match[str]) -> str:
     bare = value.strip("\\\"'")
     wordlike = bare.rstrip(".,;:!?)").replace("-", "").replace("_", "").isalpha() and len(bare) < 24
     prose = wordlike and bare == value and sign != "=" and not (name.isupper() and "is" not in sign)
-    if len(bare) < 4 or prose or _CODE.match(bare):
+    code = _CODE.match(bare)
+    if "pass" in name.lower() and re.fullmatch(r"\d+|\$(?=.*[a-z])(?=.*\d)\w+", bare):
+        code = None  # a number is a count of tokens, but it is a password
+    if len(bare) < 4 or prose or code or ("\n" in sign and not re.fullmatch(r"(?=.*\d)[\w+/=.-]{16,}", bare)):
         return match.group()
     return name + sign + MARK
 

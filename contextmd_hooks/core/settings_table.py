@@ -35,7 +35,7 @@ TABLE = {
     "context.max_tokens": Setting(
         int,
         None,
-        "Treat the context as full at this many tokens, to turn over sooner on a large window.",
+        "Treat the context as full at this many tokens, to turn over sooner. Under `run` the default is 200,000.",
         between=(10_000, 10**8),
     ),
     "context.warn_at": Setting(int, 25, "Warn when this percentage of the context is left.", between=(0, 99)),
@@ -46,8 +46,14 @@ TABLE = {
     "context.commit_staged": Setting(
         bool, None, "Commit staged work at a wrap-up. Unset, only loops and projects with `.planning/STATE.md` do."
     ),
+    "context.auto_clear": Setting(
+        bool, False, "Inside tmux, send `/clear` after a wrap-up, or after an item when more are queued."
+    ),
     "queue.auto_start": Setting(
         bool, True, "Start a handoff or queued item with nothing typed. Off, it waits for your next prompt."
+    ),
+    "queue.follow_next_up": Setting(
+        bool, False, 'In the terminal, queue the slash command that a closing "Next Up" block names. `run` always does.'
     ),
     "loop.max_reinforcements": Setting(
         int, 50, "How many times a loop may send the model back before it ends.", between=(1, 10_000)
@@ -65,10 +71,20 @@ TABLE = {
     "checks.lint": Setting(str, "", "The command that runs the linters."),
     # hooks.json gives persistent-mode 3,900 s.
     "checks.timeout": Setting(int, 600, "Seconds that all the checks together may take.", between=(1, 3600)),
+    "executor.max_task_attempts": Setting(
+        int, 5, "Failed attempts after which a task is set aside.", between=(1, 1000)
+    ),
+    "run.retry_seconds": Setting(
+        int, 15, "The first wait after a rate limit. It doubles, up to 15 minutes.", between=(1, 900)
+    ),
+    "run.on_exit": Setting(str, "", "A command to run when a run ends, for example to notify you."),
     "subagents.inject": Setting(
         list, ["Explore", "Plan"], "The subagent types that are given the project's instructions; `*` is all."
     ),
 }
 
 # Keys of `.planning/config.json`, which other tools own, and the settings they stand for.
-PLANNING_KEYS = {"context_monitor.max_transcript_kb": "context.max_transcript_kb"}
+PLANNING_KEYS = {
+    "executor.max_task_attempts": "executor.max_task_attempts",
+    "context_monitor.max_transcript_kb": "context.max_transcript_kb",
+}

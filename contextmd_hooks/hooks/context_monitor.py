@@ -16,24 +16,38 @@ def handle(event: Event) -> Answer | None:
     if event.name in ("PreCompact", "StopFailure"):
         from ..session import wrapup
 
-        wrapup.rescue(session, event)
-        return None
+        return wrapup.rescue(session, event)
     if event.name not in ("PostToolBatch", "PostToolUse", "Stop"):
         return None
 
     reply = event.text("last_assistant_message") if event.name == "Stop" else None
+    answer = _mind_the_context(session, event, reply)
+    if session.state.quota_alert:
+        from ..session import quota
+
+        answer.add(quota.alert(session, reply or ""))
+    if reply is not None and monitor.may_turn_over(session):
+        from ..session import turnover
+
+        answer.add(turnover.after_turn(session, event))
+    return answer if any(vars(answer).values()) else None
+
+
+def _mind_the_context(session: Session, event: Event, reply: str | None) -> Answer:
     usage = monitor.current(session, monitor.batch_tokens(event))
-    if crossing := monitor.crossing(session, usage):
-        from ..session import wrapup
+    crossing = monitor.crossing(session, usage)
+    if not crossing and not session.state.wrap and session.state.level < monitor.WRAP_UP:
+        return Answer(model=monitor.take_note(session) if reply is None else "")
+    from ..session import wrapup
 
+    if crossing:
         return wrapup.crossed(session, usage, *crossing, reply)
-    if reply is None:
-        return Answer(model=note) if (note := monitor.take_note(session)) else None
-    if session.state.wrap or session.state.level == monitor.WRAP_UP:
-        from ..session import wrapup
-
+    if reply is not None:
         return wrapup.at_stop(session, usage, reply)
-    return None
+    # The model has had two thirds of what was left to wind down in.
+    if session.state.run and usage.left <= session.settings["context.wrap_up_at"] / 3:
+        return wrapup.cut_short(session, usage)
+    return Answer()
 
 
 def _left_to_the_loop(session: Session, event: Event) -> bool:

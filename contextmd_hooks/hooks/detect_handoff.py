@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import time
+
 from ..core.protocol import Answer, Event, serve
 from ..session import keywords, speech
-from ..session.state import Session
+from ..session.state import ASKED, FRESH_SECONDS, Session
 
 
 def handle(event: Event) -> Answer | None:
@@ -26,12 +28,12 @@ def handle(event: Event) -> Answer | None:
 
         answer.add(loop.on_prompt(session, event, prompt, typed))
     if typed:
-        answer.add(_new_work(session, prompt))
+        answer.add(_new_work(session, prompt, event.text("prompt_id")))
     return answer if answer.user or answer.model else None
 
 
 def _was_typed(session: Session, prompt: str) -> bool:
-    if speech.is_machine_text(prompt):
+    if session.state.run or speech.is_machine_text(prompt):
         return False
     if session.may_have_schedule():
         from ..session import wakeups
@@ -49,7 +51,7 @@ def _command(session: Session, prompt: str) -> Answer | None:
         name = name.removeprefix("contextmd:")
     elif prompt[:200].lstrip().startswith("contextmd:"):
         return None  # one of our own messages, pasted back
-    elif session.has_had_loop() and keywords.is_cancel(prompt, aliases):
+    elif (session.state.wrap or session.has_had_loop()) and keywords.is_cancel(prompt, aliases):
         name = "cancel word"
     elif request := keywords.mode_request(prompt, aliases):
         name, arguments = "keyword", " ".join(request)
@@ -62,15 +64,20 @@ def _command(session: Session, prompt: str) -> Answer | None:
     return slash.answer(session, name, arguments)
 
 
-def _new_work(session: Session, prompt: str) -> Answer | None:
+def _new_work(session: Session, prompt: str, turn: str) -> Answer | None:
     """An ordinary prompt: the user is working on, so `/clear` no longer means "resume"."""
     stored = session.state
     hint = bool(stored.level and not stored.hinted and keywords.asks_broad_search(prompt))
-    if not (stored.pending or stored.model_note or hint):
+    if not (stored.pending or stored.model_note or hint or stored.clearing or stored.item or stored.wrap == ASKED):
         return None
     with session.edit() as state:
         answer = Answer(model=state.model_note)
         state.model_note, state.pending, state.hinted = "", False, state.hinted or hint
+        state.clearing, state.joined_in = "", True
+        if turn and turn != state.wrap_turn:
+            state.call_off()
+        if 0 < state.item_finished < time.time() - FRESH_SECONDS:
+            state.item = ""  # what follows is other work, and finishing it is not finishing the item
     if hint:
         from ..core import text
 

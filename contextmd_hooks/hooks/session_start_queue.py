@@ -13,15 +13,8 @@ import time
 
 from ..core import files, paths
 from ..core.protocol import Answer, Event, serve
-from ..core.record import Record
 from ..session import host, state
-from ..session.state import Session
-
-
-class Decision(Record):
-    model = ""
-    user = ""
-    wake = ""
+from ..session.state import Decision, Session
 
 
 def handle(event: Event) -> Answer | None:
@@ -65,8 +58,12 @@ def _decide(session: Session, event: Event, source: str) -> Decision:
         previous = None
     if previous:  # Claude Code does not repeat these after /clear
         session.state.model, session.state.window = previous.state.model, previous.state.window
+        session.state.followed, session.state.quota = previous.state.followed, previous.state.quota
     if isinstance(model := event.data.get("model"), str) and model != session.state.model:
         session.state.model, session.state.window = model, 0
+    if session.state.run and not host.attended():
+        return Decision.load(session.file("start.json"))
+    session.state.run = False  # a person has resumed a run's session
     files.remove(session.file("start.json"))
     decision = Decision()
     if host.attended() and source in ("startup", "clear") and _anything_waiting(session, previous):
@@ -93,7 +90,10 @@ def _end(session: Session, reason: str) -> None:
         from ..session import delivery
 
         delivery.put_back(session.receipt)
-    if session.has_had_loop():
+    if session.state.clearing:
+        with session.edit() as stored:
+            stored.clearing = ""
+    if session.has_had_loop() and not session.state.run:
         from ..session import loop
 
         loop.session_ended(session, reason)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 
 from ..core import paths, text
@@ -46,11 +47,13 @@ def _queue(session: Session, arguments: str) -> Answer:
         wrapup.call_off(session)
         return delivery.on_request(session)
     if verb == "clear" and not rest:
-        return Answer(reply=f"contextmd: removed {text.plural(target.clear(), 'item')} from the queue.")
+        count = Queue.to_change(session.project, is_global).clear()
+        return Answer(reply=f"contextmd: removed {text.plural(count, 'item')} from the queue.")
     if verb == "remove" and (not rest or rest.isdecimal()):
         if not rest:
             raise Error("Say which item to remove.", "/contextmd:queue remove 1")
-        return Answer(reply=f"contextmd: removed: {text.line(target.remove(int(rest[:9])).text)}")
+        removed = Queue.to_change(session.project, is_global).remove(int(rest[:9]))
+        return Answer(reply=f"contextmd: removed: {text.line(removed.text)}")
     # "remove the old flag" and "clear the cache" are tasks too.
     task = rest if verb == "add" else arguments
     return Answer(reply=f"contextmd: queued as item {target.add(task)}: {text.line(task)}")
@@ -62,7 +65,9 @@ def _handoff(session: Session, arguments: str) -> Answer:
     if arguments.lower() == "discard":
         if not session.state.handoff:
             return Answer(reply="contextmd: this session has no handoff.")
-        wrapup.call_off(session)
+        with session.edit() as state:
+            state.call_off()
+            state.discarded = True
         handoff_file.set_status(session.state.handoff, handoff_file.DISCARDED)
         kept = paths.shown(session.state.handoff, session.start_dir)
         return Answer(reply=f"contextmd: /clear will not resume this work. The handoff stays in {kept}.")
@@ -85,6 +90,10 @@ def _setup(session: Session, arguments: str) -> Answer:
 def _loop(session: Session, arguments: str) -> Answer:
     word, rest = _split(arguments)
     word = word.removesuffix(":").lower()
+    if keywords.is_cancel(arguments[:80], dict):
+        return _cancel(session, "")
+    if word == "status" and not rest:
+        return _status(session, "")
     mode = word if word in keywords.MODES else keywords.resolve_alias(word, session.settings["loop.aliases"])
     return loop.start(session, mode, rest) if mode else loop.start(session, "ralph", arguments)
 
@@ -119,11 +128,25 @@ def _switch(session: Session, tool: str) -> Answer:
     return wrapup.switch(session, tool)
 
 
+def _spawn(session: Session, arguments: str) -> Answer:
+    from ..session import tmux
+
+    path, _, prompt = (" " + arguments).partition(" --prompt ")
+    folder = os.path.join(session.start_dir, os.path.expanduser(_unquoted(path)))
+    return Answer(reply=f"contextmd: {tmux.spawn(folder, _unquoted(prompt))}")
+
+
+def _unquoted(words: str) -> str:
+    words = words.strip()
+    return words[1:-1] if len(words) > 1 and words[0] == words[-1] and words[0] in "\"'" else words
+
+
 _COMMANDS: dict[str, Callable[[Session, str], Answer]] = {
     "cancel": _cancel,
     "cancel word": _cancel_word,
     "keyword": _keyword,
     "loop": _loop,
+    "spawn": _spawn,
     "status": _status,
     "switch": _switch,
     "handoff": _handoff,

@@ -11,9 +11,7 @@ from ..core.record import Record
 from ..core.redact import redact
 from . import handoff, host, launch_args, loop_state, skills, speech, transcript
 from .queue import Item, Queue
-from .state import Session, receipts_dir
-
-FRESH_SECONDS = 15 * 60
+from .state import FRESH_SECONDS, Session, receipts_dir
 
 
 class Receipt(Record):
@@ -24,6 +22,7 @@ class Receipt(Record):
     entries: list[object] = []
     pid = 0
     transcript = ""
+    offset = 0
 
 
 def at_start(session: Session, source: str, previous: Session | None) -> Answer | None:
@@ -48,6 +47,7 @@ def at_start(session: Session, source: str, previous: Session | None) -> Answer 
 def _surprise(session: Session, queue: Queue, item: Item, source: str, previous: Session | None) -> str:
     now = time.time()
     just_finished = previous and previous.state.item and now - previous.state.item_finished < FRESH_SECONDS
+    asked_for = source == "startup" and os.environ.get(host.SPAWNED)
     if queue.is_global and not item.belongs_to(session.project):
         return f"it is for {text.line(item.project)}"
     if worker := worker_of(queue, session):
@@ -58,21 +58,30 @@ def _surprise(session: Session, queue: Queue, item: Item, source: str, previous:
         return "this session was started with a prompt"
     if queue.came_with_checkout(item):
         return "the queue came with the checkout"
-    if now - files.modified(queue.path) >= FRESH_SECONDS and not just_finished:
+    if now - files.modified(queue.path) >= FRESH_SECONDS and not (just_finished or asked_for):
         return f"the queue has lain untouched for over {FRESH_SECONDS // 60} minutes"
     return ""
 
 
+def would_start(session: Session) -> bool:
+    """Whether a `/clear` now would start an item."""
+    queue = Queue.of(session.project)
+    return session.settings["queue.auto_start"] and any(
+        not _surprise(session, queue, item, "clear", session) and not skills.user_only(item.text, session.start_dir)
+        for item in queue.items_for(session.project)[:1]
+    )
+
+
 def mark_pipeline(queue: Queue, session: Session) -> None:
-    marker = os.path.join(paths.private_dir(queue.run_lock_folder()), "pipeline")
+    marker = os.path.join(paths.private_dir(paths.run_dir(queue.path)), "pipeline")
     files.write_atomic(marker, session.id.encode(), durable=False)
 
 
 def worker_of(queue: Queue, asking: Session | None) -> str:
     """Who else is working through the queue, leaving the item in hand at its head."""
-    if locks.is_held(queue.run_lock_folder()):
+    if locks.is_held(paths.run_dir(queue.path)):
         return "`context-md run`"
-    other = files.read_text(os.path.join(queue.run_lock_folder(), "pipeline"))
+    other = files.read_text(os.path.join(paths.run_dir(queue.path), "pipeline"))
     if other and not (asking and asking.id == other):
         session = Session(other)
         if (loop := loop_state.active(session)) and loop.item and not loop.stale and process.alive(session.state.pid):
@@ -82,6 +91,8 @@ def worker_of(queue: Queue, asking: Session | None) -> str:
 
 def on_request(session: Session) -> Answer:
     """Start the first item because the user asked for it."""
+    if os.path.exists(session.receipt):  # an item that was delivered and never begun is still the first
+        put_back(session.receipt)
     queue = Queue.of(session.project)
     if worker := worker_of(queue, None):
         return Answer(reply=f"contextmd: {worker} is working through the queue.")
@@ -117,10 +128,13 @@ def _deliver(session: Session, queue: Queue, items: list[Item], item: Item) -> A
         entries=[item.raw],
         pid=host.pid(),
         transcript=session.transcript,
+        offset=files.size(session.transcript),
     ).save(session.receipt, durable=True)
     items.remove(item)
     with session.edit() as state:
         state.item, state.item_unanswered, state.item_finished = item.text[:2000], True, 0.0
+        state.joined_in = False
+    handoff.turn_page(session)
     handoff.carry(session, requests=[item.text])
     log.write("queue", f"delivered from {queue.path}: {text.line(redact(item.text), 300)}", session.id)
     brief = describe_item(session, item.text)
@@ -142,7 +156,7 @@ def put_back(receipt_path: str) -> None:
     """Return a receipt's item to the head of its queue, unless the session did reply."""
     with locks.Lock(receipts_dir()):
         receipt = Receipt.load(receipt_path)
-        if receipt.entries and not transcript.has_reply(receipt.transcript):
+        if receipt.entries and not transcript.has_reply(receipt.transcript, receipt.offset):
             queue, item = Queue(receipt.queue), Item(receipt.entries[0])
             if os.path.isdir(os.path.dirname(queue.path)):
                 age = files.modified(queue.path) or receipt.queue_age

@@ -21,7 +21,7 @@ _EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _REFUSAL = "The user doesn't want to proceed"
 _KEPT = {"prompt": 300, "call": 200, "edit": 500, "error": 20, "text": 10, "goal": 1, "job": 100}
 # These steer contextmd itself and say nothing about the work.
-_OWN_COMMANDS = {f"contextmd:{name}" for name in ("cancel", "handoff", "queue", "resume", "setup", "status")}
+_OWN_COMMANDS = {f"contextmd:{name}" for name in ("cancel", "handoff", "queue", "resume", "setup", "spawn", "status")}
 _LONGEST_KEPT = 200_000
 # These fields follow a result's text, so only the end of a line is searched for them.
 _RARE_RESULT = re.compile(rb'"(?:answers|backgroundTaskId|outputFile|task_id)"')
@@ -40,12 +40,13 @@ class Digest:
     background: list[str] = field(default_factory=list)
 
 
-def read(path: str) -> Digest:
+def read(path: str, since: int = 0) -> Digest:
     digest = Digest()
     file = files.open_regular(path) if path else None
     if file is None:
         return digest
     with file:
+        file.seek(since)
         found = _index(file, digest)
 
         def rows(kind: str) -> Iterator[dict[str, Any]]:
@@ -91,7 +92,7 @@ def _running(rows: Iterable[dict[str, Any]], calls: dict[str, tuple[Any, str]]) 
 
 def _index(file: BinaryIO, digest: Digest) -> dict[str, deque[int]]:
     found = {kind: deque[int](maxlen=kept) for kind, kept in _KEPT.items()}
-    offset = 0
+    offset = file.tell()
     while line := file.readline(MAX_ROW_BYTES):
         for kind in _kinds(line):
             if kind != "prompt" or digest.requests:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ..core import clock, paths, text
+from ..core import clock, files, paths, text
 from ..core.errors import Error, describe
 from ..core.fastjson import objects
 from ..core.git import Git
@@ -28,6 +28,8 @@ class Carried(Record):
     notes = ""
     goal = ""
     tasks = ""
+    # The transcript before this offset is about other work.
+    since = 0
 
 
 def carried(session: Session) -> Carried:
@@ -43,9 +45,18 @@ def carry(session: Session, **fields: str | list[str]) -> None:
         record.save(session.file("carried.json"))
 
 
+def turn_page(session: Session) -> None:
+    """The session moves on to other work, which gets a handoff of its own."""
+    with session.edit() as state:
+        state.handoff = ""
+        Carried(since=files.size(session.transcript)).save(session.file("carried.json"))
+
+
 def save(session: Session, reason: str, *, reply: str = "", status: str = form.UNFINISHED) -> Handoff:
     """Write or refresh the session's one handoff. `reply` is a last reply that may not be on disk yet."""
-    seen, before = digest.read(session.transcript), carried(session)
+    offset = files.size(session.transcript)
+    before = carried(session)
+    seen = digest.read(session.transcript, before.since)
     handoff = Handoff(_path(session))
     earlier = form.read(handoff.path).meta if os.path.exists(handoff.path) else {}
     handoff.meta = {"session": session.id, "saved": clock.stamp(), "reason": reason, "status": status}
@@ -70,7 +81,7 @@ def save(session: Session, reason: str, *, reply: str = "", status: str = form.U
     # The words are saved before git is asked anything, in case git outlasts the hook.
     handoff.write()
     with session.edit() as state:
-        state.handoff = handoff.path
+        state.handoff, state.handoff_offset = handoff.path, offset
     if git := Git.find(session.workdir, _GIT_SECONDS):
         _add_git(handoff, git)
         handoff.write()
@@ -94,7 +105,10 @@ def _path(session: Session) -> str:
 def _loop(session: Session) -> str:
     if (loop := loop_state.active(session)) is None:
         return ""
-    return redact(f"{loop.progress()}. {text.line(loop_text.checked_by(loop), 1000)}\n\n{form.quote(loop.task)}")
+    paused = ", which the user has put aside" if loop.paused == loop_state.INTERRUPTED else ""
+    return redact(
+        f"{loop.progress()}{paused}. {text.line(loop_text.checked_by(loop), 1000)}\n\n{form.quote(loop.task)}"
+    )
 
 
 def _background(session: Session, inferred: list[str]) -> list[str]:

@@ -12,6 +12,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from ..core.settings import Settings
+
+# Set by `spawn`: this session was opened in order to take the next queued item.
+SPAWNED = "CONTEXTMD_SPAWNED"
+
 
 def number(variable: str) -> int:
     text = os.environ.get(variable, "").strip()
@@ -27,6 +32,12 @@ def attended() -> bool:
     """Whether a person could run `/clear`: true in a terminal, an editor and the desktop app."""
     entry = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli")
     return not entry.startswith("sdk") and entry not in ("mcp", "claude-code-github-action")
+
+
+def can_clear_itself(own: Settings) -> bool:
+    """A nested `claude -p` inherits the pane too, but only the terminal session may type into it."""
+    in_tmux = os.environ.get("TMUX") and os.environ.get("TMUX_PANE")
+    return bool(own["context.auto_clear"] and in_tmux and os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli")
 
 
 def settings(start_dir: str, mention: str) -> list[dict[str, Any]]:

@@ -62,14 +62,14 @@ def split_until(task: str) -> tuple[str, str]:
 
     flag = r"(?<!\S)(?:--|—|–)until[ =]+"
     quoted = r"""(?:"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'|[“„]([^“”\n]+)[”“]|‘([^’\n]+)’|`([^`\n]+)`)"""
-    ending = re.compile(rf"""{flag}(?:{quoted}\.?|([^\s"'`“‘]+))[ \t\r]*$""")
+    ending = re.compile(rf"""{flag}(?:{quoted}\.?|(\.{{0,2}}/[^\s"'`“‘]+|true|false))[ \t\r]*$""")
     first_end = len(task.partition("\n")[0])
     match = (
         re.match(rf"{flag}{quoted}(?=\s|$)", task)
         or ending.search(task, max(first_end - 4000, 0), first_end)
         or ending.search(task, max(len(task) - 4000, 0))
     )
-    if not match:
+    if not match or re.search(r"\b(?:log|logs|shortlog|journalctl) (?:-\S+ )*$", task[: match.start()][-100:]):
         return task, ""
     command = match[1].replace('\\"', '"') if match[1] else next(filter(None, match.groups()))
     return (task[: match.start()].rstrip() + task[match.end() :]).strip(), command.strip()

@@ -8,8 +8,8 @@ from ..core import clock, files, paths, text
 from ..core.errors import Error
 from ..core.protocol import Answer, Event, valid_session_id
 from . import keywords, loop_state, loop_text, speech, transcript
-from .loop_state import FRESH_CONTEXT, INTERRUPTED, Loop
-from .state import CLOSED, Session
+from .loop_state import INTERRUPTED, Loop
+from .state import Session
 
 STALE = "stale", "nothing happened for two hours."
 _DEFAULT_TASKS = {"ultraqa": "Make the checks pass.", "pipeline": "Work through the queue."}
@@ -67,15 +67,17 @@ def start(session: Session, mode: str, request: str) -> Answer:
 
         status = pipeline.begin(session, loop)
     told = [f"contextmd: {mode} started, for up to {loop.maxReinforcements} rounds. {loop_text.checked_by(loop)}"]
+    if loop.item:
+        told.append(pipeline.queue_of(loop).listing(session.start_dir))
     if "--until" in task:
-        told.append('--until was not used: it needs its command in quotes, at the end: --until "pytest -q"')
+        told.append('--until was left in the task. As a check it goes at the end, in quotes: --until "pytest -q"')
     with session.edit() as state:
         if old := loop_state.active(session):
             old.end("replaced", f"replaced by {mode}.")
             loop_state.save(session, old)
             told.append(f"It replaces {old.mode} ({text.line(old.task, 60)}).")
         loop_state.save(session, loop)
-        state.pending, state.wrap = False, state.wrap and CLOSED
+        state.call_off()
     return Answer(
         user="\n".join([*told, loop_text.HOW_TO_CANCEL]), model=f"{loop_text.brief(loop)}\n\n{status}".strip()
     )
@@ -84,7 +86,8 @@ def start(session: Session, mode: str, request: str) -> Answer:
 def cancel(session: Session) -> Loop | None:
     """Cancel the session's loop and any pending wrap-up. Returns the loop, if there was one."""
     with session.edit() as state:
-        state.pending, state.wrap, state.item = False, state.wrap and CLOSED, ""
+        state.call_off()
+        state.item = ""
         if loop := loop_state.active(session):
             loop.end("cancelled", "cancelled.")
             loop.cancelledAt = loop.deactivatedAt
@@ -114,6 +117,7 @@ def _react(session: Session, event: Event, loop: Loop, prompt: str, typed: bool)
         loop.paused, loop.idleStops, loop.transcriptOffset = "", 0, files.size(session.transcript)
         answer = Answer(user=f"contextmd: {loop.progress()} goes on.", model=loop_text.brief(loop))
     elif loop.paused:
+        loop.paused = INTERRUPTED if typed else loop.paused
         return None
     elif not loop.waiting and (
         was_interrupted(session, loop) or (typed and turn and loop.promptId and turn != loop.promptId)
@@ -134,15 +138,32 @@ def pause_after_interrupt(loop: Loop) -> Answer:
     return Answer(user=f'contextmd: {loop.progress()} is paused, as you interrupted it. "continue" takes it up again.')
 
 
+def excuse_interruption(session: Session) -> None:
+    """The user pressed Esc only to ask for a handoff, and wants the loop to go with it."""
+    with session.lock():
+        if loop := loop_state.active(session):
+            loop.transcriptOffset, loop.lastStop = files.size(session.transcript), ""
+            loop.touch(session.event)
+            loop_state.save(session, loop)
+
+
 def session_ended(session: Session, reason: str) -> None:
     with session.lock():
         if (loop := loop_state.active(session)) is None:
             return
         if reason == "clear" and not session.state.pending:
             loop.end("cleared", "the session was cleared.")
-        else:
+        elif reason != "clear":
             loop.paused = loop.paused or INTERRUPTED
         loop_state.save(session, loop)
+
+
+def hand_off(session: Session, message: str) -> None:
+    """End the session's loop, if it has one, because something else has taken the work over."""
+    with session.lock():
+        if loop := loop_state.active(session):
+            loop.end("handed_off", message)
+            loop_state.save(session, loop)
 
 
 def carry_over(previous: Session, session: Session) -> Loop | None:
@@ -154,13 +175,13 @@ def carry_over(previous: Session, session: Session) -> Loop | None:
         if (loop := loop_state.active(previous)) is None:
             return None
         moved = Loop(**vars(loop))
-        moved.paused = moved.promptId = moved.lastStop = ""
+        moved.paused = INTERRUPTED if loop.paused == INTERRUPTED else ""
+        moved.promptId = moved.lastStop = ""
         moved.transcriptOffset = moved.idleStops = 0
         moved.touch()
         with session.lock():
             loop_state.save(session, moved)
-        loop.end("handed_off", "carried on in a fresh context.")
-        loop_state.save(previous, loop)
+        hand_off(previous, "carried on in a fresh context.")
     return moved
 
 
@@ -171,9 +192,9 @@ def reintroduce(session: Session, loop: Loop) -> Answer:
         from . import pipeline
 
         brief += "\n\n" + text.clip(pipeline.hold(session, loop), 1500)
-    if loop.paused == FRESH_CONTEXT:
-        return Answer(user=f'contextmd: {loop.progress()} is paused. "continue" takes it up again.', model=brief)
-    return Answer() if loop.paused else Answer(user=f"contextmd: {loop.progress()} carries on.", model=brief)
+    if loop.paused:
+        return Answer(user=f'contextmd: {loop.progress()} is paused. "continue" takes it up again.')
+    return Answer(user=f"contextmd: {loop.progress()} carries on.", model=brief)
 
 
 def everywhere(project: str | None = None) -> list[tuple[Session, Loop]]:

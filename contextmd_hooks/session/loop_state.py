@@ -61,8 +61,11 @@ class Loop(Record):
     treeKey = ""
     # The Stop that ended or paused it, which context-monitor must leave alone too.
     lastStop = ""
-    # The queue item in hand, in a pipeline.
+    # A pipeline's queue file, and the item in hand.
+    queue = ""
     item = ""
+    # The command named by the last "Next Up" block.
+    nextUp = ""
 
     @property
     def running(self) -> bool:

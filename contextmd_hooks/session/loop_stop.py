@@ -7,7 +7,7 @@ from ..core.protocol import Answer, Event
 from . import loop as loops
 from . import loop_state, loop_text, monitor, transcript, verdict, wakeups
 from .loop_state import FRESH_CONTEXT, SUBAGENT, Loop
-from .state import ASKED, CLOSED, Session
+from .state import ASKED, Session
 from .verdict import Verdict
 
 # Claude Code gives up after eight, with no word of why.
@@ -38,13 +38,22 @@ def handle(session: Session, event: Event) -> Answer | None:
             return None
         loop.touch(event)
         if ending := found.ending or _limit_reached(session, loop):
-            return _end(session, loop, ending)
-        loop_state.save(session, loop)
+            ended = _end(session, loop, ending)
+        else:
+            loop_state.save(session, loop)
+    if ending:
+        if ending[0] in loop_state.SUCCESSES and monitor.may_turn_over(session):
+            from . import turnover
+
+            ended.add(turnover.after_turn(session, event))
+        return ended
 
     answer = _mind_the_context(session, loop, reply)
     if (latest := loop_state.active(session)) is None or latest.id != loop.id or latest.paused:
         return Answer(user=answer.user)
-    shown = f"contextmd: {loop.progress()}" + (f", {found.failure}" if found.failure else "")
+    shown = f"contextmd: {loop.progress()}" + (
+        f", {found.failure or found.news}" if found.failure or found.news else ""
+    )
     return Answer(user=shown, model=loop_text.feedback(loop, found.status)).add(answer)
 
 
@@ -54,7 +63,7 @@ def _without_judging(session: Session, event: Event, loop: Loop) -> Answer | Non
         return _end(session, loop, loops.STALE)
     if not loop.waiting and loops.was_interrupted(session, loop):
         return loops.pause_after_interrupt(loop)
-    if loop.until and not loop.lastVerification and wakeups.until_was_not_typed(session, loop):
+    if loop.until and not (loop.lastVerification or session.state.run) and wakeups.until_was_not_typed(session, loop):
         return _end(session, loop, ("not_typed", "its --until command was not typed by you, so it was not run."))
     loop.touch(event)
     tasks = fastjson.objects(event.data.get("background_tasks"))
@@ -107,7 +116,7 @@ def _end(session: Session, loop: Loop, ending: tuple[str, str]) -> Answer:
     loop.end(*ending)
     loop_state.save(session, loop)
     with session.edit() as state:
-        state.pending, state.wrap = False, state.wrap and CLOSED
+        state.call_off()
     if state.handoff and ending[0] in loop_state.SUCCESSES:
         from . import handoff_file
 

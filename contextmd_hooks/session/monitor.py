@@ -73,7 +73,12 @@ def crossing(session: Session, now: Usage) -> tuple[int, int] | None:
 def rearm(session: Session) -> None:
     with session.edit() as state:
         state.level, state.wrap, state.pending, state.model_note = 0, "", False, ""
-        state.hinted = False
+        state.hinted = state.discarded = False
+
+
+def may_turn_over(session: Session) -> bool:
+    """Whether a finished turn can lead on to another item without the user."""
+    return bool(session.settings["queue.follow_next_up"] or session.settings["context.auto_clear"])
 
 
 def take_note(session: Session) -> str:

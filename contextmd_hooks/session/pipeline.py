@@ -10,23 +10,28 @@ from .queue import Queue
 from .state import Session
 
 
+def queue_of(loop: Loop) -> Queue:
+    return Queue(loop.queue)
+
+
 def begin(session: Session, loop: Loop) -> str:
-    if worker := delivery.worker_of(Queue.of(session.project), session):
+    loop.queue = Queue.of(session.project).path
+    if worker := delivery.worker_of(queue_of(loop), session):
         raise Error(f"{worker} is already working through the queue.")
     if not (status := advance(session, loop)):
         raise Error("pipeline has nothing to do: the queue is empty.", "/contextmd:queue add TEXT")
     return status
 
 
-def still_queued(session: Session, loop: Loop) -> bool:
-    return any(item.text == loop.item for item in Queue.of(session.project).items())
+def still_queued(loop: Loop) -> bool:
+    return any(item.text == loop.item for item in queue_of(loop).items())
 
 
 def advance(session: Session, loop: Loop) -> str:
     """Drop the item in hand and describe the next; nothing if the queue is empty."""
     if loop.item:
-        Queue.of(session.project).drop(loop.item)
-    loop.item = next((item.text for item in Queue.of(session.project).items_for(session.project)), "")
+        queue_of(loop).drop(loop.item)
+    loop.item = next((item.text for item in queue_of(loop).items_for(session.project)), "")
     if skills.user_only(loop.item, session.start_dir):
         raise Error(f"the next item is a command that only you can run: {text.line(loop.item)}")
     return hold(session, loop) if loop.item else ""
@@ -34,5 +39,5 @@ def advance(session: Session, loop: Loop) -> str:
 
 def hold(session: Session, loop: Loop) -> str:
     """Keep other sessions off the queue, and describe the item in hand."""
-    delivery.mark_pipeline(Queue.of(session.project), session)
+    delivery.mark_pipeline(queue_of(loop), session)
     return delivery.describe_item(session, loop.item)

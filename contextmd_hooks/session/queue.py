@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 from collections.abc import Iterator
@@ -78,6 +77,15 @@ class Queue:
         """The project's queue if it holds anything, else the user's."""
         own = cls(paths.project_queue(project))
         return own if own.items() or not os.path.exists(paths.global_queue()) else cls(paths.global_queue())
+
+    @classmethod
+    def to_change(cls, project: str, is_global: bool) -> Queue:
+        """The queue to remove from. The user's own is never changed without being named."""
+        if is_global:
+            return cls(paths.global_queue())
+        if cls.of(project).is_global:
+            raise Error(f"This project's queue is empty; the items are in {paths.global_queue()}.", "Add --global.")
+        return cls(paths.project_queue(project))
 
     def items(self) -> list[Item]:
         return parse(files.read_text(self.path, MAX_BYTES) or "", self.path)
@@ -158,7 +166,7 @@ class Queue:
         return count
 
     def _mark(self, item: Item) -> str:
-        return paths.state_dir(".queued", _key(os.path.realpath(self.path) + "\0" + item.text))
+        return paths.state_dir(".queued", paths.key(os.path.realpath(self.path) + "\0" + item.text))
 
     def came_with_checkout(self, item: Item) -> bool:
         """Whether git, and not this user, put the item there."""
@@ -184,11 +192,3 @@ class Queue:
             except Error:
                 return True
         return False
-
-    def run_lock_folder(self) -> str:
-        """A `run` holds this folder's lock while it works through the queue."""
-        return paths.state_dir(".runs", _key(os.path.realpath(self.path)))
-
-
-def _key(text: str) -> str:
-    return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:24]

@@ -28,6 +28,7 @@ class Snapshot:
 @dataclass
 class Restored:
     restored: list[str] = field(default_factory=list)
+    deleted: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
     kept_newer: list[str] = field(default_factory=list)
 
@@ -92,6 +93,11 @@ def _scratch_index(git: Git, commit: str) -> Iterator[Git]:
         yield scratch
 
 
+def history(git: Git, name: str) -> list[str]:
+    """Every snapshot that was taken for a handoff, newest first."""
+    return git.ask("reflog", "show", "--format=%H", REFS + name, "--").split()
+
+
 def restore(git: Git, commit: str) -> Restored:
     """Put back each snapshotted file that is still as it was in the commit beneath the snapshot."""
     if not git.resolve(commit + "^{commit}"):
@@ -99,22 +105,22 @@ def restore(git: Git, commit: str) -> Restored:
     fields = git("diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", commit).split("\0")
     entries = [(*fields[i].split()[2:4], fields[i + 1]) for i in range(0, len(fields) - 1, 2)]
     result = Restored()
-    to_write = []
+    # After a later commit, a file that is back is more likely wanted than left over.
+    may_delete = git.resolve(commit + "^") == git.resolve("HEAD")
     # Deletions first: they may clear the way for a folder or file of the same name.
     for before, saved, path in sorted(entries, key=lambda entry: bool(entry[1].strip("0"))):
         now = _blob_now(git, path, absent="0" * len(saved))
         if now == saved:
             result.unchanged.append(path)
-        elif now != before:
+        elif now != before or not (saved.strip("0") or may_delete):
             result.kept_newer.append(path)
-        else:
+        elif saved.strip("0"):
             result.restored.append(path)
-            if saved.strip("0"):
-                to_write.append(path)
-            else:
-                os.unlink(os.path.join(git.folder, path))
+        else:
+            result.deleted.append(path)
+            os.unlink(os.path.join(git.folder, path))
     with _scratch_index(git, commit) as scratch:
-        scratch("checkout-index", "--force", "-z", "--stdin", stdin=nul_separated(to_write))
+        scratch("checkout-index", "--force", "-z", "--stdin", stdin=nul_separated(result.restored))
     return result
 
 

@@ -30,6 +30,7 @@ def tree_key(folder: str) -> str:
         git = Git.find(folder, timeout=20)
         names = [os.path.join(git.folder, path) for _, path in git.changes()] if git else _walk(folder)
         digest.update(git.resolve("HEAD^{tree}").encode() if git else b"")
+        names += [inner for name in names if os.path.isdir(name) for inner in _walk(name)]  # nested repositories
     except Error:
         return os.urandom(8).hex()  # not knowing must not end a loop
     if len(names) > _MAX_FILES:

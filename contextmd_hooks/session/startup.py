@@ -8,9 +8,9 @@ import time
 from ..core import clock, files, paths, text
 from ..core.errors import Error
 from ..core.protocol import Answer
-from . import delivery, handoff, loop, loop_state, monitor
+from . import delivery, handoff, loop, loop_state, monitor, transcript
 from . import handoff_file as form
-from .state import CLOSED, RECENT_SECONDS, Session
+from .state import CLOSED, RECENT_SECONDS, Decision, Session
 
 
 def fresh(session: Session, source: str, previous: Session | None) -> Answer:
@@ -29,22 +29,40 @@ def fresh(session: Session, source: str, previous: Session | None) -> Answer:
     return answer
 
 
-def resume(session: Session, previous: Session) -> Answer:
-    if previous.state.wrap == CLOSED:
-        saved = form.read(previous.state.handoff)  # as the user may have edited it
-    else:  # the turn was cut short, so the transcript has moved on since the save
-        saved = handoff.save(previous, "cleared during a wrap-up")
+def latest_handoff(previous: Session) -> form.Handoff:
+    """An ended session's handoff: as the user may have edited it, unless the session went on after it was saved."""
+    path = previous.state.handoff
+    went_on = previous.state.wrap != CLOSED or transcript.used_a_tool(
+        previous.transcript, previous.state.handoff_offset
+    )
+    if os.path.exists(path) and not went_on:
+        return form.read(path)
+    return handoff.save(previous, "the session ended")
+
+
+def inherit(session: Session, previous: Session) -> form.Handoff:
+    saved = latest_handoff(previous)
     handoff.adopt(session, saved)
+    return saved
+
+
+def leave_intro(session: Session, intro: str) -> None:
+    """What the SessionStart hook of a run's session tells the model."""
+    Decision(model=intro).save(session.file("start.json"))
+
+
+def resume(session: Session, previous: Session) -> Answer:
+    saved = inherit(session, previous)
     carried = loop.carry_over(previous, session)
     looping = loop.reintroduce(session, carried) if carried else Answer()
     with previous.edit() as before:
         before.pending = False
     with session.edit() as state:
-        state.item = before.item
+        state.item, state.joined_in = before.item, before.joined_in
     latest = "".join(f"\n\nThe latest instruction:\n{form.quote(text.clip(r, 1500))}" for r in saved.requests[1:][-1:])
     return Answer(
         user=_announcement(session, saved),
-        model=handoff.injection(saved, "handoff-resumed", reserve=text.units(looping.model)),
+        model=handoff.injection(saved, "handoff-resumed", text.units(looping.model)),
         wake=text.prompt("wake", task=form.quote(text.clip(saved.task, 3_000)) + latest, path=saved.path),
     ).add(looping)
 
@@ -60,6 +78,8 @@ def _mention_recent(session: Session) -> Answer:
             saved = form.read(path)
         except (Error, OSError):
             continue  # a hint is not worth an error; `handoff list` reports it
+        if saved.meta.get("status") == form.RESUMED:
+            break  # the newest work has been taken up already; anything older is stale
         if age < RECENT_SECONDS and saved.meta.get("status") == form.UNFINISHED:
             task = text.line(saved.task, 60)
             return Answer(
@@ -85,6 +105,7 @@ def load(session: Session, name: str) -> Answer:
     saved = form.find(session.project, name)
     if not name:
         recent = (form.read(path) for path in form.paths_in(session.project)[:20])
-        saved = next((h for h in recent if h.meta.get("status") == form.UNFINISHED), saved)
+        saved = next((h for h in recent if h.meta.get("status") in (form.UNFINISHED, form.RESUMED)), saved)
+    handoff.turn_page(session)
     handoff.adopt(session, saved)
     return Answer(user=_announcement(session, saved), model=handoff.injection(saved, "handoff-resumed"))

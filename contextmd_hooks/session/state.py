@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 # The stages of a wrap-up: the model was asked to wind down, then its turn ended.
 ASKED, CLOSED = "asked", "closed"
 LOOP_SUFFIX = "-state.json"
+# How long a queue counts as freshly written, and an item as just finished.
+FRESH_SECONDS = 15 * 60
 # How long a handoff is worth mentioning to a new session.
 RECENT_SECONDS = 24 * 3600
 
@@ -28,6 +30,8 @@ class State(Record):
     pid = 0
     model = ""
     window = 0
+    # Started by `context-md run`, which arms the loop and supplies the fresh contexts.
+    run = False
     # Which of the two SessionStart hooks have seen the current start.
     starters: list[str] = []
 
@@ -43,29 +47,47 @@ class State(Record):
     scheduled: list[str] = []
 
     wrap = ""
+    # The turn in which the model was asked. A prompt in another one means the user cut that turn short.
+    wrap_turn = ""
+    discarded = False
     # Whether `/clear` would pick the handoff up.
     pending = False
     handoff = ""
+    # The transcript's size when the handoff was last saved.
+    handoff_offset = 0
 
     # The queue item being worked on, and when a turn on it last ended.
     item = ""
     item_unanswered = False
     item_finished = 0.0
+    # The user has typed something since the item began.
+    joined_in = False
+    # The Next Up commands that this terminal has followed.
+    followed: list[str] = []
+    # The ticket of an automatic `/clear` that is waiting to be sent.
+    clearing = ""
+    # From the status line: the percentage used of each quota, and what the user has yet to be told.
+    quota: dict[str, int] = {}
+    quota_alert = ""
     # A queued slash command that the user was asked to type.
     announced = ""
+
+    def call_off(self) -> None:
+        """End a wrap-up, so that `/clear` starts nothing. The handoff stays on disk."""
+        self.pending, self.clearing, self.wrap = False, "", self.wrap and CLOSED
 
 
 class Session:
     """One Claude Code session: where it works, and its stored state."""
 
-    def __init__(self, session_id: str, event: Event | None = None) -> None:
+    def __init__(self, session_id: str, event: Event | None = None, settings: Settings | None = None) -> None:
         self.id = session_id
         self.folder = paths.state_dir(session_id)
         self.state = State.load(self.file("session.json"))
         self.event = event
         self.start_dir = event.start_dir if event else self.state.start_dir
         self.transcript = (event.transcript_path if event else "") or self.state.transcript
-        self._settings: Settings | None = None
+        self._settings = settings
 
     @classmethod
     def of(cls, event: Event) -> Session:
@@ -106,6 +128,11 @@ class Session:
 
             self._settings = Settings(self.project)
         return self._settings
+
+    @property
+    def can_turn_over(self) -> bool:
+        """Whether anyone, person or runner, can give this work a fresh context."""
+        return self.state.run or host.attended()
 
     def has_had_loop(self) -> bool:
         return any(name.endswith(LOOP_SUFFIX) for name in paths.entries(self.folder))
@@ -151,7 +178,7 @@ class _Edit:
             if self._save and failure is None:
                 if session.event:
                     state.start_dir, state.transcript = session.start_dir, session.transcript
-                    state.workdir, state.pid = session.workdir, host.pid()
+                    state.workdir, state.pid = session.workdir, host.pid() or state.pid
                 state.save(self._path)
         finally:
             self._lock.__exit__()
@@ -159,6 +186,14 @@ class _Edit:
 
 def receipts_dir() -> str:
     return paths.state_dir(".deliveries")
+
+
+class Decision(Record):
+    """What a session starts with, in `start.json`."""
+
+    model = ""
+    user = ""
+    wake = ""
 
 
 class Terminal(Record):

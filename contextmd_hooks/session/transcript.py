@@ -78,7 +78,10 @@ def row_tokens(row: dict[str, Any]) -> int:
     usage = fastjson.mapping(fastjson.mapping(row.get("message")).get("usage"))
     # With iterations the top level is their sum, an advisor's included.
     own = [step for step in fastjson.objects(usage.get("iterations")) if step.get("type") == "message"]
-    usage = own[-1] if own else usage
+    return total(own[-1] if own else usage)
+
+
+def total(usage: dict[str, Any]) -> int:
     return sum([fastjson.count(usage.get(field)) for field in _TOKEN_FIELDS])
 
 
@@ -116,6 +119,6 @@ def last_todos(path: str) -> list[dict[str, Any]]:
     return []
 
 
-def has_reply(path: str) -> bool:
-    rows = backwards(path, (b'"assistant"',))
+def has_reply(path: str, since: int = 0) -> bool:
+    rows = backwards(path, (b'"assistant"',), since)
     return any(row.get("type") == "assistant" and not row.get("isApiErrorMessage") for _, row in rows)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 SMALL_WINDOW, LARGE_WINDOW = 200_000, 1_000_000
 # Claude Code reserves this much for a reply, and compacts or gives up this far short of the rest.
 _REPLY_RESERVE, _COMPACT_MARGIN, _GIVE_UP_MARGIN = 20_000, 13_000, 3_000
+_RUN_MAX_TOKENS = 200_000
 _IMAGE_TOKENS = 1_600
 # These have a small window unless their name ends in [1m].
 _SMALL_MODELS = ("claude-3", "sonnet-4", "opus-4-0", "opus-4-1", "opus-4-2025", "opus-4-5", "opus-4-6")
@@ -41,20 +42,23 @@ class Usage:
         return f"{self.percent_left}% of the context is left ({basis})"
 
 
-def measure(path: str, settings: Settings, start_dir: str, state: State, *, extra: int = 0, window: int = 0) -> Usage:
-    """Usage by the transcript at `path`, plus `extra` tokens that are not in it yet."""
+def measure(
+    path: str, settings: Settings, start_dir: str, state: State, *, extra: int = 0, window: int = 0, known: int = 0
+) -> Usage:
+    """Usage by the transcript at `path`, plus `extra` tokens that are not in it yet, or by a `known` count."""
     size = files.size(path)
-    counted, offset, model = transcript.last_count(path, state.counts_from if state.counts_from <= size else 0)
+    start = state.counts_from if state.counts_from <= size else 0
+    counted, offset, model = (known, 0, "") if known else transcript.last_count(path, start)
     window = window or settings["context.window"]
     assumed = False
     if not window:
         window = state.window or _window_of(state.model or os.environ.get("ANTHROPIC_MODEL", ""), model)
         if not state.window and (counted or 0) > (window or SMALL_WINDOW):
             window = LARGE_WINDOW
-        assumed = not window
+        assumed = not window and not state.run  # under `run`, turning over early costs little
         window = window or SMALL_WINDOW
     limit, compacts = _host_limit(window, start_dir)
-    ceiling = settings["context.max_tokens"]
+    ceiling = settings["context.max_tokens"] or (_RUN_MAX_TOKENS if state.run else 0)
     if ceiling and ceiling <= limit:
         limit, assumed = ceiling, False
     if counted is not None:

@@ -13,22 +13,31 @@ from .state import Session
 class Verdict:
     """`ending` is a reason and a message if the loop is over. Otherwise the model is told `status`."""
 
-    def __init__(self, *, ending: tuple[str, str] | None = None, status: str = "", failure: str = "") -> None:
+    def __init__(
+        self, *, ending: tuple[str, str] | None = None, status: str = "", failure: str = "", news: str = ""
+    ) -> None:
         self.ending = ending
         self.status = status
-        # What went wrong, in one line for the user.
-        self.failure = failure
+        # For the user, in one line each: what went wrong, and what was begun.
+        self.failure, self.news = failure, news
 
 
 def judge(session: Session, loop: Loop, reply: str) -> Verdict:
     """Runs the checks, so it is called with no lock held. Its results are left in `loop`."""
     rule = loop_text.done_rule(loop)
     verdict = Verdict(status=text.prompt("loop-unclaimed"))
+    claimed = speech.claims_done(reply)
+    if session.state.run and "next up" in reply.lower():
+        from . import next_up
+
+        # A workflow's step says that it is over by naming the one that follows.
+        loop.nextUp = next_up.command(reply) or loop.nextUp
+        claimed = claimed or (bool(next_up.command(reply)) and not session.state.wrap)
     if rule == loop_text.CHECKS:
         verdict = _checked(session, loop) or _done(session, loop)
     elif rule == loop_text.QUEUE:
-        verdict = _pipeline(session, loop, speech.claims_done(reply))
-    elif speech.claims_done(reply):
+        verdict = _pipeline(session, loop, claimed)
+    elif claimed:
         verdict = _checked(session, loop) or _open_tasks(session) or _done(session, loop)
     if not verdict.ending and (why := speech.blocked_because(reply)):
         return Verdict(ending=("blocked", f"the model is blocked: {text.line(why, 500)}"))
@@ -78,7 +87,7 @@ def _pipeline(session: Session, loop: Loop, claimed: bool) -> Verdict:
     from . import pipeline
 
     try:
-        if pipeline.still_queued(session, loop):
+        if pipeline.still_queued(loop):
             problem = _checked(session, loop) if claimed else Verdict(status=text.prompt("loop-unclaimed"))
             if problem:
                 problem.status = f"{text.clip(pipeline.hold(session, loop), 1500)}\n\n{problem.status}"
@@ -89,7 +98,7 @@ def _pipeline(session: Session, loop: Loop, claimed: bool) -> Verdict:
     except Error as error:
         return Verdict(ending=("blocked", error.fact))
     if status:
-        return Verdict(status=status)
+        return Verdict(status=status, news=f"next: {text.line(loop.item)}")
     if loop.checks and not loop.lastVerification.get("passed") and (problem := _checked(session, loop)):
         return problem
     return _done(session, loop, "the queue is empty")

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 import shlex
+import shutil
 
-from ..core import paths, text
+from ..core import files, paths, text
 from ..core.errors import Error, describe
 from ..core.protocol import Answer, Event
 from ..planning import handoff_section
-from . import commit, handoff, host, keywords, loop_state
+from . import commit, handoff, host, keywords, loop_state, tmux
 from . import handoff_file as form
+from . import loop as loops
 from .handoff_file import Handoff
 from .monitor import WARN, WRAP_UP
 from .speech import claims_done
@@ -26,7 +28,7 @@ def crossed(session: Session, usage: Usage, before: int, level: int, reply: str 
         return _warn(session, usage, at_stop=reply is not None)
     if reply is None and _looping(session) and not needs_fresh_context(session, usage):
         return _loop_goes_on(session, usage, handoff.save(session, _reason(usage)), [])
-    if not host.attended():
+    if not session.can_turn_over:
         saved = handoff.save(session, _reason(usage), reply=reply or "")
         return Answer(user=f"contextmd: {usage}. {saved_sentence(session, saved)}")
     if reply is not None:
@@ -45,7 +47,7 @@ def _looping(session: Session) -> bool:
 
 def needs_fresh_context(session: Session, usage: Usage) -> bool:
     """Whether a loop stops at the wrap-up level. Otherwise it carries on through the compaction."""
-    return host.attended() and not usage.compacts
+    return session.state.run or host.can_clear_itself(session.settings) or (host.attended() and not usage.compacts)
 
 
 def _loop_goes_on(session: Session, usage: Usage, saved: Handoff, done: list[str]) -> Answer:
@@ -58,7 +60,7 @@ def _loop_goes_on(session: Session, usage: Usage, saved: Handoff, done: list[str
 
 def in_passing(session: Session, usage: Usage, reply: str, announce: bool) -> Answer:
     """A Stop of a loop that keeps going past the wrap-up level."""
-    undisturbed = usage.assumed or not host.attended()
+    undisturbed = usage.assumed or not session.can_turn_over
     done: list[str] = []
     if undisturbed or session.state.wrap == CLOSED:
         saved = handoff.save(session, _reason(usage), reply=reply)
@@ -66,7 +68,7 @@ def in_passing(session: Session, usage: Usage, reply: str, announce: bool) -> An
         saved, done = record(session, usage, reply, form.UNFINISHED)
         with session.edit() as state:
             state.wrap = CLOSED
-    if not undisturbed and session.state.level == WRAP_UP:
+    if not undisturbed and session.state.level == WRAP_UP and not session.state.discarded:
         handoff.mark_pending(session)
     return _loop_goes_on(session, usage, saved, done) if announce or done else Answer()
 
@@ -98,7 +100,8 @@ def _assumed(session: Session, usage: Usage, before: int, level: int, reply: str
 def begin(session: Session, reason: str) -> Handoff:
     """Save the handoff now, and have the next Stop close the wrap-up."""
     with session.edit() as state:
-        state.wrap, state.model_note = ASKED, ""
+        state.wrap, state.model_note, state.discarded = ASKED, "", False
+        state.wrap_turn = session.event.text("prompt_id") if session.event else ""
     saved = handoff.save(session, reason)
     handoff.mark_pending(session)
     return saved
@@ -108,6 +111,7 @@ def on_demand(session: Session, remark: str = "") -> Answer:
     """The user asked for a wrap-up. It is saved at once, in case the model cannot answer."""
     if remark:
         handoff.carry(session, remarks=[remark])
+    loops.excuse_interruption(session)
     saved = begin(session, "asked for by the user")
     return Answer(
         user=f"contextmd: {saved_sentence(session, saved)} Claude is asked to add the remaining steps.",
@@ -118,19 +122,19 @@ def on_demand(session: Session, remark: str = "") -> Answer:
 def switch(session: Session, tool: str) -> Answer:
     """Hand the work to another tool. No model call is needed, so this works at a rate limit too."""
     saved = handoff.save(session, f"handed to {tool}")
-    call_off(session)
-    with session.lock():
-        if loop := loop_state.active(session):
-            loop.end("handed_off", f"handed to {tool}.")
-            loop_state.save(session, loop)
     prompt = shlex.quote(text.prompt("other-tool", path=paths.shown(saved.path, session.start_dir)))
     command = f"cd {shlex.quote(session.start_dir)} && {keywords.TOOLS.get(tool, tool)} {prompt}"
-    return Answer(reply=f"contextmd: {saved_sentence(session, saved)}\nTo carry on in {tool}:\n{command}")
+    message = f"contextmd: {saved_sentence(session, saved)}\nTo carry on in {tool}:\n{command}"
+    if tool not in keywords.TOOLS and not shutil.which(tool):
+        return Answer(user=message)  # "hand off to subagents" is meant for the model, so it goes on to it
+    call_off(session)
+    loops.hand_off(session, f"handed to {tool}.")
+    return Answer(reply=message)
 
 
 def at_stop(session: Session, usage: Usage, reply: str) -> Answer:
     """A Stop that crossed no level, in a session that has a wrap-up behind it."""
-    if session.state.wrap == ASKED and host.attended():
+    if session.state.wrap == ASKED and session.can_turn_over:
         return close(session, usage, reply)
     finished = claims_done(reply)
     handoff.save(session, _reason(usage), reply=reply, status=form.FINISHED if finished else form.UNFINISHED)
@@ -154,6 +158,9 @@ def close(session: Session, usage: Usage, reply: str) -> Answer:
         handoff.mark_pending(session)
         how = "by itself" if session.settings["queue.auto_start"] else "with your next prompt"
         advice = f"Run /clear, and the work resumes {how} in a fresh context."
+        if host.can_clear_itself(session.settings):
+            tmux.clear_when_idle(session)
+            advice = f"/clear is sent as soon as the prompt is free, and the work resumes {how}."
     if paused:
         done.append(f"{paused.progress()} is paused{'' if usage.compacts else ', because compaction is off'}.")
     return Answer(user="\n".join([f"contextmd: {usage}. {saved_sentence(session, saved)}", *done, advice]))
@@ -168,7 +175,8 @@ def record(session: Session, usage: Usage, reply: str, status: str) -> tuple[Han
     wanted = session.settings["context.commit_staged"]
     done = []
     if wanted is None:
-        wanted = planned or loop_state.active(session) is not None
+        loop = loop_state.active(session)
+        wanted = planned or bool(loop and loop.paused != loop_state.INTERRUPTED)
     if wanted and (outcome := commit.commit_staged(session.workdir)):
         done.append(outcome)
         saved = handoff.save(session, _reason(usage), reply=reply, status=status)
@@ -183,13 +191,25 @@ def record(session: Session, usage: Usage, reply: str, status: str) -> tuple[Han
     return saved, done
 
 
-def rescue(session: Session, event: Event) -> None:
+def cut_short(session: Session, usage: Usage) -> Answer:
+    """Under `run`: the model has worked on past the wrap-up, so end its turn before Claude Code compacts."""
+    record(session, usage, "", form.UNFINISHED)
+    return Answer(halt="contextmd: the context is full. The work goes on in a fresh one.")
+
+
+def rescue(session: Session, event: Event) -> Answer | None:
     """Save the handoff before a compaction, or after an API error has ended the turn."""
+    if event.name == "PreCompact" and session.state.run:  # one large step has leapt the wrap-up level
+        begin(session, "before a compaction")
+        with session.edit() as state:
+            state.level, state.level_offset = WRAP_UP, files.size(session.transcript)
+        return Answer(reply="contextmd: the work goes on in a fresh context instead.")
     if event.name == "PreCompact":
         call_off(session)
         handoff.save(session, "before a compaction")
     else:
         handoff.save(session, f"API error ({text.line(str(event.data.get('error') or 'unknown'), 40)})")
+    return None
 
 
 def saved_sentence(session: Session, saved: Handoff) -> str:
@@ -204,7 +224,5 @@ def saved_sentence(session: Session, saved: Handoff) -> str:
 
 
 def call_off(session: Session) -> None:
-    """End a wrap-up, so that `/clear` starts nothing. The handoff stays on disk."""
     with session.edit() as state:
-        state.pending = False
-        state.wrap = state.wrap and CLOSED
+        state.call_off()

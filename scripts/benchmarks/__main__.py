@@ -7,10 +7,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import hooks
+from . import hooks, runs
 from .measure import Report, Scratch
 
-SECTIONS = {"idle": hooks.idle, "work": hooks.work}
+SECTIONS = {"idle": hooks.idle, "work": hooks.work, "run": runs.between_sessions}
 
 
 def main() -> int:

@@ -122,7 +122,7 @@ def test_restore_brings_back_lost_work_and_keeps_newer_work(repo):
 
     result = repo.json("handoff", "restore", code=1)
     assert (sorted(result["restored"]), result["kept_newer"]) == (
-        ["app.py", "bin/new.sh", "deleted.txt"],
+        ["app.py", "bin/new.sh"],
         ["edited.txt"],
     )
     assert (repo.read("app.py"), repo.read("edited.txt")) == ("saved", "newer")
@@ -141,3 +141,14 @@ def test_loops_are_listed_and_cancelled_from_any_terminal(world, session):
     assert session.stop().silent
     assert [loop["task"] for loop in world.json("loop", "cancel", "--all")] == ["there"]
     assert world.json("loop", "status", "--all") == []
+
+
+def test_restore_can_go_back_to_an_earlier_snapshot(repo):
+    repo.write("app.py", "precious")
+    session = repo.session()
+    session.wrap_up()
+    repo.git("checkout", "--", "app.py"), repo.write("other.txt", "x")
+    session.stop(tokens=150_000)
+    assert "--earlier 1" in repo.cli("handoff", "restore").stdout
+    repo.cli("handoff", "restore", "--earlier", "1")
+    assert repo.read("app.py") == "precious"

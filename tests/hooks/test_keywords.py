@@ -71,6 +71,8 @@ def test_every_mode_has_its_file():
         ('fix it --until "make"\nDetails.', "fix it\nDetails.", "make"),
         ('fix how git log --until "yesterday" is parsed', None, ""),
         ('fix this:\n$ tool --until "rm x"\nfailed', None, ""),
+        ("make it accept --until yesterday", None, ""),
+        ('speed up git log --until="2 weeks ago"', None, ""),
         ('document `tool --until "x"`', None, ""),
     ],
 )
@@ -90,7 +92,14 @@ def test_until_counts_only_where_it_is_an_option(request_text, task, until):
             "취소",
             "중지",
         ),
-        *("ralph cancel", "Stop the loop, please", "cancel eco", "/contextmd:cancel", "ralph: stop"),
+        *(
+            "ralph cancel",
+            "Stop the loop, please",
+            "cancel eco",
+            "/contextmd:cancel",
+            "ralph: stop",
+            "/contextmd:loop cancel",
+        ),
     ],
 )
 def test_what_cancels(session, prompt):
@@ -141,11 +150,16 @@ def test_handoff_as_the_whole_prompt_wraps_up(session, prompt):
 @pytest.mark.parametrize(("prompt", "tool"), [("Switch to opencode", "opencode"), ("handoff to mytool", "mytool")])
 def test_switching_tool_shows_a_command_that_starts_it_on_the_handoff(world, session, prompt, tool):
     session.prompt("ralph: Build the exporter")
-    command = session.prompt(prompt).reply.splitlines()[-1]
     world.script(tool, 'for last; do :; done; set -- $last; cat "$2"', world.folder / "tools")
-    shown = world.run("sh", "-c", command, cwd="/", env={"PATH": f"{world.folder}/tools:{world.env['PATH']}"})
+    world.env["PATH"] += f":{world.folder}/tools"
+    shown = world.run("sh", "-c", session.prompt(prompt).reply.splitlines()[-1], cwd="/")
     assert "Build the exporter" in shown.stdout
     assert state(session)["active"] is False
+
+
+def test_handing_off_to_something_that_is_no_program_reaches_the_model(session):
+    session.prompt("ralph: Build the exporter")
+    assert not session.prompt("hand off to subagents", mid_turn=True).reply and state(session)["active"]
 
 
 def test_one_hint_to_delegate_a_broad_search_past_the_warning(session):

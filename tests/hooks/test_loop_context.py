@@ -103,3 +103,36 @@ def test_with_an_assumed_window_or_nobody_there_a_loop_commits_nothing(repo, opt
     repo.write("app.py", "staged"), repo.git("add", "app.py")
     assert "1/50" in work(session, tokens=150_000).model
     assert repo.git("status", "--porcelain") == "M  app.py" and len(repo.handoffs()) == 1
+
+
+def test_esc_and_clear_carry_the_latest_round(repo):
+    session = repo.session()
+    session.prompt(LOOP)
+    work(session, tokens=150_000)
+    session.tool(151_000, name="Write", file_path=str(repo.write("new.py", "x")))
+    assert "?? new.py" in session.clear()[1].model
+
+
+def test_a_loop_that_the_user_put_aside_stays_paused_and_commits_nothing(repo):
+    session = repo.session()
+    session.prompt(LOOP)
+    repo.write("app.py", "staged"), repo.git("add", "app.py")
+    assert "Staged work" not in session.wrap_up("Leave that; write the docs").user
+    following, start = session.clear()
+    assert "is paused" in start.user and work(following).silent
+
+
+def test_esc_then_handoff_takes_the_loop_along(session):
+    session.prompt(LOOP)
+    session.said([{"type": "text", "text": "[Request interrupted by user]"}])
+    session.prompt("handoff")
+    assert "/clear" in session.stop().user
+    assert_all_back(session.clear()[1].model)
+
+
+def test_a_discard_outlasts_the_loops_next_stop(session):
+    session.prompt(LOOP)
+    work(session, tokens=150_000)
+    session.prompt("/contextmd:handoff discard")
+    work(session, tokens=151_000)
+    assert not session.clear()[1].wake

@@ -207,3 +207,38 @@ def test_the_slash_command_keeps_typed_text_from_any_shell(world, session):
     assert "old flag" in session.prompt("/contextmd:queue remove 2").reply
     assert "1 item" in session.prompt("/contextmd:queue clear").reply
     assert "nothing is queued" in session.prompt("/contextmd:queue next").reply
+
+
+def test_an_item_begun_in_mid_session_goes_back_if_it_got_no_reply(world, session):
+    world.settings(queue={"auto_start": False})
+    world.write(QUEUE, ["one", "two"])
+    session.replied("An earlier reply.", 20_000)
+    session.start()
+    assert "one" in session.prompt("/contextmd:queue next").model
+    session.fire("StopFailure", error="rate_limit"), session.fire("SessionEnd", reason="other")
+    assert queued(world) == ["one", "two"]
+
+
+def test_work_before_an_item_is_not_part_of_its_handoff(world, session):
+    session.prompt("Reset the database"), session.stop("Done.")
+    world.write(QUEUE, ["Write the notes"])
+    session.prompt("/contextmd:queue next")
+    session.wrap_up("")
+    start = session.clear()[1]
+    assert "Write the notes" in start.wake and "Reset the database" not in start.wake + start.model
+
+
+def test_other_work_long_after_an_item_does_not_freshen_the_queue(world, session):
+    world.write(QUEUE, ["one", "two"])
+    session.start(), session.stop("Done.")
+    age(world.project / QUEUE, 120)
+    stored = session.folder / "session.json"
+    stored.write_text(json.dumps({**json.loads(stored.read_text()), "item_finished": time.time() - 7200}))
+    session.prompt("An unrelated question"), session.stop("An answer.")
+    assert not session.clear()[1].wake
+
+
+def test_clearing_an_empty_project_queue_points_to_the_global_one(world, session):
+    path = world.write(".claude/queue.json", ["mine"], world.home)
+    assert "--global" in session.prompt("/contextmd:queue clear").reply and path.exists()
+    assert "1 item" in session.prompt("/contextmd:queue clear --global").reply

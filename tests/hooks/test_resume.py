@@ -103,3 +103,29 @@ def test_a_handoff_on_demand(session):
     assert "/clear" in session.stop("Remaining: the tests.").user
     text = session.clear()[1].model
     assert all(words in text for words in ("Build the exporter", "Remaining: the tests.", "staging database"))
+
+
+@pytest.mark.parametrize(("prompt", "mid_turn"), [("cancel", True), ("cancel", False), ("Something else", False)])
+def test_cutting_a_wrap_up_short_commits_and_restarts_nothing(repo, prompt, mid_turn):
+    head = repo.commit({".planning/STATE.md": "# State\n"})
+    repo.write("app.py", "staged"), repo.git("add", "app.py")
+    session = repo.session()
+    session.prompt("Drop the legacy tables"), session.tool(145_000)
+    session.prompt(prompt, mid_turn)
+    assert session.stop("All right.", 146_000).silent
+    assert not session.clear()[1].wake and repo.git("rev-parse", "HEAD") == head
+
+
+def test_a_correction_in_mid_wrap_up_is_resumed_with_the_rest(session):
+    session.prompt("Build the exporter"), session.tool(145_000)
+    session.prompt("Use tabs", mid_turn=True)
+    session.stop(tokens=146_000)
+    assert "Use tabs" in session.clear()[1].wake
+
+
+def test_resume_prefers_the_newest_work_to_an_older_leftover(world, session):
+    world.session().wrap_up("The old task")
+    session.wrap_up("The new task")
+    session.clear()
+    later = world.session()
+    assert later.start().silent and "The new task" in later.prompt("/contextmd:resume").user

@@ -30,6 +30,8 @@ class Request:
         replies = [index for index, message in enumerate(messages) if message["role"] == "assistant"]
         self.turn = len(replies)
         self.text = _strings(messages)
+        first = messages[0]["content"]
+        self.blocks = [{"text": first}] if isinstance(first, str) else first
         self.summarising = "create a detailed summary of the conversation" in self.text
         # What follows the model's last reply.
         self.tail = _strings(messages[replies[-1] + 1 if replies else 0 :])

@@ -1,0 +1,1 @@
+"""Unattended runs: one `claude -p` session after another until the work is checked."""
