@@ -28,6 +28,15 @@ COMMANDS = {
     "run": ("run", "Run a task or the queue unattended."),
     "spawn": ("spawn", "Open Claude Code in a new tmux window."),
     "statusline": ("statusline_setup", "Print the status line."),
+    "init": ("init", "Set a repository up for issues."),
+    "issue": ("issue", "Keep issues in git."),
+    "validate": ("validate", "Check an issue's text, readiness or Definition of Done."),
+    "context": ("context", "Write or show an issue's context file."),
+    "subagent": ("subagent", "Work on issues, each in its own worktree."),
+    "status": ("status", "Show issues, worktrees, loops, the queue and handoffs."),
+    "cleanup": ("cleanup", "Remove finished worktrees."),
+    "archive": ("cleanup", "Put an issue's worktree and files away."),
+    "audit": ("audit", "List and verify what happened to issues."),
 }
 
 
@@ -36,6 +45,10 @@ class App(Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name == "git-hook":
+            from .git_hook import git_hook
+
+            return git_hook
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = getattr(importlib.import_module(f"{__package__}.{COMMANDS[cmd_name][0]}"), cmd_name)

@@ -14,7 +14,7 @@ from ..core.settings import Settings
 from ..runner import claude as sessions
 from ..runner import items, preflight, summary
 from ..runner.journal import JournalFile, exclusive
-from ..runner.run import Options, Run, Stop
+from ..runner.run import Options, Run, Stop, Work
 from ..session import keywords, loop
 from ..session.state import Session
 from . import run_view
@@ -49,16 +49,27 @@ class _PassingOn(Command):
 @click.option("--max-sessions", type=click.IntRange(min=1), default=50, show_default=True, metavar="N")
 @click.option("--max-cost", type=click.FloatRange(0.01, 1e6), default=100.0, show_default=True, metavar="USD")
 @click.option("--keep-going", is_flag=True, help="Start later items although one was set aside.")
+@click.option(
+    "--issues", is_flag=True, help="Take the ready issues instead, each in its worktree until its gate passes."
+)
+@click.option("--jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="With --issues: how many at a time.")
+@click.option("--merge", is_flag=True, help="With --issues: merge each, so that its dependants become ready.")
 @click.option("--dry-run", is_flag=True, help="Show what would run, and stop.")
 @claude_option
 @json_option
 @click.pass_context
-def run(ctx: click.Context, /, task: str, dry_run: bool, as_json: bool, claude: str, **chosen: Any) -> int:
+def run(
+    ctx: click.Context, /, task: str, dry_run: bool, as_json: bool, claude: str, issues: bool, **chosen: Any
+) -> int:
     """Run TASK unattended, in as many fresh contexts as it takes. With no TASK, work through the queue.
 
     It grants no permission by itself: pass --permission-mode or --allowedTools after `--`.
     The same command carries on after any interruption. The exit code is 0 only when all is done.
     """
+    if issues and (task or chosen["until"]):
+        raise click.UsageError("--issues takes neither a TASK nor --until: each issue's gate says when it is done.")
+    if not issues and (chosen["merge"] or chosen["jobs"] > 1):
+        raise click.UsageError("--jobs and --merge go with --issues.")
     arguments = ctx.meta["passed on"]
     sessions.check_arguments(arguments)
     settings = Settings(project())
@@ -66,14 +77,19 @@ def run(ctx: click.Context, /, task: str, dry_run: bool, as_json: bool, claude: 
         raise Error("\n".join(settings.problems), "Correct the settings before a run.")
     current = Run(os.getcwd(), settings, Options(find(claude), arguments, **chosen), run_view.Lines(as_json))
     task = task if task.strip() else ""
-    plan = preflight.facts(current, _work(current, task), _checks(current, task))
+    if issues:
+        from ..runner import issues as backlog
+
+        plan = preflight.facts(current, *backlog.outline(current))
+    else:
+        plan = preflight.facts(current, _work(current, task), _checks(current, task))
     if not as_json or (not dry_run and level() >= 0):
         click.echo(plain("\n".join(preflight.lines(plan))) + "\n", err=as_json)
     if dry_run:
         if as_json:
             show_json(plan)
         return 0
-    result = _carry_out(current, task, as_json)
+    result = _carry_out(current, task, issues, as_json)
     show_json(result) if as_json else _print(result, current.project)
     return current.stop.code if current.stop else 0
 
@@ -96,18 +112,24 @@ def _checks(current: Run, task: str) -> list[str]:
     return [check["command"] for check in prepared.checks]
 
 
-def _carry_out(current: Run, task: str, as_json: bool) -> dict[str, Any]:
+def _carry_out(current: Run, task: str, issues: bool, as_json: bool) -> dict[str, Any]:
     git = Git.find(current.start_dir)
     worktree = git.folder if git else current.project
     process.on_termination(
         lambda number: current.halt(Stop("interrupted", "Interrupted. The same command carries on.", 128 + number))
     )
     with exclusive(worktree, f"in {worktree}"), run_view.showing(as_json) as current.view:
-        journal = JournalFile(worktree, task)
+        journal = JournalFile(worktree, "\0issues" if issues else task)
         if journal.resumed:
             current.note("carrying on from an earlier run")
         journal.data.start_commit = journal.data.start_commit or (git.resolve("HEAD") if git else "")
-        work = items.Items(current, journal, task)
+        work: Work
+        if issues:
+            from ..runner.issues import Backlog
+
+            work = Backlog(current)
+        else:
+            work = items.Items(current, journal, task)
         try:
             work.work()
             current.stop = None

@@ -55,6 +55,13 @@ def plugin_root() -> str:
     return assemble() if paths.plugin_files().startswith(paths.PACKAGE) else paths.plugin_files()
 
 
+def command() -> str:
+    """A shell command that runs this copy of `context-md`, whatever is on PATH."""
+    import shlex
+
+    return f"sh {shlex.quote(os.path.join(plugin_root(), 'bin', 'context-md'))}"
+
+
 def assemble() -> str:
     """Copy the plugin's files, and nothing else from a clone, to a folder of its own."""
     import shutil

@@ -69,6 +69,14 @@ TABLE = {
     "checks.build": Setting(str, "", "The command that builds the project."),
     "checks.test": Setting(str, "", "The command that runs the tests."),
     "checks.lint": Setting(str, "", "The command that runs the linters."),
+    "checks.docs": Setting(str, "", "The command that checks the documentation, in an issue's gate."),
+    "checks.security": Setting(str, "", "The command that runs a security scan, in an issue's gate."),
+    "checks.coverage_file": Setting(
+        str, "", "The Cobertura or LCOV report that the tests write. Unset, the usual places are tried."
+    ),
+    "checks.min_coverage": Setting(int, 80, "The percentage of lines that must be covered.", between=(0, 100)),
+    "checks.strict": Setting(bool, False, "Make an unchecked item fail a gate."),
+    "checks.serial": Setting(bool, False, "Run gates one at a time, for checks that share a port or a database."),
     # hooks.json gives persistent-mode 3,900 s.
     "checks.timeout": Setting(int, 600, "Seconds that all the checks together may take.", between=(1, 3600)),
     "executor.max_task_attempts": Setting(
@@ -78,6 +86,22 @@ TABLE = {
         int, 15, "The first wait after a rate limit. It doubles, up to 15 minutes.", between=(1, 900)
     ),
     "run.on_exit": Setting(str, "", "A command to run when a run ends, for example to notify you."),
+    "run.pass_env": Setting(
+        list, [], "Secret-looking variables that workers on issues may inherit; `*` is a wildcard."
+    ),
+    "run.lease_seconds": Setting(
+        int, 600, "How long a worker's claim on an issue lasts if it is not renewed.", between=(3, 86_400)
+    ),
+    "mode": Setting(
+        str,
+        "local",
+        "When issues are synced with GitHub: never, with each change, or on `sync` and push.",
+        choices=("local", "github", "hybrid"),
+    ),
+    "issues.remote": Setting(str, "", "The git remote that issues are shared through. Unset, it is `origin`."),
+    "worktree.dir": Setting(str, "../worktrees/{repository}", "Where worktrees go, from the main checkout."),
+    "worktree.copy": Setting(list, [], "Ignored files to copy into each worktree, such as `.env`. Patterns work."),
+    "worktree.setup": Setting(str, "", "The command that makes a new worktree ready, such as `npm ci`."),
     "subagents.inject": Setting(
         list, ["Explore", "Plan"], "The subagent types that are given the project's instructions; `*` is all."
     ),

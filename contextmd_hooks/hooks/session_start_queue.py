@@ -24,8 +24,19 @@ def handle(event: Event) -> Answer | None:
     if event.name == "SessionEnd":
         _end(session, event.text("reason"))
         return None
-    source = event.text("source") or "startup"
     waking = "--wake" in sys.argv
+    answer = _start(session, event, event.text("source") or "startup", waking)
+    if not waking and os.path.exists(paths.worktree_marker(session.project)):
+        from ..core import text
+        from ..session import worktree
+
+        answer = answer or Answer()
+        context = worktree.enter(session.project, text.HOST_LIMIT - text.units(answer.model))
+        answer.add(Answer(model="" if event.text("source") == "resume" else context))
+    return answer
+
+
+def _start(session: Session, event: Event, source: str, waking: bool) -> Answer | None:
     if waking and (source not in ("startup", "clear") or not host.attended()):
         return None
     if source == "compact":
@@ -99,6 +110,10 @@ def _end(session: Session, reason: str) -> None:
         loop.session_ended(session, reason)
     if reason == "clear":
         state.claim_terminal(session.id)
+    elif os.path.exists(paths.worktree_marker(session.project)):
+        from ..session import worktree
+
+        worktree.leave(session.project)
 
 
 def main() -> None:

@@ -41,6 +41,7 @@ class Job:
     # `until` ends the loop by itself. `check` runs in place of the project's checks when the model claims it is done.
     until: str = ""
     check: str = ""
+    partial_work_passes: bool = False
     label: str = ""
     arguments: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=clean_environment)
@@ -95,6 +96,7 @@ class Job:
             state.run, state.start_dir = True, self.start_dir
         loop = loops.prepare(session, self.run.options.mode, self.prompt, self.until or self.check)
         loop.until, loop.timeout = self.until, self.timeout or loop.timeout
+        loop.partialWorkPasses = self.partial_work_passes
         loop_state.save(session, loop)
         source = self.journal.data.source.get(self._key)
         intro = Answer(model=text.prompt("unattended")).add(loops.reintroduce(session, loop))
@@ -117,7 +119,7 @@ class Job:
         run.note(f"session {self._activity.session}: {self._activity.item}")
         run.log(f"session id {session.id}")
         # Parallel jobs each get a share, so that together they stay within the limit.
-        budget = max((options.max_cost - run.cost) / len(run.activities), 0.01)
+        budget = max((options.max_cost - run.cost) / options.jobs, 0.01)
         argv = [options.claude, "--max-budget-usd", f"{budget:.4f}", *self.arguments, *options.arguments]
         if run.last_session_ended:
             run.log(f"{time.monotonic() - run.last_session_ended:.3f} s since the previous session ended")

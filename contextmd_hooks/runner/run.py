@@ -6,7 +6,7 @@ import os
 import threading
 import time
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 from ..core import clock, paths
 from ..core.settings import Settings
@@ -24,6 +24,8 @@ class Options:
     max_sessions: int
     max_cost: float
     keep_going: bool
+    jobs: int
+    merge: bool
 
 
 @dataclass
@@ -40,6 +42,12 @@ class View(Protocol):
     def note(self, message: str) -> None: ...
 
     def update(self, run: Run) -> None: ...
+
+
+class Work(Protocol):
+    def work(self) -> None: ...
+
+    def results(self) -> list[dict[str, Any]]: ...
 
 
 class Stop(Exception):

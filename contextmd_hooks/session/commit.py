@@ -29,7 +29,7 @@ def commit_staged(folder: str) -> str:
     if git is None or git.run("diff", "--cached", "--quiet").returncode != 1:
         return ""
     before = git.resolve("HEAD")
-    reason = obstacle(git)
+    reason = _obstacle(git)
     if not reason:
         try:
             reason = complaint(git.run("commit", "-m", "wip: save staged work at a context handoff", timeout=_SECONDS))
@@ -41,11 +41,14 @@ def commit_staged(folder: str) -> str:
     return f"Staged work was not committed: {text.line(redact(reason), 300).rstrip('.')}."
 
 
-def obstacle(git: Git) -> str:
+def operation_in_progress(git: Git) -> str:
     git_dir = git("rev-parse", "--absolute-git-dir")
-    for name, reason in _IN_PROGRESS.items():
-        if os.path.exists(os.path.join(git_dir, name)):
-            return reason
+    return next((reason for name, reason in _IN_PROGRESS.items() if os.path.exists(os.path.join(git_dir, name))), "")
+
+
+def _obstacle(git: Git) -> str:
+    if reason := operation_in_progress(git):
+        return reason
     if git("ls-files", "--unmerged"):
         return "there are unresolved conflicts"
     if not git.branch():

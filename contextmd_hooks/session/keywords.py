@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 KEYWORD_MODES = ("ralph", "autopilot", "ultrawork", "ecomode", "hulw", "ultrapilot", "ultraqa")
 # These are ordinary words, so only the slash command starts them.
-MODES = (*KEYWORD_MODES, "pipeline")
+MODES = (*KEYWORD_MODES, "pipeline", "swarm")
 CANCEL_WORDS = ("cancelomc", "stopomc", "cancel", "stop", "abort", "취소", "중지")
 _CONTINUE = ("continue", "resume", "go on", "keep going", "carry on", "계속")
 _HANDOFF = ("handoff", "hand off", "전환")

@@ -12,7 +12,11 @@ from .loop_state import INTERRUPTED, Loop
 from .state import Session
 
 STALE = "stale", "nothing happened for two hours."
-_DEFAULT_TASKS = {"ultraqa": "Make the checks pass.", "pipeline": "Work through the queue."}
+_DEFAULT_TASKS = {
+    "ultraqa": "Make the checks pass.",
+    "pipeline": "Work through the queue.",
+    "swarm": "Work through the ready issues.",
+}
 
 
 def prepare(session: Session, mode: str, task: str, until: str = "") -> Loop:
@@ -66,6 +70,12 @@ def start(session: Session, mode: str, request: str) -> Answer:
         from . import pipeline
 
         status = pipeline.begin(session, loop)
+    if loop_text.done_rule(loop) == loop_text.ISSUES:
+        from . import swarm
+
+        if not any(found := swarm.survey(session, 20)):
+            raise Error("swarm has nothing to do: no issue is ready.", "context-md issue list")
+        status = swarm.describe(*found)
     told = [f"contextmd: {mode} started, for up to {loop.maxReinforcements} rounds. {loop_text.checked_by(loop)}"]
     if loop.item:
         told.append(pipeline.queue_of(loop).listing(session.start_dir))

@@ -38,6 +38,8 @@ class Loop(Record):
     checks: list[dict[str, str]] = []
     timeout = 600
     otherCli = ""
+    # Unfinished work can pass the checks, so at a wrap-up they count only with a claim of done.
+    partialWorkPasses = False
 
     lastVerification: dict[str, Any] = {}
     deactivatedReason = ""

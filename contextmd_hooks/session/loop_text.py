@@ -8,7 +8,7 @@ from . import keywords
 from .loop_state import Loop
 
 # The done rules, as each mode's file names them.
-CLAIM, CHECKS, QUEUE = "claim", "checks", "queue"
+CLAIM, CHECKS, QUEUE, ISSUES = "claim", "checks", "queue", "issues"
 HOW_TO_CANCEL = 'To end it, say "cancel" or run /contextmd:cancel.'
 
 
@@ -51,6 +51,8 @@ def feedback(loop: Loop, status: str) -> str:
 
 
 def checked_by(loop: Loop) -> str:
+    if done_rule(loop) == ISSUES:
+        return "It ends when no issue is ready or in progress; each issue's own gate checks it."
     if not loop.checks:
         return "No checks are set, so the model's word will end it."
     when = "at every stop" if done_rule(loop) == CHECKS else "when the model says it is done"

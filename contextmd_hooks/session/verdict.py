@@ -33,7 +33,9 @@ def judge(session: Session, loop: Loop, reply: str) -> Verdict:
         # A workflow's step says that it is over by naming the one that follows.
         loop.nextUp = next_up.command(reply) or loop.nextUp
         claimed = claimed or (bool(next_up.command(reply)) and not session.state.wrap)
-    if rule == loop_text.CHECKS:
+    if rule == loop_text.ISSUES:
+        verdict = _swarm(session, loop)
+    elif rule == loop_text.CHECKS and (claimed or not (loop.partialWorkPasses and session.state.wrap)):
         verdict = _checked(session, loop) or _done(session, loop)
     elif rule == loop_text.QUEUE:
         verdict = _pipeline(session, loop, claimed)
@@ -81,6 +83,18 @@ def _open_tasks(session: Session) -> Verdict | None:
         return None
     listing = "\n".join(f"- {text.line(item, 150)}" for item in items[:20])
     return Verdict(status=text.prompt("loop-open-tasks", items=listing), failure=text.plural(len(items), "open task"))
+
+
+def _swarm(session: Session, loop: Loop) -> Verdict:
+    from . import swarm
+
+    try:
+        found = swarm.survey(session, loop.timeout)
+    except Error as error:
+        return Verdict(ending=("blocked", error.fact))
+    if any(found):
+        return Verdict(status=swarm.describe(*found), news=f"{len(found[0])} ready, {len(found[1])} in progress")
+    return Verdict(ending=("verified", "no issue is ready or in progress."))
 
 
 def _pipeline(session: Session, loop: Loop, claimed: bool) -> Verdict:

@@ -7,10 +7,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import hooks, runs
+from . import hooks, issues, runs
 from .measure import Report, Scratch
 
-SECTIONS = {"idle": hooks.idle, "work": hooks.work, "run": runs.between_sessions}
+SECTIONS = {
+    "idle": hooks.idle,
+    "work": hooks.work,
+    "run": runs.between_sessions,
+    "issues": issues.at_scale,
+    "git-hooks": issues.git_hooks,
+}
 
 
 def main() -> int:

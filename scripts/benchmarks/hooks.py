@@ -10,7 +10,7 @@ import uuid
 from functools import partial
 from pathlib import Path
 
-from .measure import ROOT, Case, Report, Scratch, hook_commands
+from .measure import CLI, Case, Report, Scratch, hook_commands
 
 KB, MB = 1024, 1024 * 1024
 EVENTS: dict[str, dict[str, object]] = {
@@ -52,7 +52,7 @@ def idle(scratch: Scratch, report: Report) -> None:
         for hook, argv in hook_commands(event).items():
             for variant, (transcript, env) in variants.items():
                 cases[f"{event}, {hook}, {variant}"] = Case(argv, partial(payload, event, transcript), env)
-    status_line = ["/bin/sh", "-c", f"{shlex.quote(str(ROOT / 'bin/context-md'))} statusline"]
+    status_line = ["/bin/sh", "-c", f"{shlex.quote(CLI)} statusline"]
     cases["status line, 200 MB"] = Case(status_line, partial(payload, "Stop", large), expect="% left")
     times = scratch.medians(cases)
     bare = times.pop("bare")

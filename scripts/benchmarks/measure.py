@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+CLI = str(ROOT / "bin/context-md")
 
 
 @dataclass
@@ -58,6 +59,11 @@ class Scratch:
         (folder / ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.com\n")
         self.git("init", "-q", "-b", "main")
         self.git("commit", "-q", "--allow-empty", "-m", "first")
+
+    def build_environment(self) -> None:
+        """Let `context-md` do its first-use set-up, which is kept in .cache/ between runs."""
+        self.env["XDG_DATA_HOME"] = str(ROOT / ".cache/bench")
+        subprocess.run([CLI, "--version"], env={**os.environ, **self.env}, check=True, capture_output=True)
 
     def git(self, *args: str) -> None:
         subprocess.run(["git", *args], cwd=self.project, env=self.env, check=True, capture_output=True)

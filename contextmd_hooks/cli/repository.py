@@ -1,0 +1,64 @@
+"""What the issue commands share: opening the repository, and showing a checklist."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from ..issues import notes
+from ..issues.model import FAILED, PASSED, ROLES, UNCHECKED, Item
+from ..issues.removal import Removal
+from ..issues.repo import Repo
+from .output import say, show
+
+
+class _Number(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    name = "number"
+
+    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        digits = str(value).strip().removeprefix("#")
+        if not digits.isdecimal():
+            self.fail(f"{value!r} is not an issue number.", param, ctx)
+        return int(digits)
+
+
+NUMBER = _Number()
+number_argument = click.argument("number", metavar="N", type=NUMBER)
+role_option = click.option("--role", type=click.Choice(ROLES), help="By default it follows from the issue.")
+force_option = click.option("--force", is_flag=True, help="Remove a worktree even if work would be lost.")
+
+
+def here() -> Repo:
+    return Repo(os.getcwd())
+
+
+@contextmanager
+def changing() -> Iterator[Repo]:
+    """The repository, for a command that changes issues."""
+    repo = here()
+    yield repo
+    notes.refresh(repo)
+
+
+def item_json(item: Item) -> dict[str, object]:
+    return {**item.model_dump(), "remedy": item.remedy, "output": item.output}
+
+
+def show_items(items: list[Item]) -> None:
+    for item in items:
+        colour = "green" if item.state == PASSED else "red" if item.state == FAILED else "yellow"
+        (say if item.state in (PASSED, UNCHECKED) else show)(
+            f"  {item.state:<10} {item.name}{': ' + item.detail if item.detail else ''}", colour
+        )
+        for line in [*item.output.splitlines()[-30:], *filter(None, [item.remedy])]:
+            (show if item.state == FAILED else say)(f"{'':13}{line}")
+
+
+def show_removal(removal: Removal) -> None:
+    if removal.removed:
+        say(f"Removed {removal.path}.")
+    else:
+        show(f"Kept {removal.path}: {removal.reason}.", "yellow")

@@ -1,0 +1,155 @@
+"""`context-md subagent`."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from dataclasses import asdict
+
+import click
+
+from ..core import text
+from ..core.errors import Error
+from ..issues import completion, fences, overview, provision, store, worktrees
+from .claude import claude_option, find
+from .options import Group, json_option
+from .output import say, show, show_json, table, warn
+from .repository import (
+    NUMBER,
+    changing,
+    force_option,
+    here,
+    item_json,
+    number_argument,
+    role_option,
+    show_items,
+    show_removal,
+)
+
+_any_number = click.argument("number", metavar="[N]", type=NUMBER, required=False)
+
+
+@click.group(cls=Group, example="context-md subagent spawn 7")
+def subagent() -> None:
+    """Work on issues, each in a worktree of its own."""
+
+
+@subagent.command(example="context-md subagent spawn 7 --role engineer --launch")
+@number_argument
+@role_option
+@click.option("--launch", is_flag=True, help="Start Claude Code in the worktree.")
+@claude_option
+@json_option
+def spawn(number: int, role: str | None, launch: bool, claude: str, as_json: bool) -> int:
+    """Claim an issue, and make its worktree and context file."""
+    program = find(claude) if launch else ""
+    with changing() as repo:
+        made = worktrees.spawn(repo, store.read(repo).get(number), role or "")
+    for warning in made.warnings:
+        warn(warning)
+    worktree = made.worktree
+    if as_json:
+        show_json({**worktree.model_dump(), "warnings": made.warnings})
+    else:
+        show(f"Issue {worktree.issue} is ready for its {worktree.role} in {worktree.path}")
+        say(f"Branch {worktree.branch}, based on {worktree.base}.")
+    if not launch:
+        return 0
+    prompt = text.prompt("issue-launch", number=worktree.issue, role=worktree.role)
+    env = provision.environment(dict(os.environ), made.issue, worktree.slot)
+    return subprocess.call([program, *fences.arguments(repo, worktree.path), prompt], cwd=worktree.path, env=env)
+
+
+@subagent.command("list", example="context-md subagent list")
+@json_option
+def list_worktrees(as_json: bool) -> None:
+    """List the worktrees."""
+    repo = here()
+    found = overview.worktrees(repo, store.read(repo))
+    show_json(found) if as_json else show_worktrees(found)
+
+
+def show_worktrees(found: list[dict[str, object]]) -> None:
+    if not found:
+        say("There are no worktrees.")
+        return
+    rows = (
+        (w["issue"], w["role"], w["status"], w["last_activity"], f"{w['path']}{'' if w['exists'] else ' (missing)'}")
+        for w in found
+    )
+    table(("N", "ROLE", "STATUS", "LAST ACTIVITY", "PATH"), rows)
+
+
+@subagent.command(example="context-md subagent status 7")
+@_any_number
+@json_option
+def status(number: int | None, as_json: bool) -> None:
+    """Show the commits, uncommitted files and last gate of one worktree, or of each."""
+    repo = here()
+    snapshot = store.read(repo)
+    found = [
+        overview.in_detail(repo, snapshot, w)
+        for w in overview.worktrees(repo, snapshot)
+        if number in (None, w["issue"])
+    ]
+    if number is not None and not found:
+        raise Error(f"Issue {number} has no worktree.", f"context-md subagent spawn {number}")
+    if as_json:
+        show_json(found if number is None else found[0])
+        return
+    for entry in found:
+        show(f"#{entry.pop('issue')} {entry.pop('title')}", bold=True)
+        for name in (
+            "role",
+            "status",
+            "path",
+            "branch",
+            "base",
+            "commits",
+            "uncommitted",
+            "gate",
+            "live_session",
+            "last_activity",
+        ):
+            show(f"  {name.replace('_', ' '):<15}{entry[name]}")
+
+
+@subagent.command(example="context-md subagent complete 7")
+@number_argument
+@force_option
+@json_option
+def complete(number: int, force: bool, as_json: bool) -> int:
+    """Run the gate, push, put the issue in review and remove its worktree. --force never skips the gate."""
+    with changing() as repo:
+        done = completion.complete(repo, store.read(repo).get(number), force=force)
+    if as_json:
+        show_json(
+            {
+                "issue": done.issue.number,
+                "passed": done.gate.passed,
+                "dod": [item_json(item) for item in done.gate.items],
+                "status": done.issue.status,
+                "pushed": done.pushed,
+                "worktree": asdict(done.removal) if done.removal else None,
+            }
+        )
+        return int(not done.gate.passed)
+    show_items(done.gate.items)
+    if not done.gate.passed:
+        show(f"Issue {number} fails its gate, so nothing was changed.", "red")
+        return 1
+    state = "in review" if done.issue.status == "review" else "open again, as its review rejects it"
+    say(f"Issue {done.issue.number} is {state}.{f' {done.issue.branch} is pushed.' if done.pushed else ''}")
+    if done.removal:
+        show_removal(done.removal)
+    return 0
+
+
+@subagent.command(example="context-md subagent recover")
+@_any_number
+@json_option
+def recover(number: int | None, as_json: bool) -> None:
+    """Free the claims of workers that died, and mend missing or broken worktrees. Nothing is deleted."""
+    with changing() as repo:
+        done = worktrees.recover(repo, None if number is None else store.read(repo).get(number))
+    show_json(done) if as_json else show("\n".join(done) or "Nothing needed mending.")

@@ -1,0 +1,1 @@
+"""Issues stored in git, each worked in its own worktree behind a gate."""

@@ -1,0 +1,73 @@
+"""Closing an issue once its base branch holds its work, however it was merged."""
+
+from __future__ import annotations
+
+from ..core.git import Git
+from . import branches, registry, removal, store, tracker
+from .model import CLOSED, Certificate, Issue
+from .removal import Removal
+from .repo import Repo
+from .store import Draft, Snapshot
+
+
+def notice(repo: Repo, snapshot: Snapshot, tips: dict[str, str]) -> list[tuple[Issue, Removal | None]]:
+    """Close, certify and clean up each issue that has landed. `tips` is every local branch."""
+    candidates = []
+    for issue in snapshot.all():
+        tip = tips.get(issue.branch, "")
+        tip = issue.head if tip in ("", issue.start) else tip  # the branch may be deleted, or worked on elsewhere
+        certified = issue.certificate and issue.certificate.commit == tip  # and since reopened
+        if issue.status != CLOSED and tip and not certified:
+            base = issue.base if issue.base in tips else repo.default_branch
+            candidates += [(issue, tip, base)] if base in tips else []
+    unchanged = _merging_changes_nothing(repo.git, [(tips[base], tip) for _, tip, base in candidates])
+    return [
+        _close(repo, issue, tip, base, tips[base])
+        for issue, tip, base in candidates
+        if (tips[base], tip) in unchanged and _has_own_work(repo.git, issue, tip, tips[base])
+    ]
+
+
+def _merging_changes_nothing(git: Git, pairs: list[tuple[str, str]]) -> set[tuple[str, str]]:
+    """Two git processes, however many pairs of base and tip there are."""
+    commits = sorted({commit for pair in pairs for commit in pair})
+    if not commits:
+        return set()
+    asked = "".join(f"{commit}^{{tree}}\n" for commit in commits).encode()
+    trees = dict(zip(commits, git("cat-file", "--batch-check=%(objectname)", stdin=asked).split("\n")))
+    pairs = [pair for pair in pairs if not trees[pair[1]].endswith("missing")]
+    asked = "".join(f"{base} {tip}\n" for base, tip in pairs).encode()
+    options = ("--write-tree", "--stdin", "--no-messages", "--name-only", "--allow-unrelated-histories")
+    # Each result is a status, a tree and any conflicted names, and ends with an empty field.
+    results = git.run("merge-tree", *options, stdin=asked).stdout.decode(errors="replace").split("\0\0")
+    return {pair for pair, result in zip(pairs, results) if result.split("\0") == ["1", trees[pair[0]]]}
+
+
+def _has_own_work(git: Git, issue: Issue, tip: str, base_tip: str) -> bool:
+    """An empty branch, or one that was reset to the base, also merges without a change."""
+    fork = git.ask("merge-base", base_tip, tip)
+    if fork != tip:  # squashed or picked
+        return bool(fork) and not git.succeeds("diff", "--quiet", fork, tip)
+    first = git.ask("log", "-1", "--format=%H", "--fixed-strings", f"--grep={branches.trailer(issue)}", tip)
+    if not first:  # a branch made by hand
+        return bool(issue.head) and git.succeeds("merge-base", "--is-ancestor", issue.head, tip)
+    own = git("log", "--first-parent", "--no-merges", "--format=", "--name-only", "-z", f"{first}..{tip}").split("\0")
+    differing = git("diff", "--name-only", "--no-renames", "-z", first, base_tip).split("\0")
+    return bool(set(own) & set(differing) - {""})  # `merge -s ours` or a revert leaves none of it
+
+
+def _close(repo: Repo, issue: Issue, tip: str, base: str, base_tip: str) -> tuple[Issue, Removal | None]:
+    judged = {repo.git.resolve(f"{commit}^{{tree}}") for commit in (tip, base_tip)}
+
+    def edit(draft: Draft) -> Issue:
+        latest = draft.same(issue)
+        if latest.status == CLOSED:
+            return latest
+        gate = latest.gate if latest.gate and latest.gate.tree in judged else None
+        certificate = Certificate(uid=latest.uid, commit=tip, base=base, base_commit=base_tip, gate=gate)
+        closed = latest.model_copy(update={**tracker.closing(), "certificate": certificate})
+        return draft.put(closed, "merge", commit=tip, base=base, role=latest.effective_role)
+
+    closed = store.change(repo, edit)
+    worktree = registry.read(repo).of(issue.uid)
+    return closed, removal.remove(repo, closed, worktree) if worktree else None

@@ -1,0 +1,153 @@
+"""An issue as it is stored. Fields that a later version adds are kept."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+import uuid
+from typing import Literal, Optional
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from ..core import clock
+
+VERSION = 1
+TYPES = ("story", "bug", "feature", "epic")
+OPEN, IN_PROGRESS, REVIEW, CLOSED = STATUSES = ("open", "in_progress", "review", "closed")
+ROLES = ("pm", "architect", "engineer", "reviewer", "ux")
+PASSED: Literal["passed"] = "passed"
+FAILED: Literal["failed"] = "failed"
+UNCHECKED: Literal["unchecked"] = "unchecked"
+WARNING: Literal["warning"] = "warning"
+BRANCH = re.compile(r"(?:issue|epic)-(\d{1,9})(?:-|$)")
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(extra="allow", defer_build=True)
+
+
+class Dependency(Stored):
+    # The number as the body writes it, and the issue it meant; none if there was no such issue yet.
+    written: int
+    uid: str = ""
+
+
+class Comment(Stored):
+    id: str = Field(default_factory=new_id)
+    author: str
+    at: str = Field(default_factory=clock.stamp)
+    body: str
+    # False for a GitHub user without write access.
+    trusted: bool = True
+    github_id: int = 0
+
+
+class Claim(Stored):
+    id: str = Field(default_factory=new_id)
+    uid: str
+    owner: str
+    clone: str
+    since: str = Field(default_factory=clock.stamp)
+    # A run's process, and the end of its lease. A person's claim has neither.
+    pid: int = 0
+    expires: str = ""
+
+
+class Item(Stored):
+    """One line of a checklist. `output` is shown, but never stored."""
+
+    name: str
+    state: Literal["passed", "failed", "unchecked", "warning"]
+    detail: str = ""
+    remedy: str = Field(default="", exclude=True)
+    output: str = Field(default="", exclude=True)
+    exit_code: Optional[int] = None
+
+
+class Gate(Stored):
+    commit: str
+    tree: str
+    role: str
+    at: str = Field(default_factory=clock.stamp)
+    passed: bool
+    items: list[Item]
+
+
+class Certificate(Stored):
+    uid: str
+    commit: str
+    base: str
+    base_commit: str
+    at: str = Field(default_factory=clock.stamp)
+    # None if the work was merged without its gate having run on that commit.
+    gate: Optional[Gate] = None
+
+
+class Conflict(Stored):
+    """A field that two clones changed differently. The issue holds `kept`."""
+
+    field: str
+    kept: object
+    other: object
+
+
+class GitHubLink(Stored):
+    number: int
+    node_id: str = ""
+    # The shared fields as they were at the last sync, to merge against.
+    synced: dict[str, object] = {}
+    project_status: str = ""
+    pull_request: int = 0
+
+
+class Issue(Stored):
+    version: int = VERSION
+    uid: str = Field(default_factory=new_id)
+    number: int
+    title: str
+    type: str = "story"
+    status: str = OPEN
+    labels: list[str] = []
+    body: str = ""
+    parent: str = ""
+    dependencies: list[Dependency] = []
+    comments: list[Comment] = []
+    author: str = ""
+    created_at: str = Field(default_factory=clock.stamp)
+    activity_at: str = Field(default_factory=clock.stamp)
+    closed_at: str = ""
+
+    branch: str = ""
+    base: str = ""
+    # The branch's empty first commit, and the latest commit that was seen on it.
+    start: str = ""
+    head: str = ""
+    role: str = ""
+    claim: Optional[Claim] = None
+    # Completed by `run --merge`, which has yet to merge it.
+    awaiting_merge: bool = False
+    gate: Optional[Gate] = None
+    certificate: Optional[Certificate] = None
+
+    conflicts: list[Conflict] = []
+    github: Optional[GitHubLink] = None
+    # Written by someone without write access; and the digest of the text that a maintainer approved.
+    outside: bool = False
+    approved: str = ""
+    # The issue that was filed because this one was stuck, and the reverse.
+    escalation: str = ""
+    escalates: str = ""
+
+    @property
+    def effective_role(self) -> str:
+        labelled = [label[5:] for label in self.labels if label.startswith("role:") and label[5:] in ROLES]
+        return self.role or next(iter(labelled), {"epic": "pm", "feature": "architect"}.get(self.type, "engineer"))
+
+    def branch_name(self) -> str:
+        plain = "".join(c for c in unicodedata.normalize("NFKD", self.title) if not unicodedata.combining(c))
+        slug = "-".join(re.findall(r"[a-z0-9]+", plain.lower()))[:40].strip("-") or self.uid[:6]
+        return f"{'epic' if self.type == 'epic' else 'issue'}-{self.number}-{slug}"

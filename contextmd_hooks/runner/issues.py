@@ -1,0 +1,165 @@
+"""`run --issues`: ready issues in dependency order, each in its own worktree, several at a time."""
+
+from __future__ import annotations
+
+import fnmatch
+import os
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+
+from ..core import launcher, text
+from ..core.errors import Error, describe
+from ..core.git import clean_environment
+from ..core.redact import secret_variable
+from ..core.settings import Settings
+from ..issues import claims, completion, fences, gate, merging, notes, provision, store, task_rules, worktrees
+from ..issues.model import PASSED, REVIEW, Issue
+from ..issues.repo import Repo
+from .job import Job
+from .journal import JournalFile
+from .run import SET_ASIDE, UNFINISHED, UNVERIFIED, VERIFIED, Run, Stop
+
+_CLOUD_LOGINS = {
+    "CLAUDE_CODE_USE_BEDROCK": "AWS_*",
+    "CLAUDE_CODE_USE_VERTEX": "GOOGLE_*",
+    "CLAUDE_CODE_USE_FOUNDRY": "AZURE_*",
+}
+
+
+def worker_environment(settings: Settings) -> dict[str, str]:
+    """Ours, less what looks secret, other than Claude Code's own login and what `run.pass_env` names."""
+    allowed = ["ANTHROPIC_*", "CLAUDE_*", "CONTEXTMD_*", *settings["run.pass_env"]]
+    allowed += [pattern for switch, pattern in _CLOUD_LOGINS.items() if os.environ.get(switch)]
+    return {
+        name: value
+        for name, value in clean_environment().items()
+        if not secret_variable(name, value) or any(fnmatch.fnmatchcase(name, pattern) for pattern in allowed)
+    }
+
+
+def takeable(snapshot: store.Snapshot) -> list[Issue]:
+    repo = snapshot.repo
+    return [
+        issue
+        for issue in snapshot.all()
+        if (snapshot.is_ready(issue) or (issue.claim and claims.is_dead(repo, issue.claim)))
+        and not task_rules.blockers(issue)
+    ]
+
+
+def outline(run: Run) -> tuple[list[str], list[str]]:
+    """The work and the checks, for the user to read first."""
+    repo = Repo(run.start_dir)
+    work = [f"#{issue.number} {issue.title}" for issue in takeable(store.read(repo))] or ["no issue is ready"]
+    if run.options.merge and gate.uncommitted(repo.here.folder):
+        work.append("(nothing is merged while this checkout has uncommitted work)")
+    names = ("build", "test", "lint", "docs", "security")
+    return work, [command for name in names if (command := run.settings[f"checks.{name}"])]
+
+
+class Backlog:
+    def __init__(self, run: Run) -> None:
+        self._run, self._repo = run, Repo(run.start_dir)
+        self._jobs, self._merge = run.options.jobs, run.options.merge
+        self._env = worker_environment(run.settings)
+        self._results: dict[str, dict[str, object]] = {}
+        self._tried: set[str] = set()
+
+    def results(self) -> list[dict[str, object]]:
+        return list(self._results.values())
+
+    def work(self) -> None:
+        running: set[Future[None]] = set()
+        with ThreadPoolExecutor(self._jobs) as pool:
+            for issue in store.read(self._repo).all():
+                if self._merge and issue.awaiting_merge and issue.status == REVIEW:  # an earlier run got no further
+                    self._guarded(issue, resuming=True)
+            while True:
+                while len(running) < self._jobs and not self._run.stop and (claimed := self._claim_next()):
+                    running.add(pool.submit(self._guarded, claimed))
+                if not running:
+                    break
+                finished, running = wait(running, return_when=FIRST_COMPLETED)
+                for future in finished:
+                    future.result()
+        notes.refresh(self._repo)
+        self._run.check()
+        if aside := sum(result["status"] == SET_ASIDE for result in self._results.values()):
+            raise Stop("failed", f"{text.plural(aside, 'issue')} could not be finished.")
+        snapshot = store.read(self._repo)
+        if waiting := [f"#{i.number}" for i in snapshot.all() if i.status == "open" and snapshot.waiting_on(i)]:
+            self._run.note(f"waiting for their dependencies to be merged: {text.line(', '.join(waiting), 200)}")
+
+    def _claim_next(self) -> Issue | None:
+        for issue in takeable(store.read(self._repo)):
+            if issue.uid not in self._tried:
+                try:
+                    claimed = self._take(issue)
+                except claims.Taken:
+                    continue
+                self._tried.add(issue.uid)
+                if issue.claim:
+                    self._run.note(f"#{issue.number}: its worker had died; taking it up again")
+                return claimed
+        return None
+
+    def _take(self, issue: Issue) -> Issue:
+        return store.change(self._repo, lambda draft: claims.take(draft, issue, "", for_run=True))
+
+    def _guarded(self, issue: Issue, resuming: bool = False) -> None:
+        """Whatever happens to one issue, its claim is given up and its work is kept."""
+        label = f"#{issue.number} {issue.title}"
+        result = self._results[issue.uid] = {"task": label, "issue": issue.number, "status": UNFINISHED, "detail": ""}
+        try:
+            result["status"], result["detail"] = self._land(issue) if resuming else self._do(issue, label)
+        except Stop as stop:
+            self._run.halt(stop)
+        except (Error, OSError) as error:
+            result["status"], result["detail"] = (
+                SET_ASIDE,
+                text.line(getattr(error, "fact", "") or describe(error), 500),
+            )
+        finally:
+            claims.release(self._repo, issue, str(result["status"]))
+        self._run.note(
+            f"{result['status']}: {text.line(label)}{' - ' + str(result['detail']) if result['detail'] else ''}"
+        )
+
+    def _do(self, issue: Issue, label: str) -> tuple[str, str]:
+        spawned = worktrees.furnish(self._repo, issue, self._env)
+        issue, folder = spawned.issue, spawned.worktree.path
+        for warning in spawned.warnings:
+            self._run.note(f"warning: #{issue.number}: {warning}")
+        prompt = text.prompt("issue-task", number=issue.number, uid=issue.uid[:8], role=issue.effective_role)
+        journal = JournalFile(folder, issue.uid)
+        ending = Job(
+            self._run,
+            journal,
+            prompt,
+            folder,
+            until=f"{launcher.command()} validate {issue.number} --dod",
+            partial_work_passes=True,
+            label=text.line(label, 70),
+            arguments=fences.arguments(self._repo, folder),
+            env=provision.environment(self._env, issue, spawned.worktree.slot),
+            timeout=3600,
+        ).work()
+        if ending.status == SET_ASIDE:
+            return SET_ASIDE, f"{ending.detail} Its work is in {folder}."
+        journal.close()
+        done = completion.complete(self._repo, issue, to_merge=self._merge, env=self._env)
+        if not done.gate.passed:
+            return SET_ASIDE, f"it fails its gate ({gate.summary(done.gate)})"
+        if done.removal and not done.removal.removed:
+            self._run.note(f"{folder} is kept: {done.removal.reason}")
+        return self._land(done.issue)
+
+    def _land(self, issue: Issue) -> tuple[str, str]:
+        merges = self._merge and issue.status == REVIEW
+        if merges:
+            merging.merge(self._repo, issue, self._env)
+        items = issue.gate.items if issue.gate else []
+        checked = any(item.state == PASSED and item.name != "committed" for item in items)
+        return (
+            VERIFIED if checked else UNVERIFIED,
+            "merged" if merges else "in review" if issue.status == REVIEW else "rejected",
+        )

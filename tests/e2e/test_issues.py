@@ -1,0 +1,110 @@
+import re
+
+from ..issues.helpers import configure, create, depending_on, shown, spawn
+from ..support.model import Reply, bash, call
+from ..support.world import wait_for
+from .test_run import launch, run
+
+
+def number_of(request):
+    return int(re.search(r"Do issue (\d+)", request.text)[1])
+
+
+def committing(command):
+    def script(request):
+        if request.turn:
+            return Reply("Committed.")
+        return bash(command.replace("N", str(number_of(request))) + " && git add -A && git commit -qm work")
+
+    return script
+
+
+def results(summary):
+    return {item["issue"]: (item["status"], item["detail"]) for item in summary["items"]}
+
+
+def test_three_issues_one_depending_on_another_are_finished_and_merged(host):
+    world = host.world
+    configure(world, checks={"test": "test -s done-$CONTEXTMD_ISSUE"}, run={"pass_env": ["OK_*"]})
+    world.cli("init")
+    create(world, "One", body=depending_on(3)), create(world, "Two"), create(world, "Three")
+    host.script = committing('(ls; echo "[$DEPLOY_SECRET][$OK_KEY]") > done-N')
+    summary = run(host, "--issues", "--jobs", "2", "--merge", env={"DEPLOY_SECRET": "s", "OK_KEY": "k"})
+
+    assert results(summary) == dict.fromkeys((1, 2, 3), ("verified", "merged"))
+    assert "done-3" in world.read("done-1") and "[][k]" in world.read("done-2")
+    assert world.json("issue", "list") == [] and len(world.git("worktree", "list").splitlines()) == 1
+    assert all("A value with a comma is quoted" in session[0].text for session in host.sessions())
+    assert world.json("audit", "certificate", 1)["gate"]["passed"] and world.json("audit", "verify")["ok"]
+    assert world.git("status", "--porcelain") == ""
+
+
+def test_a_conflict_sets_one_issue_aside_with_its_work(host):
+    create(host.world), create(host.world)
+    meet = f"touch {host.world.folder}/atN; until [ -e {host.world.folder}/at1 -a -e {host.world.folder}/at2 ]; do sleep 0.1; done"
+    host.script = committing(f"{meet}; echo N > app.py")
+    found = results(run(host, "--issues", "--jobs", "2", "--merge", code=1))
+    (aside,) = [number for number, (status, detail) in found.items() if status == "set aside" and "conflicts" in detail]
+    assert found[3 - aside] == ("unverified", "merged") and host.world.read("app.py") == f"{3 - aside}\n"
+    assert host.world.git("show", f"{shown(host.world, aside)['branch']}:app.py") == str(aside)
+
+
+def test_a_checkout_with_uncommitted_work_is_never_changed_and_a_later_run_merges(host):
+    world = host.world
+    create(world)
+    head = world.git("rev-parse", "HEAD")
+    world.write("app.py", "mine")
+    host.script = committing("echo x > new")
+    assert "uncommitted work" in results(run(host, "--issues", "--merge", code=1))[1][1]
+    assert (world.git("rev-parse", "HEAD"), world.read("app.py"), shown(world, 1)["status"]) == (head, "mine", "review")
+    world.commit()
+    assert results(run(host, "--issues", "--merge"))[1][1] == "merged" and len(host.sessions()) == 1
+
+
+def test_a_merge_that_breaks_the_checks_is_not_made(host):
+    world = host.world
+    configure(world, checks={"test": "! (test -e new && test -e old)"})
+    create(world)
+    spawn(world, 1), world.cli("issue", "reopen", 1)
+    head = world.commit({"old": ""})
+    host.script = committing("touch new")
+    assert "fails its gate" in results(run(host, "--issues", "--merge", code=1))[1][1]
+    assert world.git("rev-parse", "HEAD") == head
+
+
+def test_a_failed_set_up_costs_no_model_call(host):
+    configure(host.world, worktree={"setup": "exit 4"})
+    create(host.world)
+    assert "worktree.setup exited 4" in results(run(host, "--issues", code=1))[1][1]
+    assert not host.requests and shown(host.world, 1)["ready"]
+
+
+def test_a_worker_that_died_is_noticed_and_its_work_taken_up(host):
+    create(host.world)
+    half = host.world.folder / "worktrees/my app/1/half"
+    host.script = lambda request: bash("sleep 0.5; touch half; sleep 60")
+    with launch(host, "--issues") as runner:
+        wait_for(half.exists)
+        runner.kill()
+    assert shown(host.world, 1)["status"] == "in_progress"
+    host.script = committing("test -e half")
+    assert results(run(host, "--issues"))[1] == ("unverified", "in review")
+
+
+def test_a_session_in_a_worktree_has_its_context_and_is_kept_out_of_the_others(host):
+    world = host.world
+    create(world), create(world)
+    tree, other = spawn(world, 1), spawn(world, 2)
+    outside = [world.project / "x.txt", other / "x.txt"]
+    attempts = [("Write", {"file_path": str(path), "content": "x"}) for path in (*outside, tree / "x.txt")]
+    replies = [
+        Reply(tools=attempts),
+        call("Read", file_path=str(world.project / ".git/config")),
+        bash("git add -A && git commit -qm inside"),
+        Reply("Done."),
+    ]
+    host.script = lambda request: replies[request.turn]
+    host.ask("Work", "--add-dir", world.folder, cwd=tree)
+    assert "A value with a comma is quoted" in host.requests[0].text
+    assert not any(path.exists() for path in outside) and "repositoryformatversion" not in host.requests[2].tail
+    assert world.git("show", "--format=%s", "--name-only", cwd=tree).split() == ["inside", "x.txt"]
