@@ -3,6 +3,7 @@ import shutil
 import tempfile
 
 import pytest
+from hypothesis import settings
 
 from .support import model
 from .support.world import World
@@ -48,3 +49,7 @@ def terminal(host):
         opened = model.Terminal(host, os.path.join(folder, "tmux"))
         yield opened
         opened.close()
+
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=300)
+settings.load_profile("seeded")

@@ -1,5 +1,6 @@
 """The `context-md` command: one small module for each command group."""
 
+import gc
 import sys
 
 
@@ -8,6 +9,8 @@ def main() -> None:
         from . import statusline
 
         statusline.main()
+    # The collector would walk every issue of a large store again and again while they are being read.
+    gc.set_threshold(200_000)
     from .app import run
 
     run()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import gc
 import importlib
 import io
 import os
@@ -36,6 +37,8 @@ COMMANDS = {
     "status": ("status", "Show issues, worktrees, loops, the queue and handoffs."),
     "cleanup": ("cleanup", "Remove finished worktrees."),
     "archive": ("cleanup", "Put an issue's worktree and files away."),
+    "plan": ("plan", "Read and edit .planning/ files safely."),
+    "todo": ("todo", "Keep todos in .planning/todos/."),
     "audit": ("audit", "List and verify what happened to issues."),
 }
 
@@ -87,6 +90,7 @@ def run() -> None:
             traceback.print_exc()
         click.echo(f"error: {_explain(error)}", err=True)
         code = 2
+    gc.freeze()  # spares the exit a last walk over everything
     sys.exit(code)
 
 

@@ -25,13 +25,21 @@ def _level_option(names: list[str], value: int, meaning: str) -> click.Option:
 
 
 class Command(click.Command):
-    def __init__(self, *args: Any, example: str, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, example: str, literal_arguments: int = 0, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.example = example
+        self._literal_arguments = literal_arguments
         self.params += [
             _level_option(["-v", "--verbose"], 1, "Show more detail."),
             _level_option(["-q", "--quiet"], -1, "Print only results and errors."),
         ]
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A command that takes any text reads it as text even if it begins with a hyphen."""
+        count = self._literal_arguments
+        if count and len(args) >= count and not args[0].startswith("-") and "--" not in args[:count]:
+            args = [*args[count:], "--", *args[:count]]
+        return super().parse_args(ctx, args)
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         formatter.write(f"\nExample:\n  {self.example}\n")

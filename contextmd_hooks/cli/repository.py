@@ -12,7 +12,7 @@ from ..issues import notes
 from ..issues.model import FAILED, PASSED, ROLES, UNCHECKED, Item
 from ..issues.removal import Removal
 from ..issues.repo import Repo
-from .output import say, show
+from .output import say, show, table
 
 
 class _Number(click.ParamType):  # type: ignore[type-arg,unused-ignore]
@@ -62,3 +62,14 @@ def show_removal(removal: Removal) -> None:
         say(f"Removed {removal.path}.")
     else:
         show(f"Kept {removal.path}: {removal.reason}.", "yellow")
+
+
+def show_worktrees(found: list[dict[str, object]]) -> None:
+    if not found:
+        say("There are no worktrees.")
+        return
+    rows = (
+        (w["issue"], w["role"], w["status"], w["last_activity"], f"{w['path']}{'' if w['exists'] else ' (missing)'}")
+        for w in found
+    )
+    table(("N", "ROLE", "STATUS", "LAST ACTIVITY", "PATH"), rows)

@@ -16,8 +16,7 @@ from ..session.queue import Queue
 from .loop import describe as describe_loop
 from .options import Command, json_option
 from .output import project, show, show_json, warn
-from .repository import here
-from .subagent import show_worktrees
+from .repository import here, show_worktrees
 
 
 @click.command(cls=Command, example="context-md status --watch")

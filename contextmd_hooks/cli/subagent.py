@@ -13,7 +13,7 @@ from ..core.errors import Error
 from ..issues import completion, fences, overview, provision, store, worktrees
 from .claude import claude_option, find
 from .options import Group, json_option
-from .output import say, show, show_json, table, warn
+from .output import say, show, show_json, warn
 from .repository import (
     NUMBER,
     changing,
@@ -24,6 +24,7 @@ from .repository import (
     role_option,
     show_items,
     show_removal,
+    show_worktrees,
 )
 
 _any_number = click.argument("number", metavar="[N]", type=NUMBER, required=False)
@@ -67,17 +68,6 @@ def list_worktrees(as_json: bool) -> None:
     repo = here()
     found = overview.worktrees(repo, store.read(repo))
     show_json(found) if as_json else show_worktrees(found)
-
-
-def show_worktrees(found: list[dict[str, object]]) -> None:
-    if not found:
-        say("There are no worktrees.")
-        return
-    rows = (
-        (w["issue"], w["role"], w["status"], w["last_activity"], f"{w['path']}{'' if w['exists'] else ' (missing)'}")
-        for w in found
-    )
-    table(("N", "ROLE", "STATUS", "LAST ACTIVITY", "PATH"), rows)
 
 
 @subagent.command(example="context-md subagent status 7")

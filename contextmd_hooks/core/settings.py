@@ -45,7 +45,7 @@ class Settings:
         self._apply(self._read(user_file()), user_file())
         planning = os.path.join(project, paths.PLANNING, "config.json")
         borrowed = self._read(planning)
-        self._apply({key: borrowed[name] for name, key in PLANNING_KEYS.items() if name in borrowed}, planning)
+        self._apply({key: borrowed[name] for name, key in PLANNING_KEYS.items() if borrowed.get(name)}, planning)
         path = project_file(project)
         if path != user_file():
             values = self._read(path) if project_values is None else flatten(project_values)

@@ -102,6 +102,13 @@ TABLE = {
     "worktree.dir": Setting(str, "../worktrees/{repository}", "Where worktrees go, from the main checkout."),
     "worktree.copy": Setting(list, [], "Ignored files to copy into each worktree, such as `.env`. Patterns work."),
     "worktree.setup": Setting(str, "", "The command that makes a new worktree ready, such as `npm ci`."),
+    "branching_strategy": Setting(
+        str,
+        "none",
+        "With `phase`, a branch is made when a phase's discussion starts.",
+        choices=("none", "phase", "milestone"),
+    ),
+    "phase_branch_template": Setting(str, "gsd/phase-{phase}-{slug}", "The name of that branch."),
     "subagents.inject": Setting(
         list, ["Explore", "Plan"], "The subagent types that are given the project's instructions; `*` is all."
     ),
@@ -109,6 +116,7 @@ TABLE = {
 
 # Keys of `.planning/config.json`, which other tools own, and the settings they stand for.
 PLANNING_KEYS = {
+    **{prefix + key: key for prefix in ("", "git.") for key in ("branching_strategy", "phase_branch_template")},
     "executor.max_task_attempts": "executor.max_task_attempts",
     "context_monitor.max_transcript_kb": "context.max_transcript_kb",
 }

@@ -111,7 +111,7 @@ class Issue(Stored):
     title: str
     type: str = "story"
     status: str = OPEN
-    labels: list[str] = []
+    labels: list[str] = Field(default_factory=list)
     body: str = ""
     parent: str = ""
     dependencies: list[Dependency] = []

@@ -18,6 +18,7 @@ MAX_LINES = 200_000
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 _FENCE = re.compile(r"[ \t]*(?:[-*+] +)?(`{3,}(?=[^`]*$)|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\xa0]+|$|(?<=##)(?=[^#]))(.*)")
+_ARCHIVE = re.compile(r"\b(?:archived?|archives|history|previous|earlier|older|old|past|superseded)\b", re.IGNORECASE)
 _RULE = re.compile(r" {0,3}([-*_])(?: *\1){2,}\s*$")
 
 
@@ -31,6 +32,8 @@ class Line:
     title: str = ""
     # Inside <details>, where shipped work is kept.
     folded: bool = False
+    # That, or under a heading such as "Archive".
+    archived: bool = False
 
     @property
     def is_rule(self) -> bool:
@@ -74,9 +77,10 @@ class Document:
         nearby = (line.ending for line in (*self.lines[max(start - 1, 0) : end + 1], *self.lines[:1]))
         ending = next(filter(None, nearby), "\n")
         new = [Line(text, ending) for text in texts]
-        if new and end >= len(self.lines) and self.lines and not self.lines[-1].ending:
-            new[-1].ending = ""
-            self.lines[-1].ending = ending
+        if new and end > start:
+            new[-1].ending = self.lines[end - 1].ending
+        elif new and self.lines and start == len(self.lines) and not self.lines[-1].ending:
+            new[-1].ending, self.lines[-1].ending = "", ending
         self.lines[start:end] = new
         self._classify()
 
@@ -90,6 +94,13 @@ class Document:
     def headings(self) -> Iterator[tuple[int, Line]]:
         return ((index, line) for index, line in enumerate(self.lines) if line.level)
 
+    def is_table_header(self, index: int) -> bool:
+        below = self.lines[index + 1].text if index + 1 < len(self.lines) else ""
+        return "-" in below and "|" in below and not below.strip(" \t|:-")
+
+    def quote(self, indexes: list[int]) -> str:
+        return "\n".join(f"  line {index + 1}: {self.lines[index].text.strip()[:120]}" for index in indexes[:20])
+
     def section_end(self, index: int) -> int:
         """The index of the next heading that is not below the one at `index`."""
         level = self.lines[index].level
@@ -98,7 +109,7 @@ class Document:
 
     def _classify(self) -> None:
         front_end = self._front_matter_end()
-        fence, in_comment, depth = "", False, 0
+        fence, in_comment, depth, archive_level = "", False, 0, 0
         for index, line in enumerate(self.lines):
             line.kind, line.level, line.title = TEXT, 0, ""
             stripped = line.text.strip()
@@ -116,7 +127,11 @@ class Document:
                 line.level, line.title = len(heading[1]), heading[2].strip().rstrip("#").strip()
             lowered = stripped.lower() if line.kind == TEXT and stripped.startswith("<") else ""
             depth += lowered.count("<details")
+            if line.level and (not archive_level or line.level <= archive_level):
+                # The title is the project's name, whatever words that holds.
+                archive_level = line.level if line.level > 1 and _ARCHIVE.search(line.title) else 0
             line.folded = depth > 0
+            line.archived = line.folded or bool(archive_level)
             if depth and line.kind == TEXT:
                 depth = max(depth - stripped.lower().count("</details"), 0)
         self._open_fence = fence or ("-->" if in_comment else "")
@@ -133,16 +148,32 @@ class Document:
         return 0
 
 
+def normal_name(name: str) -> str:
+    """`Stopped at`, `stopped_at` and `STOPPED  AT` are one field."""
+    return " ".join(name.lower().replace("_", " ").replace("-", " ").split())
+
+
+def reading(project: str, name: str) -> Document:
+    return Document.read(os.path.join(project, paths.PLANNING, name))
+
+
+@contextmanager
+def locked(project: str) -> Iterator[str]:
+    """The `.planning/` folder under its lock, which the hooks take too."""
+    folder = os.path.join(project, paths.PLANNING)
+    if not os.path.isdir(folder):
+        raise Error(f"{folder} does not exist.", "context-md plan init")
+    with Lock(folder, timeout=30):
+        yield folder
+
+
 @contextmanager
 def editing(project: str, *parts: str) -> Iterator[Document]:
     """A file in `.planning/` under that folder's lock. It is written back only if it changed."""
-    folder = os.path.join(project, paths.PLANNING)
-    path = os.path.join(folder, *parts)
-    if not os.path.isdir(folder):
-        raise Error(f"{folder} does not exist.", "context-md plan init")
-    if not (paths.inside(path, folder) or paths.inside(path, project)):
-        raise Error(f"{path} is a link to a file outside the project, so it is not edited.")
-    with Lock(folder):
+    with locked(project) as folder:
+        path = os.path.join(folder, *parts)
+        if not (paths.inside(path, folder) or paths.inside(path, project)):
+            raise Error(f"{path} is a link to a file outside the project, so it is not edited.")
         document = Document.read(path)
         before = document.to_bytes()
         yield document

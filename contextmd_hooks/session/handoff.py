@@ -10,6 +10,7 @@ from ..core.fastjson import objects
 from ..core.git import Git
 from ..core.record import Record
 from ..core.redact import redact
+from ..planning import todos
 from . import digest, loop_state, loop_text, snapshot, tasks
 from . import handoff_file as form
 from .handoff_file import Handoff
@@ -72,6 +73,7 @@ def save(session: Session, reason: str, *, reply: str = "", status: str = form.U
         form.NOTES: form.quote(notes),
         form.EARLIER_NOTES: form.quote(before.notes) if before.notes.strip() != notes.strip() else "",
         form.TASKS: open_tasks or ("" if notes else before.tasks),
+        form.TODOS: _bullets([f"{t.title} ({t.file})" for t in todos.read_all(session.workdir, todos.IN_PROGRESS)]),
         form.BACKGROUND: _bullets(_background(session, seen.background)),
         form.FAILURE: _block(text.clip(redact(seen.failure), 4_000, keep_start=0.2)),
         form.FILES: _bullets([paths.shown(path, session.workdir) for path in seen.edited]),

@@ -21,6 +21,7 @@ GOAL = "Active /goal"
 NOTES = "The model's latest notes"
 EARLIER_NOTES = "The model's notes at the previous wrap-up"
 TASKS = "Open tasks"
+TODOS = "Currently working on"
 BACKGROUND = "Background tasks"
 FAILURE = "Last failure"
 FILES = "Files changed"
@@ -36,6 +37,7 @@ _SHARES = {
     NOTES: 1600,
     EARLIER_NOTES: 700,
     TASKS: 400,
+    TODOS: 300,
     BACKGROUND: 200,
     FAILURE: 500,
     FILES: 400,

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import hooks, issues, runs
+from . import hooks, issues, planning, runs
 from .measure import Report, Scratch
 
 SECTIONS = {
@@ -15,6 +15,7 @@ SECTIONS = {
     "work": hooks.work,
     "run": runs.between_sessions,
     "issues": issues.at_scale,
+    "planning": planning.large_roadmap,
     "git-hooks": issues.git_hooks,
 }
 

@@ -41,7 +41,8 @@ def test_three_issues_one_depending_on_another_are_finished_and_merged(host):
 
 def test_a_conflict_sets_one_issue_aside_with_its_work(host):
     create(host.world), create(host.world)
-    meet = f"touch {host.world.folder}/atN; until [ -e {host.world.folder}/at1 -a -e {host.world.folder}/at2 ]; do sleep 0.1; done"
+    at = host.world.folder / "at"
+    meet = f"touch {at}N; until [ -e {at}1 -a -e {at}2 ]; do sleep 0.1; done"
     host.script = committing(f"{meet}; echo N > app.py")
     found = results(run(host, "--issues", "--jobs", "2", "--merge", code=1))
     (aside,) = [number for number, (status, detail) in found.items() if status == "set aside" and "conflicts" in detail]

@@ -2,7 +2,9 @@ import pytest
 
 from .helpers import GOOD, create, depending_on, spawn, states
 
-FORM = """### Description\r\n\r\nQuote the values.\r\n\r\n### References\r\n\r\napp.py\r\n\r\n### Documentation\r\n\r\nN/A, a small fix\r
+FORM = """### Description\r\n\r\nQuote the values.\r\n\r\n### References\r\n\r\napp.py\r
+\r
+### Documentation\r\n\r\nN/A, a small fix\r
 \r\n### Dependencies\r\n\r\n_No response_\r\n\r\n### Acceptance criteria\r\n\r\nA value with a comma is quoted\r\n"""
 BY_HAND = """Quote the values in the CSV. As discussed in #1, let you know nothing.
 

@@ -1,0 +1,59 @@
+import yaml
+
+TODOS = ".planning/todos"
+
+
+def test_a_todos_life(world):
+    title = 'Fix "quotes": #1 [soon]'
+    made = world.json("todo", "add", title, "--file", "app/[slug]/page.tsx:10-20", "--body", "Details.")
+    assert (made["title"], made["files"]) == (title, ["app/[slug]/page.tsx"])
+    world.cli("todo", "add", "Another")
+    world.cli("todo", "start", "QUOTES")
+    assert world.cli("todo", "list").stdout.startswith(f"Currently working on (1)\n  {title}")
+
+    session = world.session()
+    session.wrap_up()
+    assert f"## Currently working on\n\n- {title}" in session.clear()[1].model
+
+    for name in (made["file"], "another"):
+        world.cli("todo", "complete", name)
+    _, front, body = world.read(f"{TODOS}/completed/{made['file']}").split("---")
+    assert yaml.safe_load(front)["title"] == title and yaml.safe_load(front)["completed"] and body == "\n\nDetails.\n"
+    assert {todo["status"] for todo in world.json("todo", "list")} == {"completed"}
+
+
+def test_odd_files_are_listed_and_overlap_is_found_by_path(world):
+    world.write(f"{TODOS}/pending/plain.md", "# A plain one\nText.\n")
+    world.write(f"{TODOS}/pending/empty.md", "")
+    world.write(
+        f"{TODOS}/pending/broken.md", "---\r\ntitle: Broken: yes: very\r\nfiles: ./src/[slug]/a.ts:3,9, b.ts\r\n---\r\n"
+    )
+    world.write(
+        f"{TODOS}/in-progress/list.md",
+        "---\ntitle: 'It''s listed'\nfiles:\n- src/[slug]/a.ts:10-20\n- src/s/a.ts\n---\n",
+    )
+    assert [todo["title"] for todo in world.json("todo", "list")] == [
+        "It's listed",
+        "Broken: yes: very",
+        "empty",
+        "A plain one",
+    ]
+    assert world.json("todo", "start", "broken")["warnings"] == [
+        '"It\'s listed" is in progress and also touches src/[slug]/a.ts'
+    ]
+    assert world.json("todo", "start", "plain.md")["warnings"] == []
+    world.cli("todo", "complete", "plain")
+    assert world.read(f"{TODOS}/completed/plain.md") == "# A plain one\nText.\n"
+
+
+def test_done_and_completed_both_count_and_no_file_is_overwritten(world):
+    for name in ("done/a.md", "completed/b.md", "pending/b.md", "pending/bb.md"):
+        world.write(f"{TODOS}/{name}", f"Todo {name}")
+    assert "Completed (2)" in world.cli("todo", "list").stdout
+    assert "2 todos match" in world.cli("todo", "start", "pending", code=2).stderr
+    assert "No todo" in world.cli("todo", "start", "zzz", code=2).stderr
+    world.cli("todo", "complete", "b.md")
+    assert (
+        world.read(f"{TODOS}/completed/b.md") == "Todo completed/b.md"
+        and "Completed (3)" in world.cli("todo", "list").stdout
+    )
