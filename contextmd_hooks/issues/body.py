@@ -25,10 +25,12 @@ _TITLES = {
 _BULLET = re.compile(r"(\s*)(?:[-*+•–]|\d{1,3}[.)])\s+(?:\[([ xX]?)\]\s*)?(.*)")
 _LABEL = re.compile(r"(?:\*\*|__)([^*_:]{1,60}):?(?:\*\*|__):?(.*)|([A-Za-z][A-Za-z ]{1,40}):(.*)")
 _NOTHING = re.compile(
-    r"[\s*_-]*(?:none|n/?a|no response|nothing|no \w+)?[\s*_.-]*$|[\s*_-]*(?:none|n/a)\b", re.IGNORECASE
+    r"[\s*_-]*(?:none|n/?a|no response|nothing|no \w+)?[\s*_.-]*$|[\s*_-]*(?:none|n/a)\b(?! of\b)", re.IGNORECASE
 )
 _NUMBER = re.compile(r"(?<![\w/&])#(\d{1,9})\b")
-_IN_PASSING = re.compile(r"(?i)\b(?:depends on|blocked by):?((?:\s*(?:,|and|issues?)?\s*#\d{1,9}\b){1,50})")
+_IN_PASSING = re.compile(
+    r"(?i)(?<!no longer )(?<!not )(?<!n't )(?<!never )\b(?:depends on|blocked by):?((?:\s*(?:,|and|issues?)?\s*#\d{1,9}\b){1,50})"
+)
 
 
 @dataclass
@@ -119,9 +121,13 @@ def parse(text: str) -> Body:
             current, level = named, depth
             if current:
                 body.sections.setdefault(current, []).append(rest.strip())
-        elif current and (number not in code or (current == REFERENCES and not line.lstrip().startswith(("`", "~")))):
+        elif current and (number not in code or (current in (REFERENCES, CRITERIA) and not _is_fence(line))):
             body.sections[current].append(line)
     return body
+
+
+def _is_fence(line: str) -> bool:
+    return line.lstrip().startswith(("```", "~~~"))
 
 
 def _section_named(title: str) -> str:
@@ -134,8 +140,11 @@ def paths_in(entry: str) -> list[str]:
     links = re.findall(r"\]\(<?([^)\s>]+)", entry) or re.findall(r"https?://[^\s)>]+", entry)
     lead = re.split(r"\s[-–—:]\s|:\s|\s\(", entry.split("\n")[0], maxsplit=1)[0]
     found = links or re.findall(r"`([^`]+)`", lead) or [word for word in re.split(r"[\s,;]+", lead) if _pathlike(word)]
+    found = [word for word in found if _pathlike(word)] or found  # `parse` in `app.py` names one file
     found = found or [span for span in re.findall(r"`([^`]+)`", entry) if "/" in span][:1]
-    cleaned = (re.sub(r"(?::\d[\d,:-]*|::.*|#.*)$", "", path.strip("*\"'“”").rstrip(".,:")) for path in found)
+    cleaned = (
+        re.sub(r"(?::\d[\d,:-]*|::.*|#.*|:[A-Za-z_][\w.]*)$", "", path.strip("*\"'“”").rstrip(".,:")) for path in found
+    )
     return [path.replace("\\", "/").removeprefix("./") for path in cleaned if path and not path.endswith(")")]
 
 

@@ -39,8 +39,7 @@ def complete(
     if repo.remote:
         push(repo, issue, commit)
         result.pushed = True
-    review = repo.file_at(commit, deliverables.REVIEW.format(issue.number)) if role == "reviewer" else None
-    rejected = deliverables.decision(review or "") == "rejected"
+    rejected = role == "reviewer" and deliverables.rejects(repo, issue, commit)
 
     def hand_in(draft: Draft) -> Issue:
         latest = claims.holding(draft, issue)
@@ -55,7 +54,12 @@ def complete(
 
 
 def push(repo: Repo, issue: Issue, commit: str) -> None:
-    done = repo.git.run("push", "--quiet", repo.remote, f"{commit}:refs/heads/{issue.branch}", timeout=3600)
+    ref = f"refs/heads/{issue.branch}"
+    done = repo.git.run("push", "--quiet", repo.remote, f"{commit}:{ref}", timeout=3600)
+    # A reopened issue starts afresh. What it replaces on the remote is the work that was squashed into the base.
+    if done.returncode and issue.certificate and b"[rejected]" in done.stderr:
+        lease = f"--force-with-lease={ref}:{issue.certificate.commit}"
+        done = repo.git.run("push", "--quiet", lease, repo.remote, f"{commit}:{ref}", timeout=3600)
     if done.returncode:
         raise Error(
             f"The gate passed, but {issue.branch} could not be pushed: {complaint(done)}",

@@ -38,6 +38,10 @@ def decision(review: str) -> str:
     return "" if bool(rejected) == bool(approved) else "rejected" if rejected else "approved"
 
 
+def rejects(repo: Repo, issue: Issue, commit: str) -> bool:
+    return decision(repo.file_at(commit, REVIEW.format(issue.number)) or "") == "rejected"
+
+
 def check(repo: Repo, snapshot: Snapshot, issue: Issue, role: str, commit: str) -> Iterator[Item]:
     documents: dict[str, str] = {}
     for pattern in {"pm": [PRD], "architect": [ADR, SPEC], "reviewer": [REVIEW], "ux": [UX]}[role]:

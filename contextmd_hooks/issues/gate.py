@@ -13,7 +13,7 @@ from ..core.git import Git, clean_environment
 from ..core.settings import Settings
 from ..session import checks
 from . import branches, coverage, deliverables, provision, secrets, store
-from .model import FAILED, PASSED, UNCHECKED, Gate, Issue, Item
+from .model import CLOSED, FAILED, PASSED, UNCHECKED, Gate, Issue, Item
 from .repo import Repo
 
 _COMMANDS = {"build": "build", "test": "tests", "lint": "lint", "docs": "docs", "security": "security"}
@@ -25,15 +25,14 @@ def run(repo: Repo, issue: Issue, *, commit: str = "", role: str = "", env: dict
     base, base_tip = repo.base_of(issue)
     target = commit or branches.tip(repo, issue) or base_tip
     items = [_committed(repo, issue, target, base, base_tip, whole_work_tree=not commit)]
-    if role == "engineer":
-        items += _run_checks(repo, issue, target, settings, clean_environment() if env is None else env)
-        if leaks := secrets.added(repo.git, f"{base_tip}...{target}"):
-            found = Item(
-                name="security", state=FAILED, detail=f"a secret in {', '.join(leaks[:5])}", remedy=secrets.REMEDY
-            )
-            items = [found if item.name == "security" else item for item in items]
-    else:
+    if role != "engineer":
         items += deliverables.check(repo, store.read(repo), issue, role, target)
+    if role == "engineer" or _brings_code(repo, issue, role, base_tip, target):
+        items += _run_checks(repo, issue, target, settings, clean_environment() if env is None else env)
+    if leaks := secrets.in_history(repo.git, base_tip, target):
+        items = [item for item in items if item.name != "security"]
+        detail = f"a secret in {', '.join(leaks[:5])}"
+        items.append(Item(name="security", state=FAILED, detail=detail, remedy=secrets.REMEDY_IN_HISTORY))
     for item in items:
         if item.state == UNCHECKED and settings["checks.strict"]:
             item.state, item.detail = FAILED, f"{item.detail}, and checks.strict is on"
@@ -41,6 +40,14 @@ def run(repo: Repo, issue: Issue, *, commit: str = "", role: str = "", env: dict
     result = Gate(commit=target, tree=tree, role=role, passed=all(i.state != FAILED for i in items), items=items)
     _record(repo, issue, result)
     return result
+
+
+def _brings_code(repo: Repo, issue: Issue, role: str, base_tip: str, commit: str) -> bool:
+    """Code is checked whatever the role. A review that rejects it can be handed in while it still fails."""
+    if role == "reviewer" and deliverables.rejects(repo, issue, commit):
+        return False
+    changed = repo.git("diff", "--name-only", "--no-renames", "-z", f"{base_tip}...{commit}").split("\0")
+    return any(name and not name.startswith("docs/") and not name.endswith(".md") for name in changed)
 
 
 def _record(repo: Repo, issue: Issue, result: Gate) -> None:
@@ -65,7 +72,7 @@ def _committed(repo: Repo, issue: Issue, commit: str, base: str, base_tip: str, 
 
     if whole_work_tree and (folder := repo.checkout_of(issue.branch)) and (changes := uncommitted(folder)):
         return failed(f"{text.plural(len(changes), 'file')} not committed, such as {text.line(changes[0])}")
-    landed = issue.certificate and issue.certificate.commit == commit
+    landed = issue.status == CLOSED and issue.certificate and issue.certificate.commit == commit
     if not landed and not branches.adds_to(repo, commit, base_tip):
         return failed(f"the branch adds nothing to {base}")
     return Item(name="committed", state=PASSED, detail=commit[:12])

@@ -104,7 +104,7 @@ def pre_push(call: Call) -> bool:
         local, commit, remote, _ = fields
         local = call.repo.here.branch() if local == "HEAD" else local
         issue = call.issue(remote) or (call.issue(local) if remote.startswith("refs/heads/") else None)
-        if issue is None or issue.status == CLOSED:
+        if issue is None or issue.status == CLOSED or commit == issue.start:
             continue
         result = gate.run(call.repo, issue, commit=commit)
         if not result.passed:

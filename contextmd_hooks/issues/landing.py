@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..core.git import Git
 from . import branches, registry, removal, store, tracker
-from .model import CLOSED, Certificate, Issue
+from .model import CLOSED, REVIEW, Certificate, Issue
 from .removal import Removal
 from .repo import Repo
 from .store import Draft, Snapshot
@@ -24,7 +24,7 @@ def notice(repo: Repo, snapshot: Snapshot, tips: dict[str, str]) -> list[tuple[I
     return [
         _close(repo, issue, tip, base, tips[base])
         for issue, tip, base in candidates
-        if (tips[base], tip) in unchanged and _has_own_work(repo.git, issue, tip, tips[base])
+        if (tips[base], tip) in unchanged and _has_own_work(repo, issue, tip, tips[base])
     ]
 
 
@@ -43,17 +43,31 @@ def _merging_changes_nothing(git: Git, pairs: list[tuple[str, str]]) -> set[tupl
     return {pair for pair, result in zip(pairs, results) if result.split("\0") == ["1", trees[pair[0]]]}
 
 
-def _has_own_work(git: Git, issue: Issue, tip: str, base_tip: str) -> bool:
-    """An empty branch, or one that was reset to the base, also merges without a change."""
+def _has_own_work(repo: Repo, issue: Issue, tip: str, base_tip: str) -> bool:
+    """A branch that is empty, was reset to the base or only took in other work also merges without a change."""
+    git = repo.git
     fork = git.ask("merge-base", base_tip, tip)
-    if fork != tip:  # squashed or picked
-        return bool(fork) and not git.succeeds("diff", "--quiet", fork, tip)
+    if not fork or (fork != tip and git.succeeds("diff", "--quiet", fork, tip)):
+        return False
     first = git.ask("log", "-1", "--format=%H", "--fixed-strings", f"--grep={branches.trailer(issue)}", tip)
     if not first:  # a branch made by hand
-        return bool(issue.head) and git.succeeds("merge-base", "--is-ancestor", issue.head, tip)
-    own = git("log", "--first-parent", "--no-merges", "--format=", "--name-only", "-z", f"{first}..{tip}").split("\0")
-    differing = git("diff", "--name-only", "--no-renames", "-z", first, base_tip).split("\0")
-    return bool(set(own) & set(differing) - {""})  # `merge -s ours` or a revert leaves none of it
+        return fork != tip or (bool(issue.head) and git.succeeds("merge-base", "--is-ancestor", issue.head, tip))
+
+    def names(command: str, *arguments: str) -> set[str]:
+        return set(git(command, "--name-only", "--no-renames", "-z", *arguments, "--").split("\0")) - {""}
+
+    own = names("diff", f"{first}^", first) | names("log", "--format=", "--ancestry-path", f"{first}..{tip}")
+    if not own and issue.status == REVIEW and issue.head == tip:  # it was handed in as it is
+        own = names("diff", f"{first}^", tip)
+    reverted = not own & names("diff", f"{first}^", base_tip)
+    return not reverted and not _was_discarded(repo, tip, base_tip)
+
+
+def _was_discarded(repo: Repo, tip: str, base_tip: str) -> bool:
+    """Whether the merge that took `tip` in kept nothing of it, as `merge -s ours` does."""
+    taken_in = repo.git("rev-list", "--parents", "--ancestry-path", "--topo-order", f"{tip}..{base_tip}")
+    merge, before, *others = taken_in.rpartition("\n")[2].split() or ("", "")
+    return tip in others and repo.git.succeeds("diff", "--quiet", before, merge) and branches.adds_to(repo, tip, before)
 
 
 def _close(repo: Repo, issue: Issue, tip: str, base: str, base_tip: str) -> tuple[Issue, Removal | None]:

@@ -6,7 +6,7 @@ from ..core import text
 from ..core.errors import Error
 from ..core.git import Git, complaint
 from . import branches, gate, landing, store
-from .model import Issue
+from .model import CLOSED, Issue
 from .repo import Repo
 
 
@@ -25,6 +25,8 @@ def merge(repo: Repo, issue: Issue, env: dict[str, str]) -> None:
                 raise NotMerged(f"merged with {base}, it fails its gate ({gate.summary(verdict)})")
             advance(repo, base, base_tip, result)
         landing.notice(repo, store.read(repo), repo.branches())
+        if store.read(repo).same(issue).status != CLOSED:
+            raise NotMerged(f"{base} holds none of its work, so it is still in review")
 
 
 def _merge_commit(repo: Repo, issue: Issue, base: str, base_tip: str) -> str:

@@ -24,6 +24,7 @@ from .repo import Repo
 _CACHES = """node_modules __pycache__ *.pyc *.egg-info .venv venv .tox .nox .pytest_cache .mypy_cache .ruff_cache
     .hypothesis .cache .gradle .next .nuxt .turbo .parcel-cache .eslintcache *.tsbuildinfo .nyc_output target dist build
     coverage .coverage .coverage.* coverage.xml lcov.info htmlcov .DS_Store"""
+_ORDINARY_WORDS = ("target", "dist", "build", "coverage")
 
 
 @dataclass
@@ -42,11 +43,17 @@ def ignored_files(folder: str) -> dict[str, str]:
     found = {}
     for name in (entry[3:].rstrip("/") for entry in listing.split("\0") if entry.startswith("!!")):
         ours = name.split("/")[0] == paths.AGENT_CONTEXT or name == fences.LOCAL_SETTINGS or name.startswith(".husky/_")
-        if not ours and not any(
-            fnmatch.fnmatchcase(part, cache) for part in name.split("/") for cache in _CACHES.split()
-        ):
+        if not ours and not _is_cache(name):
             found[name] = _fingerprint(os.path.join(folder, name))
     return {name: value for name, value in found.items() if value}
+
+
+def _is_cache(name: str) -> bool:
+    """A folder called `build` may be the project's own, so `build/.env` is not a cache for being in it."""
+    *folders, last = name.split("/")
+    return any(fnmatch.fnmatchcase(last, cache) for cache in _CACHES.split()) or any(
+        folder in _CACHES.split() and folder not in _ORDINARY_WORDS for folder in folders
+    )
 
 
 def _fingerprint(path: str) -> str:
@@ -71,7 +78,8 @@ def reason_to_keep(repo: Repo, issue: Issue | None, worktree: Worktree) -> str:
         return text.line(str(error), 200)
     if changes:
         return f"{text.plural(len(changes), 'file')} uncommitted or untracked, such as {text.line(changes[0][1])}"
-    if hidden := [row[2:] for row in git("ls-files", "-v", "-z").split("\0") if row[:1].islower()]:
+    flagged = (row[2:] for row in git("ls-files", "-v", "-z").split("\0") if row[:1].islower() or row[:1] == "S")
+    if hidden := [name for name in flagged if os.path.lexists(os.path.join(worktree.path, name))]:
         return f"git is told to assume that {text.line(hidden[0])} is unchanged"
     if unknown := [name for name, value in ignored.items() if before.get(name) != value]:
         return f"ignored files that were edited or are not known caches: {text.line(', '.join(unknown), 200)}"

@@ -126,8 +126,13 @@ class Repo:
                 settings = Settings(self.root, fastjson.mapping(fastjson.loads(files.decode(committed.stdout))))
             except ValueError as error:
                 raise Error(f"{name} on {base} is not valid JSON: {error}.") from None
-        else:  # never committed, so the file is the user's own unless the branch checked out has added it
-            settings = Settings(self.root, {} if self.git.ask("ls-files", "--", name) else None)
+        elif self.git.resolve(f"HEAD:{name}"):
+            raise Error(
+                f"{name} is committed on {self.git.branch() or 'this commit'} but not on {base}, which sets the gate.",
+                f"Commit it on {base}.",
+            )
+        else:  # never committed, so the file is the user's own
+            settings = self.settings
         if settings.problems:
             raise Error("\n".join(settings.problems), "Correct the settings; a gate does not run on a guess.")
         return settings

@@ -27,6 +27,7 @@ _IMPLICIT = re.compile(
     r"|the usual (?:way|thing|place)|per our (?:chat|call|conversation|discussion)|that thing)",
     re.IGNORECASE | re.MULTILINE,
 )
+_SOURCE_FILE = re.compile(r"[a-z_][\w.-]*\.(?:py|[jt]sx?|go|rs|rb|java|cs|c|h|cpp|md|json|toml|ya?ml|sql|sh)")
 _KNOWN_ACRONYMS = set(
     """ADR AI API ASCII AWS BOM CD CI CLI CORS CPU CRLF CRUD CSRF CSS CSV DB DELETE DNS DOM EOF FAQ GB GET GPU GUI HEAD
     HTML HTTP HTTPS ID IDE IO IP ISO JPEG JS JSON JWT KB LF LLM MB MUST NOT NOTE OK ORM OS PATCH PATH PDF PNG POST PR
@@ -69,11 +70,15 @@ def _named(parsed: Body, section: str, exists: Callable[[str], bool]) -> tuple[l
     """What a section names, and which of those are missing. An address is taken on trust, as this works offline."""
     named, missing = [], []
     for entry in parsed.entries(section):
+        absent, has_file = [], False
         for line in entry.text.split("\n"):
             to_be_made = re.search(r"(?i)[(\[]\s*(?:new|create|to be created)\b|[-–—:] *new\b|^(?:new|create)\b", line)
             found = body.paths_in(line.removeprefix("- "))
             named += found
-            missing += [path for path in found if not to_be_made and "://" not in path and not exists(path)]
+            absent += [path for path in found if not to_be_made and "://" not in path and not exists(path)]
+            has_file = has_file or any(path not in absent for path in found)
+        # Beside a real file, a word such as Node.js or `row.split` is prose, unless it has a folder.
+        missing += [path for path in absent if not has_file or "/" in path or _SOURCE_FILE.fullmatch(path)]
     return named, missing
 
 

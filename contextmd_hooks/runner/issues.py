@@ -12,7 +12,7 @@ from ..core.git import clean_environment
 from ..core.redact import secret_variable
 from ..core.settings import Settings
 from ..issues import claims, completion, fences, gate, merging, notes, provision, store, task_rules, worktrees
-from ..issues.model import PASSED, REVIEW, Issue
+from ..issues.model import OPEN, PASSED, REVIEW, Issue
 from ..issues.repo import Repo
 from .job import Job
 from .journal import JournalFile
@@ -56,6 +56,10 @@ def outline(run: Run) -> tuple[list[str], list[str]]:
     return work, [command for name in names if (command := run.settings[f"checks.{name}"])]
 
 
+def _result(issue: Issue) -> dict[str, object]:
+    return {"task": f"#{issue.number} {issue.title}", "issue": issue.number, "status": UNFINISHED, "detail": ""}
+
+
 class Backlog:
     def __init__(self, run: Run) -> None:
         self._run, self._repo = run, Repo(run.start_dir)
@@ -83,11 +87,15 @@ class Backlog:
                     future.result()
         notes.refresh(self._repo)
         self._run.check()
+        snapshot = store.read(self._repo)
+        waiting = [i for i in snapshot.all() if i.status == OPEN and snapshot.waiting_on(i)]
+        for issue in waiting:
+            detail = f"waits for {', '.join(f'#{number}' for number in snapshot.waiting_on(issue))} to be merged"
+            self._results.setdefault(issue.uid, _result(issue) | {"detail": detail})
         if aside := sum(result["status"] == SET_ASIDE for result in self._results.values()):
             raise Stop("failed", f"{text.plural(aside, 'issue')} could not be finished.")
-        snapshot = store.read(self._repo)
-        if waiting := [f"#{i.number}" for i in snapshot.all() if i.status == "open" and snapshot.waiting_on(i)]:
-            self._run.note(f"waiting for their dependencies to be merged: {text.line(', '.join(waiting), 200)}")
+        if waiting:
+            raise Stop("waiting", "The rest wait for their dependencies. Merge those, and run it again.")
 
     def _claim_next(self) -> Issue | None:
         for issue in takeable(store.read(self._repo)):
@@ -107,8 +115,8 @@ class Backlog:
 
     def _guarded(self, issue: Issue, resuming: bool = False) -> None:
         """Whatever happens to one issue, its claim is given up and its work is kept."""
-        label = f"#{issue.number} {issue.title}"
-        result = self._results[issue.uid] = {"task": label, "issue": issue.number, "status": UNFINISHED, "detail": ""}
+        result = self._results[issue.uid] = _result(issue)
+        label = str(result["task"])
         try:
             result["status"], result["detail"] = self._land(issue) if resuming else self._do(issue, label)
         except Stop as stop:

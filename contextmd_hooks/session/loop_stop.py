@@ -96,10 +96,8 @@ def _count_failure(loop: Loop, found: Verdict, tree_before_checks: str) -> None:
 
 def _limit_reached(session: Session, loop: Loop) -> tuple[str, str] | None:
     # Batches are counted as they happen. The transcript is written late, so it is only the fallback.
-    if loop.batches:
-        worked = loop.batches != loop.batchesAtStop
-    else:
-        worked = transcript.used_a_tool(session.transcript, loop.transcriptOffset)
+    counted = loop.batches != loop.batchesAtStop
+    worked = counted if loop.batches else transcript.used_a_tool(session.transcript, loop.transcriptOffset)
     loop.batchesAtStop, loop.transcriptOffset = loop.batches, files.size(session.transcript)
     loop.idleStops = 0 if worked else loop.idleStops + 1
     if loop.idleStops >= _MAX_IDLE_STOPS:

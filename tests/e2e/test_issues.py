@@ -109,3 +109,9 @@ def test_a_session_in_a_worktree_has_its_context_and_is_kept_out_of_the_others(h
     assert "A value with a comma is quoted" in host.requests[0].text
     assert not any(path.exists() for path in outside) and "repositoryformatversion" not in host.requests[2].tail
     assert world.git("show", "--format=%s", "--name-only", cwd=tree).split() == ["inside", "x.txt"]
+
+
+def test_issues_left_waiting_are_reported_as_unfinished(host):
+    create(host.world), create(host.world, body=depending_on(1))
+    host.script = committing("touch new")
+    assert results(run(host, "--issues", code=1))[2] == ("unfinished", "waits for #1 to be merged")

@@ -146,3 +146,24 @@ def test_a_rejecting_review_opens_the_issue_again(repo):
     assert repo.json("subagent", "complete", 1)["status"] == "open"
     assert "Add tests." in (spawn(repo, 1) / ".agent-context/context-1.md").read_text()
     assert repo.json("subagent", "list")[0]["role"] == "engineer"
+
+
+def test_a_secret_that_a_later_commit_removes_still_fails_whatever_the_role(repo):
+    _, tree = worked_on(repo, {"docs/a.md": "ghp_" + "a1B2" * 9})
+    repo.commit({"docs/a.md": "gone"}, cwd=tree)
+    for role in ("engineer", "ux"):
+        assert states(repo, 1, "dod", "--role", role, code=1)["security"] == "failed"
+
+
+def test_code_is_checked_whatever_the_role(repo):
+    configure(repo, checks={"test": "false"})
+    _, tree = worked_on(repo, {"docs/ux/UX-1.md": "Flow: a\n\nWireframe: b\n\nAccessibility: c\n"})
+    assert "tests" not in states(repo, 1, "dod", "--role", "ux")
+    repo.commit({"app.py": "broken"}, cwd=tree)
+    assert states(repo, 1, "dod", "--role", "ux", code=1)["tests"] == "failed"
+
+
+def test_settings_committed_only_on_the_issue_branch_are_refused(repo):
+    repo.git("switch", "-q", create(repo)["branch"])
+    configure(repo, checks={"test": "false"})
+    assert "Commit it on main" in repo.cli("validate", 1, "--dod", code=2).stderr

@@ -4,7 +4,7 @@ import pytest
 
 from ..conftest import need
 from ..support.world import ROOT
-from .helpers import configure, create, shown, spawn, with_remote, worked_on
+from .helpers import configure, create, shown, spawn, states, with_remote, worked_on
 
 KEY = "ghp_" + "a1" * 18
 
@@ -124,6 +124,9 @@ def test_a_merge_closes_certifies_and_cleans_up(hooked, how):
     [
         "git merge -q --no-edit -s ours $B",
         "git merge -q --no-edit $B~1",
+        "echo mine > file1.txt && git add -A && git commit -qm mine && git merge -q --no-edit -s ours $B",
+        'git -C "$T" reset -q --hard HEAD~1 && git switch -qc other && touch o && git add o && git commit -qm o'
+        ' && git -C "$T" merge -q --no-edit other && git switch -q main && git merge -q --squash other && git commit -qm o',
         "git merge -q --squash $B && git reset -q --hard && git commit -q --allow-empty -m other",
         "git switch -qc side && git merge -q --no-edit $B",
         'git commit -q --allow-empty -m other && git -C "$T" reset -q --hard main',
@@ -133,6 +136,45 @@ def test_what_is_not_a_merge_closes_nothing(hooked, steps):
     issue, tree = worked_on(hooked)
     hooked.run("sh", "-ec", steps, env={"B": issue["branch"], "T": str(tree)})
     assert hooked.json("status")["issues"]["closed"] == 0
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "touch new && git add new && git commit -q --amend --no-edit",
+        "git switch -qc try && touch new && git add new && git commit -qm x && git switch -q - && git merge -q --no-ff --no-edit try",
+    ],
+)
+def test_work_that_was_amended_or_merged_into_the_branch_closes_it_too(repo, steps):
+    issue = create(repo)
+    repo.run("sh", "-ec", steps, cwd=spawn(repo, 1))
+    repo.git("merge", "-q", "--no-ff", "--no-edit", issue["branch"])
+    assert repo.json("status")["merged"] == [1]
+
+
+def test_an_issue_reopened_after_a_squash_can_be_pushed_again(repo):
+    remote = with_remote(repo)
+    issue, _ = worked_on(repo)
+    repo.cli("subagent", "complete", 1)
+    repo.git("merge", "-q", "--squash", issue["branch"]), repo.commit(), repo.cli("status")
+    repo.cli("issue", "reopen", 1)
+    assert states(repo, 1, code=1)["committed"] == "failed"
+    again = repo.commit({"more": "1"}, cwd=spawn(repo, 1))
+    repo.cli("subagent", "complete", 1)
+    assert repo.git("rev-parse", issue["branch"], cwd=remote) == again
+
+
+def test_pushing_every_branch_is_not_stopped_by_an_untouched_issue(hooked):
+    remote = with_remote(hooked)
+    issue = create(hooked)
+    hooked.git("push", "-q", "--all", "origin")
+    assert issue["branch"] in hooked.git("branch", cwd=remote)
+
+
+def test_a_hook_that_acts_on_its_own_name_is_left_working(repo):
+    repo.script(".git/hooks/pre-commit", '[ "$(basename "$0")" != pre-commit ]')
+    assert "acts on its own file name" in repo.cli("init").stderr
+    repo.git("commit", "--allow-empty", "-m", "x", code=1)
 
 
 def test_status_notices_a_squash_that_no_hook_saw_even_with_the_branch_gone(repo):

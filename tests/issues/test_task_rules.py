@@ -113,3 +113,19 @@ def test_every_skill_in_the_routing_table_is_shipped(repo):
     repo.cli("context", "generate", 1)
     skills = repo.read(".agent-context/context-1.md").split("### Skill: ")[1:]
     assert len(skills) == 13 and all("\n- " in skill for skill in skills)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("A value with a comma is quoted", "None of the rows is split"),
+        ("- [ ] A value with a comma is quoted", "```gherkin\nGiven a comma\nThen it is quoted\n```"),
+        ("`app.py:1-3`", "`export` in `app.py`"),
+        ("`app.py:1-3`", "app.py:export"),
+        ("- the exporter", "- the exporter\n  - uses `row.split`, as Node.js does"),
+        ("Rows with", "This no longer depends on #77. Rows with"),
+    ],
+)
+def test_ordinary_ways_of_writing_do_not_fail(repo, old, new):
+    assert create(repo, body=GOOD.replace(old, new))["ready"]
+    assert "failed" not in states(repo, 1, "task").values()

@@ -137,3 +137,13 @@ def test_the_swarm_ends_when_no_issue_is_ready_or_in_progress(repo):
     assert "swarm ended" in session.stop().user
     summary = json.loads((session.folder / "swarm-summary.json").read_text())
     assert [summary[name] for name in ("ready", "in_progress", "review", "closed")] == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "steps", ["echo secret > build/.env", "git update-index --skip-worktree app.py && echo mine > app.py"]
+)
+def test_work_that_git_status_hides_keeps_a_worktree(repo, steps):
+    repo.commit({".gitignore": ".env\n", "build/make.sh": ""})
+    create(repo)
+    repo.run("sh", "-ec", steps, cwd=spawn(repo, 1))
+    assert [done["removed"] for done in repo.json("cleanup", "--all")] == [False]
