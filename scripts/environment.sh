@@ -23,3 +23,11 @@ npm_package() {
     npm install --silent --no-audit --no-fund --prefix ".cache/$1" "$2"
     : >".cache/$1/installed"
 }
+
+# conda_package NAME OTHERS...: programs from conda-forge in .cache/NAME, unless NAME is on PATH or micromamba is not.
+conda_package() {
+    command -v "$1" >/dev/null || [ -e ".cache/$1/bin/$1" ] && return
+    command -v micromamba >/dev/null || return 0
+    echo "Installing $1 into .cache/$1 ..." >&2
+    micromamba create -q -y -p "$PWD/.cache/$1" -c conda-forge "$@" >&2
+}

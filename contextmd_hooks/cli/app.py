@@ -34,11 +34,14 @@ COMMANDS = {
     "validate": ("validate", "Check an issue's text, readiness or Definition of Done."),
     "context": ("context", "Write or show an issue's context file."),
     "subagent": ("subagent", "Work on issues, each in its own worktree."),
+    "sync": ("sync", "Sync issues with the git remote and GitHub."),
     "status": ("status", "Show issues, worktrees, loops, the queue and handoffs."),
     "cleanup": ("cleanup", "Remove finished worktrees."),
     "archive": ("cleanup", "Put an issue's worktree and files away."),
     "plan": ("plan", "Read and edit .planning/ files safely."),
     "todo": ("todo", "Keep todos in .planning/todos/."),
+    "metrics": ("metrics", "Measure the work, and learn from its failures."),
+    "dashboard": ("dashboard", "Watch the work live, or write it as a site."),
     "audit": ("audit", "List and verify what happened to issues."),
 }
 

@@ -8,6 +8,7 @@ import sys
 import click
 
 from ..issues import git_hooks
+from ..issues.sharing.remote import SYNCING
 from .options import Command
 from .output import plain
 from .repository import here
@@ -22,4 +23,11 @@ _REFUSED = 9
 def git_hook(name: str, arguments: tuple[str, ...]) -> int:
     stdin = os.fsdecode(sys.stdin.buffer.read()) if name == "pre-push" else ""
     call = git_hooks.Call(here(), arguments, stdin, lambda words: click.echo(f"contextmd: {plain(words)}", err=True))
-    return 0 if git_hooks.BY_NAME[name](call) else _REFUSED
+    if not git_hooks.BY_NAME[name](call):
+        return _REFUSED
+    modes = {"pre-push": ("hybrid", "github"), "post-merge": ("github",)}.get(name, ())
+    if call.repo.settings["mode"] in modes and not os.environ.get(SYNCING):
+        from ..issues import sync
+
+        sync.in_passing(call.repo, call.say)
+    return 0

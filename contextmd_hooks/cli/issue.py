@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
 import click
 
 from ..core import files, text
+from ..core.errors import Error
 from ..issues import notes, store, tracker
 from ..issues.model import CLOSED, STATUSES, TYPES, Issue
 from ..issues.repo import Repo
+from ..issues.reports import stuck
 from .options import Group, json_option
 from .output import say, show, show_json, table, warn
-from .repository import NUMBER, changing, here, number_argument
+from .repository import NUMBER, changing, here, number_argument, show_stuck
 
 _body = click.option("--body", metavar="TEXT", help="Markdown.")
 _body_file = click.option(
@@ -48,7 +51,8 @@ def _report(repo: Repo, changed: Issue, as_json: bool, message: str) -> None:
     for dependency in changed.dependencies:
         if not dependency.uid:
             warn(f"it depends on #{dependency.written}, which does not exist yet.")
-    show_json(tracker.describe(snapshot, snapshot.same(changed))) if as_json else say(message)
+    latest = snapshot.same(changed)  # a sync may have given it another number
+    show_json(tracker.describe(snapshot, latest)) if as_json else say(message.format(latest))
 
 
 @click.group(cls=Group, example="context-md issue list --ready")
@@ -63,7 +67,7 @@ def create(body: str | None, body_file: BinaryIO | None, as_json: bool, **given:
     """Create an issue and its branch. Its dependencies are read from the body."""
     with changing() as repo:
         made = tracker.create(repo, tracker.Changes(body=_text(body, body_file), **given))
-    _report(repo, made, as_json, f"Created issue {made.number} on branch {made.branch}.")
+    _report(repo, made, as_json, "Created issue {0.number} on branch {0.branch}.")
 
 
 @issue.command(example="context-md issue edit 7 --label security")
@@ -75,7 +79,7 @@ def edit(number: int, body: str | None, body_file: BinaryIO | None, as_json: boo
     """Change an issue."""
     with changing() as repo:
         changed = tracker.edit(repo, number, tracker.Changes(body=_text(body, body_file), **given))
-    _report(repo, changed, as_json, f"Issue {number} is saved.")
+    _report(repo, changed, as_json, "Issue {0.number} is saved.")
 
 
 @issue.command("list", example="context-md issue list --status review --json")
@@ -100,6 +104,8 @@ def list_issues(status: str | None, ready: bool, as_json: bool) -> None:
 
 def _state(snapshot: store.Snapshot, found: Issue) -> str:
     waiting = snapshot.waiting_on(found) if found.status != CLOSED else []
+    if not found.vetted and found.status != CLOSED:
+        return f"{found.status} (needs approval)"
     return found.status + (f" (waits on {', '.join(f'#{number}' for number in waiting)})" if waiting else "")
 
 
@@ -112,6 +118,10 @@ def show_issue(number: int, as_json: bool) -> None:
     snapshot = store.read(repo)
     found = snapshot.get(number)
     notes.refresh(repo, snapshot)
+    if os.environ.get("CONTEXTMD_ISSUE"):  # a worker is asking, and it is not to read what outsiders write
+        found.comments = [said for said in found.comments if said.trusted]
+        if not found.vetted:
+            raise Error(f"Issue {number} is by someone without write access, and has not been approved.")
     if as_json:
         comments = [c.model_dump(include={"author", "at", "body", "trusted"}) for c in found.comments]
         conflicts = [conflict.model_dump() for conflict in found.conflicts]
@@ -138,7 +148,7 @@ def comment(number: int, body: str | None, body_file: BinaryIO | None, as_json: 
     """Add a comment."""
     with changing() as repo:
         changed = tracker.comment(repo, store.read(repo).get(number), _text(body, body_file) or "")
-    _report(repo, changed, as_json, f"Commented on issue {number}.")
+    _report(repo, changed, as_json, "Commented on issue {0.number}.")
 
 
 @issue.command(example="context-md issue close 7")
@@ -148,7 +158,7 @@ def close(number: int, as_json: bool) -> None:
     """Close an issue without a merge. Its branch and worktree are kept."""
     with changing() as repo:
         changed = tracker.close(repo, store.read(repo).get(number))
-    _report(repo, changed, as_json, f"Issue {number} is closed.")
+    _report(repo, changed, as_json, "Issue {0.number} is closed.")
 
 
 @issue.command(example="context-md issue reopen 7")
@@ -158,4 +168,32 @@ def reopen(number: int, as_json: bool) -> None:
     """Make an issue open again, and free any claim on it."""
     with changing() as repo:
         changed = tracker.reopen(repo, store.read(repo).get(number))
-    _report(repo, changed, as_json, f"Issue {number} is open.")
+    _report(repo, changed, as_json, "Issue {0.number} is open.")
+
+
+@issue.command(example="context-md issue approve 7")
+@number_argument
+@json_option
+def approve(number: int, as_json: bool) -> None:
+    """Let an issue by someone without write access run unattended, for as long as its text stays as it is."""
+    if os.environ.get("CLAUDE_CODE_SESSION_ID"):
+        raise Error("An approval counts only when you type it, and this command was run from inside Claude Code.")
+    with changing() as repo:
+        found = store.read(repo).get(number)
+        changed = tracker.approve(repo, found)
+    if not as_json:
+        say(f"{found.title}\n\n{found.body.strip()}\n")
+    _report(repo, changed, as_json, "This text of issue {0.number} is approved.")
+
+
+@issue.command("stuck", example="context-md issue stuck --escalate")
+@click.option("--escalate", is_flag=True, help="File an issue and a comment for each, once.")
+@json_option
+def list_stuck(escalate: bool, as_json: bool) -> None:
+    """List the issues in progress that have been quiet for too long."""
+    with changing() as repo:
+        if escalate:
+            stuck.escalate(repo)
+    snapshot = store.read(repo)
+    found = [stuck.describe(snapshot, entry) for entry in stuck.find(snapshot)]
+    show_json(found) if as_json else show_stuck(found) if found else say("Nothing is stuck.")

@@ -5,14 +5,16 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import click
 
-from ..issues import notes
+from ..core import text
+from ..issues import notes, store
 from ..issues.model import FAILED, PASSED, ROLES, UNCHECKED, Item
 from ..issues.removal import Removal
 from ..issues.repo import Repo
-from .output import say, show, table
+from .output import say, show, table, warn
 
 
 class _Number(click.ParamType):  # type: ignore[type-arg,unused-ignore]
@@ -39,8 +41,18 @@ def here() -> Repo:
 def changing() -> Iterator[Repo]:
     """The repository, for a command that changes issues."""
     repo = here()
+    before = repo.git.resolve(store.REF) if repo.settings["mode"] == "github" else None
     yield repo
+    if before is not None and before != repo.git.resolve(store.REF):
+        share(repo)
     notes.refresh(repo)
+
+
+def share(repo: Repo) -> list[str]:
+    """Sync after a change. Returns the pull requests that this opened."""
+    from ..issues import sync
+
+    return sync.in_passing(repo, warn).pull_requests
 
 
 def item_json(item: Item) -> dict[str, object]:
@@ -73,3 +85,18 @@ def show_worktrees(found: list[dict[str, object]]) -> None:
         for w in found
     )
     table(("N", "ROLE", "STATUS", "LAST ACTIVITY", "PATH"), rows)
+
+
+def show_stuck(found: list[dict[str, Any]]) -> None:
+    rows = (
+        (
+            s["number"],
+            f"{s['idle_hours']:g} h",
+            f"{s['threshold_hours']:g} h",
+            s["claimed_by"] or "",
+            s["escalation"] or "",
+            text.line(s["title"], 60),
+        )
+        for s in found
+    )
+    table(("STUCK", "QUIET FOR", "LIMIT", "CLAIMED BY", "ESCALATION", "TITLE"), rows)

@@ -11,12 +11,13 @@ from ..core import text
 from ..core.errors import Error
 from ..core.settings import Settings
 from ..issues import landing, notes, overview, store
+from ..issues.reports import blocking, stuck
 from ..session import handoff_file, loop
 from ..session.queue import Queue
 from .loop import describe as describe_loop
 from .options import Command, json_option
-from .output import project, show, show_json, warn
-from .repository import here, show_worktrees
+from .output import project, show, show_json, table, warn
+from .repository import here, show_stuck, show_worktrees
 
 
 @click.command(cls=Command, example="context-md status --watch")
@@ -38,7 +39,14 @@ def _issues() -> dict[str, Any]:
     try:
         repo = here()
     except Error:
-        return {"mode": Settings(project())["mode"], "issues": None, "worktrees": [], "merged": []}
+        return {
+            "mode": Settings(project())["mode"],
+            "issues": None,
+            "worktrees": [],
+            "merged": [],
+            "stuck": [],
+            "blocking": [],
+        }
     snapshot, tips = store.read(repo), repo.branches()
     if merged := landing.notice(repo, snapshot, tips):
         snapshot = store.read(repo)
@@ -48,6 +56,8 @@ def _issues() -> dict[str, Any]:
         "issues": overview.counts(snapshot),
         "worktrees": overview.worktrees(repo, snapshot),
         "merged": [issue.number for issue, _ in merged],
+        "stuck": [stuck.describe(snapshot, entry) for entry in stuck.find(snapshot)],
+        "blocking": blocking.most(snapshot),
     }
 
 
@@ -80,6 +90,13 @@ def _print(facts: dict[str, Any]) -> None:
     )
     for found in facts["handoffs"]:
         show(f"Handoff: {found['id']}, {found['status']}: {text.line(found['task'], 60)}")
+    if facts["stuck"]:
+        show()
+        show_stuck(facts["stuck"])
+    if facts["blocking"]:
+        show()
+        rows = ((b["number"], b["blocks"], b["status"], text.line(b["title"], 60)) for b in facts["blocking"])
+        table(("BLOCKING", "ISSUES WAITING", "STATUS", "TITLE"), rows)
     if facts["worktrees"]:
         show()
         show_worktrees(facts["worktrees"])

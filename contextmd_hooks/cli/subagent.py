@@ -10,7 +10,7 @@ import click
 
 from ..core import text
 from ..core.errors import Error
-from ..issues import completion, fences, overview, provision, store, worktrees
+from ..issues import completion, fences, notes, overview, provision, store, worktrees
 from .claude import claude_option, find
 from .options import Group, json_option
 from .output import say, show, show_json, warn
@@ -22,6 +22,7 @@ from .repository import (
     item_json,
     number_argument,
     role_option,
+    share,
     show_items,
     show_removal,
     show_worktrees,
@@ -109,9 +110,11 @@ def status(number: int | None, as_json: bool) -> None:
 @force_option
 @json_option
 def complete(number: int, force: bool, as_json: bool) -> int:
-    """Run the gate, push, put the issue in review and remove its worktree. --force never skips the gate."""
-    with changing() as repo:
-        done = completion.complete(repo, store.read(repo).get(number), force=force)
+    """Run the gate, push, put the issue in review, open its pull request and remove its worktree. --force never skips the gate."""
+    repo = here()
+    done = completion.complete(repo, store.read(repo).get(number), force=force)
+    requests = share(repo) if done.gate.passed and repo.settings["mode"] != "local" else []
+    notes.refresh(repo)
     if as_json:
         show_json(
             {
@@ -120,6 +123,7 @@ def complete(number: int, force: bool, as_json: bool) -> int:
                 "dod": [item_json(item) for item in done.gate.items],
                 "status": done.issue.status,
                 "pushed": done.pushed,
+                "pull_request": requests[-1] if requests else None,
                 "worktree": asdict(done.removal) if done.removal else None,
             }
         )
@@ -130,6 +134,8 @@ def complete(number: int, force: bool, as_json: bool) -> int:
         return 1
     state = "in review" if done.issue.status == "review" else "open again, as its review rejects it"
     say(f"Issue {done.issue.number} is {state}.{f' {done.issue.branch} is pushed.' if done.pushed else ''}")
+    for address in requests:
+        show(f"Pull request: {address}")
     if done.removal:
         show_removal(done.removal)
     return 0

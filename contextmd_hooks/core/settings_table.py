@@ -98,7 +98,11 @@ TABLE = {
         "When issues are synced with GitHub: never, with each change, or on `sync` and push.",
         choices=("local", "github", "hybrid"),
     ),
-    "issues.remote": Setting(str, "", "The git remote that issues are shared through. Unset, it is `origin`."),
+    "issues.remote": Setting(
+        str, "", "The git remote that issues are shared through, or `none`. Unset, it is `origin`."
+    ),
+    "github.repo": Setting(str, "", "The GitHub repository, as `owner/name`. Unset, it is read from the remote's URL."),
+    "github.project": Setting(str, "", "The project whose Status follows each issue: its number, or `owner/number`."),
     "worktree.dir": Setting(str, "../worktrees/{repository}", "Where worktrees go, from the main checkout."),
     "worktree.copy": Setting(list, [], "Ignored files to copy into each worktree, such as `.env`. Patterns work."),
     "worktree.setup": Setting(str, "", "The command that makes a new worktree ready, such as `npm ci`."),

@@ -44,7 +44,7 @@ def line(text: str, limit: int = 100) -> str:
 
 
 def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('ch') else 's'}"
 
 
 def prompt(name: str, /, **values: object) -> str:

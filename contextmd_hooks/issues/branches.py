@@ -6,15 +6,40 @@ from ..core.errors import Error
 from .model import Issue
 from .repo import Repo
 
+_SUBJECT = "Start issue "
+
 
 def trailer(issue: Issue) -> str:
     return f"Issue-Uid: {issue.uid}"
 
 
+def first_message(issue: Issue) -> bytes:
+    return f"{_SUBJECT}{issue.number}: {issue.title}\n\n{trailer(issue)}\n".encode()
+
+
 def first_commit(repo: Repo, issue: Issue, base_tip: str) -> str:
     """An empty commit, which gives the branch a tip of its own and keeps it from looking merged."""
-    message = f"Start issue {issue.number}: {issue.title}\n\n{trailer(issue)}\n".encode()
-    return repo.committing()("commit-tree", "-p", base_tip, f"{base_tip}^{{tree}}", stdin=message)
+    return repo.committing()("commit-tree", "-p", base_tip, f"{base_tip}^{{tree}}", stdin=first_message(issue))
+
+
+def untouched(repo: Repo, commits: list[str]) -> set[str]:
+    """Those that are the empty first commit of an issue's branch. Two git processes, however many there are."""
+    asked = "".join(f"{commit}\n" for commit in commits if commit).encode()
+    log = (
+        "rev-list",
+        "--no-walk=unsorted",
+        "--no-commit-header",
+        "--ignore-missing",
+        "--format=%H %T %P %s",
+        "--stdin",
+    )
+    rows = [row.split(" ", 3) for row in repo.git(*log, stdin=asked).split("\n") if row] if asked else []
+    firsts = [row for row in rows if len(row) == 4 and row[3].startswith(_SUBJECT)]
+    parents = sorted({parent for _, _, parent, _ in firsts})
+    asked = "".join(f"{parent}^{{tree}}\n" for parent in parents).encode()
+    found = repo.git("cat-file", "--batch-check=%(objectname)", stdin=asked).split("\n") if asked else []
+    trees = dict(zip(parents, found))
+    return {commit for commit, tree, parent, _ in firsts if trees[parent] == tree}
 
 
 def tip(repo: Repo, issue: Issue) -> str:
@@ -40,7 +65,8 @@ def ready_for_work(repo: Repo, issue: Issue, base: str) -> dict[str, object]:
     local, current = repo.git.resolve(ref), tip(repo, issue)
     old_base, old_tip = repo.base_of(issue)
     merged = issue.certificate and issue.certificate.commit == current
-    if current and current != issue.start and not merged and repo.git("rev-list", "-1", current, f"^{old_tip}"):
+    empty = current == issue.start or untouched(repo, [current])
+    if current and not empty and not merged and repo.git("rev-list", "-1", current, f"^{old_tip}"):
         if not local:
             repo.git("update-ref", ref, current, "")
         return {"base": old_base}

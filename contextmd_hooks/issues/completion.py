@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from ..core import clock
 from ..core.errors import Error
-from ..core.git import complaint
-from . import claims, deliverables, gate, registry, removal, store
+from . import claims, deliverables, gate, registry, removal
 from .model import CLOSED, OPEN, REVIEW, Gate, Issue
 from .removal import Removal
 from .repo import Repo
+from .sharing import branch_sync
 from .store import Draft
 
 
@@ -37,7 +37,8 @@ def complete(
         return result
     commit, role = result.gate.commit, result.gate.role
     if repo.remote:
-        push(repo, issue, commit)
+        claims.renew(repo, issue)  # a worker that has lost its lease must not push over its successor
+        branch_sync.push_one(repo, issue, commit)
         result.pushed = True
     rejected = role == "reviewer" and deliverables.rejects(repo, issue, commit)
 
@@ -45,23 +46,11 @@ def complete(
         latest = claims.holding(draft, issue)
         latest.status, latest.role = (OPEN, "") if rejected else (REVIEW, role)
         latest.claim, latest.head, latest.awaiting_merge, latest.activity_at = None, commit, to_merge, clock.stamp()
+        if latest.github:
+            latest.github.pull_request = 0  # the one that it had may be closed
         return draft.put(latest, "reject" if rejected else "complete", role=role, commit=commit)
 
-    result.issue = store.change(repo, hand_in)
+    result.issue = claims.change(repo, issue, hand_in)
     if worktree := registry.read(repo).of(issue.uid):
         result.removal = removal.remove(repo, result.issue.model_copy(update={"status": REVIEW}), worktree, force)
     return result
-
-
-def push(repo: Repo, issue: Issue, commit: str) -> None:
-    ref = f"refs/heads/{issue.branch}"
-    done = repo.git.run("push", "--quiet", repo.remote, f"{commit}:{ref}", timeout=3600)
-    # A reopened issue starts afresh. What it replaces on the remote is the work that was squashed into the base.
-    if done.returncode and issue.certificate and b"[rejected]" in done.stderr:
-        lease = f"--force-with-lease={ref}:{issue.certificate.commit}"
-        done = repo.git.run("push", "--quiet", lease, repo.remote, f"{commit}:{ref}", timeout=3600)
-    if done.returncode:
-        raise Error(
-            f"The gate passed, but {issue.branch} could not be pushed: {complaint(done)}",
-            f"Nothing is lost. When that is mended: context-md subagent complete {issue.number}",
-        )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..core import files
 from ..session import checks
-from . import gate, landing, notes, secrets, store
+from . import branches, gate, landing, notes, secrets, store
 from .model import BRANCH, CLOSED, FAILED, Issue
 from .repo import Repo
 
@@ -104,7 +104,7 @@ def pre_push(call: Call) -> bool:
         local, commit, remote, _ = fields
         local = call.repo.here.branch() if local == "HEAD" else local
         issue = call.issue(remote) or (call.issue(local) if remote.startswith("refs/heads/") else None)
-        if issue is None or issue.status == CLOSED or commit == issue.start:
+        if issue is None or issue.status == CLOSED or branches.untouched(call.repo, [commit]):
             continue
         result = gate.run(call.repo, issue, commit=commit)
         if not result.passed:

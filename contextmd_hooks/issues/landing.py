@@ -17,7 +17,9 @@ def notice(repo: Repo, snapshot: Snapshot, tips: dict[str, str]) -> list[tuple[I
         tip = tips.get(issue.branch, "")
         tip = issue.head if tip in ("", issue.start) else tip  # the branch may be deleted, or worked on elsewhere
         certified = issue.certificate and issue.certificate.commit == tip  # and since reopened
-        if issue.status != CLOSED and tip and not certified:
+        # GitHub closes an issue itself when its pull request is merged, but that leaves it without a certificate.
+        expected = issue.status != CLOSED or (issue.github and issue.github.pull_request)
+        if expected and tip and not certified:
             base = issue.base if issue.base in tips else repo.default_branch
             candidates += [(issue, tip, base)] if base in tips else []
     unchanged = _merging_changes_nothing(repo.git, [(tips[base], tip) for _, tip, base in candidates])
@@ -75,7 +77,7 @@ def _close(repo: Repo, issue: Issue, tip: str, base: str, base_tip: str) -> tupl
 
     def edit(draft: Draft) -> Issue:
         latest = draft.same(issue)
-        if latest.status == CLOSED:
+        if latest.certificate and latest.certificate.commit == tip:
             return latest
         gate = latest.gate if latest.gate and latest.gate.tree in judged else None
         certificate = Certificate(uid=latest.uid, commit=tip, base=base, base_commit=base_tip, gate=gate)

@@ -8,6 +8,9 @@ from ..core.git import Git, complaint
 from . import branches, gate, landing, store
 from .model import CLOSED, Issue
 from .repo import Repo
+from .sharing import remote
+
+_TRIES = 20
 
 
 class NotMerged(Error):
@@ -17,16 +20,45 @@ class NotMerged(Error):
 def merge(repo: Repo, issue: Issue, env: dict[str, str]) -> None:
     """Make the merge commit away from every checkout, gate it in a temporary worktree, then move the base to it."""
     with repo.lock("merge", 6 * 3600):
-        base, base_tip = repo.base_of(issue)
+        base = repo.base_of(issue)[0]
         _require_clean(repo, base)
-        if branches.adds_to(repo, issue.head, base_tip):
-            result = _merge_commit(repo, issue, base, base_tip)
-            if not (verdict := gate.run(repo, issue, commit=result, env=env)).passed:
-                raise NotMerged(f"merged with {base}, it fails its gate ({gate.summary(verdict)})")
-            advance(repo, base, base_tip, result)
+        if not any(_merged_once(repo, issue, base, env) for _ in range(_TRIES)):
+            raise NotMerged(f"{base} kept moving on {repo.remote}")
         landing.notice(repo, store.read(repo), repo.branches())
         if store.read(repo).same(issue).status != CLOSED:
             raise NotMerged(f"{base} holds none of its work, so it is still in review")
+
+
+def _merged_once(repo: Repo, issue: Issue, base: str, env: dict[str, str]) -> bool:
+    """False if another clone's merge came first. The base is pushed only if that publishes nothing but this merge."""
+    shared, base_tip = _catch_up(repo, base), repo.base_of(issue)[1]
+    if not branches.adds_to(repo, issue.head, base_tip):
+        return True
+    result = _merge_commit(repo, issue, base, base_tip)
+    if not (verdict := gate.run(repo, issue, commit=result, env=env)).passed:
+        raise NotMerged(f"merged with {base}, it fails its gate ({gate.summary(verdict)})")
+    if shared == base_tip and (refusal := remote.push_branch(repo, base, result)):
+        if remote.tip_of(repo, base) != shared:
+            return False
+        raise NotMerged(f"{repo.remote} refused the merge into {base}: {text.line(refusal, 300)}")
+    _advance(repo, base, result)
+    return True
+
+
+def catch_up(repo: Repo, base: str) -> None:
+    with repo.lock("merge", 6 * 3600):
+        _catch_up(repo, base)
+
+
+def _catch_up(repo: Repo, base: str) -> str:
+    """Fast-forward the base to the remote's, if that is ahead. Returns the remote's tip."""
+    shared = remote.tip_of(repo, base) if repo.remote else ""
+    if shared and shared != (local := repo.git.resolve(f"refs/heads/{base}")):
+        remote.fetch_branches(repo, [base])
+        shared = repo.git.resolve(f"refs/remotes/{repo.remote}/{base}")
+        if not local or repo.git.succeeds("merge-base", "--is-ancestor", local, shared):
+            _advance(repo, base, shared)
+    return shared
 
 
 def _merge_commit(repo: Repo, issue: Issue, base: str, base_tip: str) -> str:
@@ -47,11 +79,11 @@ def _require_clean(repo: Repo, base: str) -> str:
     return folder
 
 
-def advance(repo: Repo, base: str, old: str, new: str) -> None:
+def _advance(repo: Repo, base: str, new: str) -> None:
     """Fast-forward a branch, and its checkout if it has one."""
     if folder := _require_clean(repo, base):
         done = Git(folder, 600).run("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", new)
     else:
-        done = repo.git.run("update-ref", f"refs/heads/{base}", new, old)
+        done = repo.git.run("fetch", "--quiet", "--no-write-fetch-head", ".", f"{new}:refs/heads/{base}")
     if done.returncode:
         raise NotMerged(f"{base} could not be moved: {text.line(complaint(done), 300)}")

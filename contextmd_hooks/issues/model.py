@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 import unicodedata
 import uuid
-from typing import Literal, Optional
+from typing import Any, Literal, Optional
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -24,6 +25,11 @@ BRANCH = re.compile(r"(?:issue|epic)-(\d{1,9})(?:-|$)")
 
 def new_id() -> str:
     return uuid.uuid4().hex
+
+
+def derived_id(*parts: object) -> str:
+    """The same id in every clone, for something that each may come to make by itself."""
+    return uuid.uuid5(uuid.NAMESPACE_URL, " ".join(map(str, parts))).hex
 
 
 class Stored(BaseModel):
@@ -98,8 +104,11 @@ class Conflict(Stored):
 class GitHubLink(Stored):
     number: int
     node_id: str = ""
-    # The shared fields as they were at the last sync, to merge against.
-    synced: dict[str, object] = {}
+    # Whether it was first written there, so that the numbers in its text are GitHub's.
+    imported: bool = False
+    # The shared fields as they were at the last sync, to merge against, and GitHub's time for them.
+    synced: dict[str, Any] = {}
+    updated_at: str = ""
     project_status: str = ""
     pull_request: int = 0
 
@@ -121,11 +130,12 @@ class Issue(Stored):
     activity_at: str = Field(default_factory=clock.stamp)
     closed_at: str = ""
 
-    branch: str = ""
-    base: str = ""
+    # These are handed to git, and may come from another clone, so none may look like an option.
+    branch: str = Field(default="", pattern=r"^(?:(?:issue|epic)-[\w-]+)?$")
+    base: str = Field(default="", pattern=r"^(?:[^-\s]\S*)?$")
     # The branch's empty first commit, and the latest commit that was seen on it.
-    start: str = ""
-    head: str = ""
+    start: str = Field(default="", pattern=r"^[0-9a-f]*$")
+    head: str = Field(default="", pattern=r"^[0-9a-f]*$")
     role: str = ""
     claim: Optional[Claim] = None
     # Completed by `run --merge`, which has yet to merge it.
@@ -146,6 +156,15 @@ class Issue(Stored):
     def effective_role(self) -> str:
         labelled = [label[5:] for label in self.labels if label.startswith("role:") and label[5:] in ROLES]
         return self.role or next(iter(labelled), {"epic": "pm", "feature": "architect"}.get(self.type, "engineer"))
+
+    @property
+    def text_digest(self) -> str:
+        return hashlib.sha256(f"{self.title}\n{self.body}".encode("utf-8", "replace")).hexdigest()
+
+    @property
+    def vetted(self) -> bool:
+        """Whether its text, as it now stands, comes from or is approved by someone with write access."""
+        return not self.outside or self.approved == self.text_digest
 
     def branch_name(self) -> str:
         plain = "".join(c for c in unicodedata.normalize("NFKD", self.title) if not unicodedata.combining(c))

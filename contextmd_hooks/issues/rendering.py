@@ -19,3 +19,9 @@ _TEMPLATES = Environment(
 
 def render(template: str, /, **values: object) -> str:
     return _TEMPLATES.get_template(template).render(**values)
+
+
+def render_for_github(template: str, /, **values: object) -> str:
+    """With other delimiters, since GitHub has its own use for braces."""
+    other = _TEMPLATES.overlay("<%", "%>", "<=", "=>", "<#", "#>")
+    return other.get_template(f"github/{template}").render(**values)

@@ -73,6 +73,8 @@ class Repo:
     def remote(self) -> str:
         names = self.git("remote").split()
         wanted = self.settings["issues.remote"]
+        if wanted == "none":
+            return ""
         if wanted and wanted not in names:
             raise Error(f"issues.remote is {wanted!r}, but git has no such remote.", "git remote -v")
         return wanted or ("origin" if "origin" in names else names[0] if len(names) == 1 else "")

@@ -7,6 +7,7 @@ and refuses if another writer came first.
 
 from __future__ import annotations
 
+import hashlib
 import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
@@ -111,10 +112,16 @@ class Snapshot:
 
     def same(self, issue: Issue) -> Issue:
         """This snapshot's copy of an issue, whatever its number has become."""
-        found = self.find(issue.number)
-        if (found := found if found and found.uid == issue.uid else self.by_uid(issue.uid)) is None:
+        if (found := self.counterpart(issue)) is None:
             raise Error(f"Issue {issue.number} is no longer in the store.")
         return found
+
+    def counterpart(self, issue: Issue) -> Issue | None:
+        found = self.find(issue.number)
+        return found if found and found.uid == issue.uid else self.by_uid(issue.uid)
+
+    def has(self, number: int, blob: str) -> bool:
+        return self.blobs.get(number) == blob
 
     def waiting_on(self, issue: Issue) -> list[int]:
         """The numbers of its dependencies that are not closed, or do not exist."""
@@ -122,7 +129,9 @@ class Snapshot:
         return [found.number if found else written for found, written in pairs if not found or found.status != CLOSED]
 
     def is_ready(self, issue: Issue) -> bool:
-        return issue.status == OPEN and issue.claim is None and not self.waiting_on(issue)
+        """An escalation is for a person, and an outsider's text is for a maintainer to read first."""
+        free = issue.status == OPEN and issue.claim is None and not issue.escalates
+        return free and issue.vetted and not self.waiting_on(issue)
 
 
 class Draft(Snapshot):
@@ -132,7 +141,7 @@ class Draft(Snapshot):
         super().__init__(repo, tip)
         self._changed: dict[int, Issue] = {}
         self._entries: list[dict[str, Any]] = []
-        self._dropped: set[int] = set()
+        self._kept: set[int] = set()
 
     def next_number(self) -> int:
         return max(self.blobs.keys() | self._issues.keys(), default=0) + 1
@@ -145,11 +154,10 @@ class Draft(Snapshot):
         self._entries.append(entry | facts)
         return issue
 
-    def drop(self, number: int) -> None:
-        """Free a number, whose issue is being put back under another."""
-        self._dropped.add(number)
-        for holder in (self.blobs, self._issues, self._changed):
-            holder.pop(number, None)
+    def keep(self, issue: Issue, blob: str) -> None:
+        """Take an issue as it is from the store being merged in, whose own history describes it."""
+        self._issues[issue.number], self.blobs[issue.number], self._by_uid = issue, blob, None
+        self._kept.add(issue.number)
 
     @property
     def changed(self) -> bool:
@@ -167,15 +175,13 @@ class Draft(Snapshot):
         message = subject.encode() + b"\n\n" + b"".join(orjson.dumps(entry) + b"\n" for entry in entries)
         stream = [commit_header(ref, message)]
         stream += [f"{word} {parent}\n".encode() for word, parent in (("from", self.tip), ("merge", merge)) if parent]
-        stream += [f"D {path_of(number)}\n".encode() for number in self._dropped]
+        stream += [f"M 100644 {self.blobs[n]} {path_of(n)}\n".encode() for n in self._kept - contents.keys()]
         for number, data in contents.items():
             stream.append(f"M 100644 inline {path_of(number)}\ndata {len(data)}\n".encode() + data)
         return fast_import(self.repo, ref, b"".join(stream), force=ref != REF)
 
 
 def digest(data: bytes) -> str:
-    import hashlib
-
     return hashlib.sha256(data).hexdigest()[:16]
 
 
@@ -194,6 +200,12 @@ def fast_import(repo: Repo, ref: str, stream: bytes, force: bool) -> bool:
     elif done.returncode and b"does not contain" not in done.stderr and b"but expected" not in done.stderr:
         raise Error(f"The issue store could not be written: {complaint(done).splitlines()[0]}")
     return not done.returncode
+
+
+def advance(repo: Repo, old: str, new: str) -> None:
+    """Move the store forward to a commit that holds all of it. The caller has the store's lock."""
+    if not any(fast_import(repo, REF, f"reset {REF}\nfrom {new}\n".encode(), force=False) for _ in range(2)):
+        raise Error(f"The issue store moved on from {old[:12]} during the sync.", "Try again.")
 
 
 def _clear_stale_lock(path: str) -> None:

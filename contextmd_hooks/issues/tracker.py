@@ -32,7 +32,7 @@ def without_keys(text: str) -> str:
     return redact.TOKEN.sub(redact.MARK, redact.PRIVATE_KEY.sub(redact.MARK, text))
 
 
-def _checked_text(text: str, what: str) -> str:
+def checked_text(text: str, what: str) -> str:
     if len(text) > MAX_BODY:
         raise Error(f"The {what} is longer than the limit of {MAX_BODY:,} characters.")
     return without_keys(text.replace("\r\n", "\n").replace("\0", ""))
@@ -62,15 +62,15 @@ def apply(draft: Draft, issue: Issue, changes: Changes) -> None:
                 raise Error(f"Issue {issue.number} would be its own ancestor.")
             ancestor = draft.by_uid(ancestor.parent) if ancestor else None
     if changes.body is not None:
-        issue.body = _checked_text(changes.body, "body")
+        issue.body = checked_text(changes.body, "body")
         link_dependencies(draft, issue)
     # An edit settles a conflict on that field.
     issue.conflicts = [c for c in issue.conflicts if getattr(changes, c.field, None) is None]
 
 
-def link_dependencies(draft: Draft, issue: Issue) -> None:
-    """Tie each number in the body to the issue that has it now, unless it was tied before."""
-    known = {dependency.written: dependency.uid for dependency in issue.dependencies}
+def link_dependencies(draft: Draft, issue: Issue, meanings: dict[int, str] | None = None) -> None:
+    """Tie each number in the body to the issue that has it now, unless it was tied before or `meanings` has its uid."""
+    known = {dependency.written: dependency.uid for dependency in issue.dependencies} if meanings is None else meanings
     issue.dependencies = []
     if "#" in issue.body:
         from . import body
@@ -82,7 +82,7 @@ def link_dependencies(draft: Draft, issue: Issue) -> None:
             )
 
 
-def _refuse_cycle(draft: Draft, issue: Issue) -> None:
+def refuse_cycle(draft: Draft, issue: Issue) -> None:
     trails, seen = [[issue]], set()
     while trails:
         trail = trails.pop()
@@ -105,7 +105,7 @@ def add(draft: Draft, changes: Changes, **fields: object) -> Issue:
             if not dependency.uid and dependency.written == issue.number:
                 dependency.uid = issue.uid
                 draft.put(other, "link")
-    _refuse_cycle(draft, issue)
+    refuse_cycle(draft, issue)
     return issue
 
 
@@ -129,7 +129,7 @@ def edit(repo: Repo, number: int, changes: Changes) -> Issue:
         issue = draft.get(number)
         before = issue.model_dump()
         apply(draft, issue, changes)
-        _refuse_cycle(draft, issue)
+        refuse_cycle(draft, issue)
         if fields := [name for name, value in issue.model_dump().items() if value != before[name]]:
             issue.activity_at = clock.stamp()
             draft.put(issue, "edit", fields=fields)
@@ -144,11 +144,16 @@ def comment(repo: Repo, issue: Issue, text: str) -> Issue:
 
     def change(draft: Draft) -> Issue:
         latest = draft.same(issue)
-        latest.comments.append(Comment(author=repo.user, body=_checked_text(text, "comment")))
+        latest.comments.append(Comment(author=repo.user, body=checked_text(text, "comment")))
         latest.activity_at = clock.stamp()
         return draft.put(latest, "comment")
 
     return store.change(repo, change)
+
+
+def approve(repo: Repo, issue: Issue) -> Issue:
+    """Vouch for the text that `issue` holds. If the stored one has changed since, it is still not approved."""
+    return issue if issue.vetted else store.update(repo, issue, "approve", {"approved": issue.text_digest})
 
 
 def closing() -> dict[str, object]:
@@ -175,6 +180,7 @@ def describe(snapshot: store.Snapshot, issue: Issue) -> dict[str, object]:
         "parent": parent.number if parent else None,
         "depends_on": [found.number if found else written for found, written in needed],
         "claimed_by": issue.claim.owner if issue.claim else None,
+        "needs_approval": not issue.vetted,
         "github": issue.github.number if issue.github else None,
         "created_at": issue.created_at,
         "activity_at": issue.activity_at,

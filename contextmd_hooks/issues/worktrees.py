@@ -24,7 +24,7 @@ class Spawned:
 
 def spawn(repo: Repo, issue: Issue, role: str = "") -> Spawned:
     before = issue.claim
-    issue = store.change(repo, lambda draft: claims.take(draft, issue, role, for_run=False))
+    issue = claims.change(repo, issue, lambda draft: claims.take(draft, issue, role, for_run=False))
     try:
         return furnish(repo, issue, clean_environment())
     except BaseException:
@@ -51,6 +51,10 @@ def furnish(repo: Repo, issue: Issue, env: dict[str, str]) -> Spawned:
     for item in task_rules.check_task(repo, snapshot, issue):
         if item.state == FAILED:
             warnings.append(f"task check, {item.name}: {item.detail}")
+    if not issue.vetted:
+        warnings.append(
+            f"{issue.author} wrote it and has no write access. Read it first: context-md issue show {issue.number}"
+        )
     if waiting := snapshot.waiting_on(issue):
         warnings.append(f"it depends on {', '.join(f'#{number}' for number in waiting)}, not closed yet")
     with registry.editing(repo) as known:

@@ -11,11 +11,14 @@ from ..core.errors import Error, describe
 from ..core.git import clean_environment
 from ..core.redact import secret_variable
 from ..core.settings import Settings
-from ..issues import claims, completion, fences, gate, merging, notes, provision, store, task_rules, worktrees
+from ..issues import claims, completion, fences, gate, merging, notes, provision, store, sync, task_rules, worktrees
 from ..issues.model import OPEN, PASSED, REVIEW, Issue
 from ..issues.repo import Repo
+from ..issues.sharing import branch_sync, exchange
+from ..issues.sharing.outcome import Outcome
 from .job import Job
 from .journal import JournalFile
+from .lease import Lease
 from .run import SET_ASIDE, UNFINISHED, UNVERIFIED, VERIFIED, Run, Stop
 
 _CLOUD_LOGINS = {
@@ -41,9 +44,19 @@ def takeable(snapshot: store.Snapshot) -> list[Issue]:
     return [
         issue
         for issue in snapshot.all()
-        if (snapshot.is_ready(issue) or (issue.claim and claims.is_dead(repo, issue.claim)))
+        if (snapshot.is_ready(issue) or (issue.claim and issue.vetted and claims.is_dead(repo, issue.claim)))
         and not task_rules.blockers(issue)
     ]
+
+
+def claim_next(repo: Repo, tried: set[str], outcome: Outcome) -> Issue | None:
+    """Choosing is part of the change, so a clone that loses the race chooses again."""
+
+    def edit(draft: store.Draft) -> Issue | None:
+        issue = next((issue for issue in takeable(draft) if issue.uid not in tried), None)
+        return claims.take(draft, issue, "", for_run=True) if issue else None
+
+    return exchange.change(repo, edit, outcome)
 
 
 def outline(run: Run) -> tuple[list[str], list[str]]:
@@ -52,6 +65,9 @@ def outline(run: Run) -> tuple[list[str], list[str]]:
     work = [f"#{issue.number} {issue.title}" for issue in takeable(store.read(repo))] or ["no issue is ready"]
     if run.options.merge and gate.uncommitted(repo.here.folder):
         work.append("(nothing is merged while this checkout has uncommitted work)")
+    if repo.remote:
+        shared = "claims, branches and merges" if run.options.merge else "claims and branches"
+        work.append(f"(and what is ready on {repo.remote}; the issues, {shared} are pushed there)")
     names = ("build", "test", "lint", "docs", "security")
     return work, [command for name in names if (command := run.settings[f"checks.{name}"])]
 
@@ -73,9 +89,10 @@ class Backlog:
 
     def work(self) -> None:
         running: set[Future[None]] = set()
+        self._share()
         with ThreadPoolExecutor(self._jobs) as pool:
             for issue in store.read(self._repo).all():
-                if self._merge and issue.awaiting_merge and issue.status == REVIEW:  # an earlier run got no further
+                if self._merge and issue.awaiting_merge and issue.status == REVIEW and self._is_ours(issue):
                     self._guarded(issue, resuming=True)
             while True:
                 while len(running) < self._jobs and not self._run.stop and (claimed := self._claim_next()):
@@ -97,28 +114,32 @@ class Backlog:
         if waiting:
             raise Stop("waiting", "The rest wait for their dependencies. Merge those, and run it again.")
 
-    def _claim_next(self) -> Issue | None:
-        for issue in takeable(store.read(self._repo)):
-            if issue.uid not in self._tried:
-                try:
-                    claimed = self._take(issue)
-                except claims.Taken:
-                    continue
-                self._tried.add(issue.uid)
-                if issue.claim:
-                    self._run.note(f"#{issue.number}: its worker had died; taking it up again")
-                return claimed
-        return None
+    def _is_ours(self, issue: Issue) -> bool:
+        """Whether an earlier run in this clone completed it. Another clone may be merging its own just now."""
+        return self._repo.git.resolve(f"refs/heads/{issue.branch}") == issue.head
 
-    def _take(self, issue: Issue) -> Issue:
-        return store.change(self._repo, lambda draft: claims.take(draft, issue, "", for_run=True))
+    def _share(self) -> None:
+        if self._repo.remote or self._repo.settings["mode"] != "local":
+            sync.in_passing(self._repo, lambda remark: self._run.note(f"warning: {remark}"))
+
+    def _claim_next(self) -> Issue | None:
+        outcome = Outcome()
+        try:
+            claimed = claim_next(self._repo, self._tried, outcome)
+        except Error as error:  # the jobs in hand end too: they could not be completed
+            self._run.halt(Stop("error", describe(error), 2))
+            return None
+        for remark in outcome.remarks():
+            self._run.note(f"warning: {remark}")
+        self._tried |= {claimed.uid} if claimed else set()
+        return claimed
 
     def _guarded(self, issue: Issue, resuming: bool = False) -> None:
         """Whatever happens to one issue, its claim is given up and its work is kept."""
         result = self._results[issue.uid] = _result(issue)
         label = str(result["task"])
         try:
-            result["status"], result["detail"] = self._land(issue) if resuming else self._do(issue, label)
+            result["status"], result["detail"] = self._land(issue) if resuming else self._leased(issue, label)
         except Stop as stop:
             self._run.halt(stop)
         except (Error, OSError) as error:
@@ -128,13 +149,40 @@ class Backlog:
             )
         finally:
             claims.release(self._repo, issue, str(result["status"]))
+            self._share()
         self._run.note(
             f"{result['status']}: {text.line(label)}{' - ' + str(result['detail']) if result['detail'] else ''}"
         )
 
-    def _do(self, issue: Issue, label: str) -> tuple[str, str]:
+    def _leased(self, issue: Issue, label: str) -> tuple[str, str]:
+        with Lease(self._repo, issue) as lease:
+            completed = self._do(issue, label, lease)
+        return self._land(completed)
+
+    def _catch_up(self, issue: Issue) -> None:
+        """Get what other clones have done for this issue and for those that it depends on."""
+        repo = self._repo
+        branch_sync.pull_one(repo, issue)
+        snapshot = store.read(repo)
+        landed = [found.certificate for d in issue.dependencies if (found := snapshot.by_uid(d.uid))]
+        base = repo.current_base()
+        have = all(
+            c and repo.git.succeeds("merge-base", "--is-ancestor", c.base_commit, f"refs/heads/{base}") for c in landed
+        )
+        if not have:
+            merging.catch_up(repo, base)
+
+    def _do(self, issue: Issue, label: str, lease: Lease) -> Issue:
+        """Returns the completed issue, or raises an Error that says why it is set aside."""
+        if self._repo.remote:
+            self._catch_up(issue)
+        if self._repo.settings["mode"] == "github":
+            self._share()
         spawned = worktrees.furnish(self._repo, issue, self._env)
-        issue, folder = spawned.issue, spawned.worktree.path
+        # The claim is the one that was taken, whatever a sync has brought since.
+        issue, folder = spawned.issue.model_copy(update={"claim": issue.claim}), spawned.worktree.path
+        if not claims.holding(store.read(self._repo), issue).vetted:
+            raise Error("its author has changed the text since it was approved")
         for warning in spawned.warnings:
             self._run.note(f"warning: #{issue.number}: {warning}")
         prompt = text.prompt("issue-task", number=issue.number, uid=issue.uid[:8], role=issue.effective_role)
@@ -150,16 +198,17 @@ class Backlog:
             arguments=fences.arguments(self._repo, folder),
             env=provision.environment(self._env, issue, spawned.worktree.slot),
             timeout=3600,
+            objection=lease.objection,
         ).work()
         if ending.status == SET_ASIDE:
-            return SET_ASIDE, f"{ending.detail} Its work is in {folder}."
+            raise Error(f"{ending.detail} Its work is in {folder}.")
         journal.close()
         done = completion.complete(self._repo, issue, to_merge=self._merge, env=self._env)
         if not done.gate.passed:
-            return SET_ASIDE, f"it fails its gate ({gate.summary(done.gate)})"
+            raise Error(f"it fails its gate ({gate.summary(done.gate)})")
         if done.removal and not done.removal.removed:
             self._run.note(f"{folder} is kept: {done.removal.reason}")
-        return self._land(done.issue)
+        return done.issue
 
     def _land(self, issue: Issue) -> tuple[str, str]:
         merges = self._merge and issue.status == REVIEW

@@ -15,6 +15,7 @@ SECTIONS = {
     "work": hooks.work,
     "run": runs.between_sessions,
     "issues": issues.at_scale,
+    "sync": issues.unchanged_sync,
     "planning": planning.large_roadmap,
     "git-hooks": issues.git_hooks,
 }

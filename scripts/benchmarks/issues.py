@@ -6,7 +6,7 @@ import os
 import shutil
 import subprocess
 
-from contextmd_hooks.issues import store
+from contextmd_hooks.issues import branches, store
 from contextmd_hooks.issues.model import Dependency, Issue
 from contextmd_hooks.issues.repo import Repo
 
@@ -28,7 +28,8 @@ def grow(scratch: Scratch, total: int) -> None:
         added.append(draft.put(issue, "create"))
     stream = b""
     for issue in added:
-        stream += store.commit_header(f"refs/heads/{issue.branch}", issue.uid.encode()) + f"from {main}\n".encode()
+        message = branches.first_message(issue)
+        stream += store.commit_header(f"refs/heads/{issue.branch}", message) + f"from {main}\n".encode()
         stream += b"M 100644 inline work\ndata 1\nx\n" * (issue.number % 50 == 0)
     repo.git.raw("fast-import", "--quiet", stdin=stream)
     tips = repo.branches()
@@ -69,3 +70,22 @@ def git_hooks(scratch: Scratch, report: Report) -> None:
     cases = {"with": Case(["git", *commit]), "without": Case(["git", "-c", "core.hooksPath=/dev/null", *commit])}
     times = scratch.medians(cases)
     report.row("added to a commit that involves no issue", (times["with"] - times["without"]) * 1000, "ms", 30)
+
+
+def unchanged_sync(scratch: Scratch, report: Report) -> None:
+    scratch.build_environment()
+    grow(scratch, 5000)
+    scratch.git("init", "-q", "--bare", "../remote.git")
+    scratch.git("remote", "add", "origin", "../remote.git")
+    scratch.run(Case([CLI, "sync"], expect="Pushed 5,000 issues"))
+    scratch.git("clone", "-q", "../remote.git", "../clone")
+    clone = ["/bin/sh", "-c", 'cd ../clone && exec "$0" sync', CLI]
+    scratch.run(Case(clone, expect="Pulled 5,000 issues"))
+    cases = {"with a branch for each": [CLI, "sync"], "in a clone": clone}
+    times = scratch.medians(
+        {"bare": scratch.bare, **{name: Case(argv, expect="in sync") for name, argv in cases.items()}}, 7
+    )
+    for name in cases:
+        report.row(
+            f"5,000 unchanged issues, {name}", times[name], "s", 1, note=f"{times[name] / times['bare']:.0f} x bare"
+        )

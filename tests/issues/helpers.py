@@ -1,3 +1,4 @@
+import copy
 import json
 from pathlib import Path
 
@@ -60,3 +61,15 @@ def with_remote(world):
     world.git("remote", "add", "origin", remote)
     world.git("push", "-q", "origin", "main")
     return remote
+
+
+def clone(world, name="other"):
+    """Another clone of the world's remote, as a world of its own."""
+    other = copy.copy(world)
+    other.project = world.folder / name
+    world.git("clone", "-q", world.folder / "remote.git", other.project)
+    return other
+
+
+def titles(world):
+    return {issue["number"]: issue["title"] for issue in world.json("issue", "list", "--status", "all")}

@@ -36,7 +36,7 @@ case $input in
     "HEAD "*) ;;
     *) involved= ;;
 esac
-[ -e "$(git rev-parse --git-common-dir)/contextmd/sync-on-push" ] && involved=1
+grep -Eqis '"mode" *: *"(hybrid|github)"' .claude/contextmd.json && involved=1
 {% endif %}
 [ -n "$involved" ] || exit $status
 

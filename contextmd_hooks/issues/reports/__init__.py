@@ -1,0 +1,1 @@
+"""What the store says about the work: stuck issues, metrics, lessons and the dashboard."""

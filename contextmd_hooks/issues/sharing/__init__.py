@@ -1,0 +1,1 @@
+"""Sharing the issue store and its branches through a git remote."""

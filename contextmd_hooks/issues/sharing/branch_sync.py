@@ -1,0 +1,85 @@
+"""Pulling and pushing issue branches. One is only ever moved forward, unless what it replaces holds no work."""
+
+from __future__ import annotations
+
+from ...core import text
+from ...core.errors import Error
+from ...core.git import Git, complaint
+from .. import branches, store
+from ..model import BRANCH, CLOSED, Issue
+from ..repo import Repo
+from . import remote
+from .outcome import Outcome
+
+
+def sync(repo: Repo, theirs: dict[str, str], outcome: Outcome, *, pull: bool, push: bool, everything: bool) -> None:
+    """Without `everything`, the branches of closed issues and those with nothing on them yet are left alone."""
+    ours = {name: tip for name, tip in repo.branches().items() if BRANCH.match(name)}
+    differing = [name for name in {**ours, **theirs} if ours.get(name) != theirs.get(name)]
+    empty = branches.untouched(repo, [ours[name] for name in differing if name in ours])
+    names = [name for name in differing if everything or name in theirs or ours[name] not in empty]
+    snapshot = store.read(repo) if names else store.Snapshot(repo, "")
+    numbers = {int(match[1]) for name in names if (match := BRANCH.match(name))} & snapshot.blobs.keys()
+    issues = [i for i in snapshot.load(sorted(numbers)) if everything or i.status != CLOSED]
+    issues = [i for i in issues if ours.get(i.branch) != theirs.get(i.branch)]
+    remote.fetch_branches(repo, [issue.branch for issue in issues if issue.branch in theirs])
+    empty |= branches.untouched(repo, [theirs[i.branch] for i in issues if i.branch in theirs])
+    for issue in issues:
+        name, here, there = issue.branch, ours.get(issue.branch, ""), theirs.get(issue.branch, "")
+        if here in empty and there in empty:
+            continue
+        if _gives_way(repo, issue, here, there, empty):
+            if pull and _went(outcome, name, "" if outcome.dry_run else _move(repo, name, here, there)):
+                outcome.branches_pulled.append(name)
+        elif not _gives_way(repo, issue, there, here, empty):
+            _went(outcome, name, f"it has diverged. To join the two, on that branch: git merge {repo.remote}/{name}")
+        elif push and (everything or here not in empty):
+            refusal = "" if outcome.dry_run else remote.push_branch(repo, name, here, there)
+            outcome.branches_pushed += [name] if _went(outcome, name, refusal) else []
+
+
+def _went(outcome: Outcome, name: str, refusal: str) -> bool:
+    if refusal:
+        outcome.problems.append(f"{name} was not synced: {refusal}")
+    return not refusal
+
+
+def _gives_way(repo: Repo, issue: Issue, old: str, new: str, empty: set[str]) -> bool:
+    """Whether nothing is lost by moving a branch from `old` to `new`. A merged commit lives on in the base."""
+    if not old or not new:
+        return not old
+    merged = issue.certificate is not None and issue.certificate.commit == old
+    forward = repo.git.succeeds("merge-base", "--is-ancestor", old, new)
+    return forward or old in empty or (merged and not repo.git.succeeds("merge-base", "--is-ancestor", new, old))
+
+
+def _move(repo: Repo, name: str, old: str, new: str) -> str:
+    if not (folder := repo.checkout_of(name) if old else ""):
+        done = repo.git.run("update-ref", "--create-reflog", "-m", "contextmd: sync", f"refs/heads/{name}", new, old)
+    elif Git(folder).changes():
+        return f"it is checked out in {folder} with uncommitted work"
+    else:
+        done = Git(folder, 600).run("checkout", "--quiet", "--no-overwrite-ignore", "-B", name, new)
+    return text.line(complaint(done), 300) if done.returncode else ""
+
+
+def pull_one(repo: Repo, issue: Issue) -> None:
+    """Before work begins: take up whatever another clone has pushed for this issue."""
+    there, here = remote.tip_of(repo, issue.branch), repo.git.resolve(f"refs/heads/{issue.branch}")
+    if there and there != here:
+        remote.fetch_branches(repo, [issue.branch])
+        if _gives_way(repo, issue, here, there, branches.untouched(repo, [here])):
+            _move(repo, issue.branch, here, there)
+
+
+def push_one(repo: Repo, issue: Issue, commit: str) -> None:
+    refusal = remote.push_branch(repo, issue.branch, commit)
+    if "[rejected]" in refusal and (there := remote.tip_of(repo, issue.branch)):
+        remote.fetch_branches(repo, [issue.branch])
+        if _gives_way(repo, issue, there, commit, branches.untouched(repo, [there])):
+            refusal = remote.push_branch(repo, issue.branch, commit, there)
+    if refusal:
+        raise Error(
+            f"The gate passed, but {issue.branch} could not be pushed: {refusal}",
+            f"Nothing is lost. When that is mended: context-md subagent complete {issue.number}",
+        )

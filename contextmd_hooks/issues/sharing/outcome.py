@@ -1,0 +1,62 @@
+"""What a sync did, or would do."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ...core.errors import Error
+
+
+class Offline(Error):
+    def __init__(self, place: str, cause: str) -> None:
+        super().__init__(
+            f"{place} cannot be reached; are you offline? {cause}",
+            "Nothing is lost. Your changes are kept here until the next: context-md sync",
+        )
+
+
+@dataclass
+class Disagreement:
+    issue: int
+    field: str
+    kept: object
+    other: object
+
+
+@dataclass
+class Renumbered:
+    was: int
+    now: int
+    title: str
+
+
+@dataclass
+class Outcome:
+    """The lists of numbers are issues, by their numbers in this clone."""
+
+    dry_run: bool = False
+    pulled: list[int] = field(default_factory=list)
+    pushed: list[int] = field(default_factory=list)
+    branches_pulled: list[str] = field(default_factory=list)
+    branches_pushed: list[str] = field(default_factory=list)
+    github_pulled: list[int] = field(default_factory=list)
+    github_pushed: list[int] = field(default_factory=list)
+    pull_requests: list[str] = field(default_factory=list)
+    renumbered: list[Renumbered] = field(default_factory=list)
+    conflicts: list[Disagreement] = field(default_factory=list)
+    # What could not be synced, although the rest was.
+    problems: list[str] = field(default_factory=list)
+
+    def remarks(self) -> list[str]:
+        """What the user must hear of, even from a sync that they did not ask for."""
+        return [
+            *(
+                f"issue {r.was} ({r.title}) is now issue {r.now}, as another issue has that number"
+                for r in self.renumbered
+            ),
+            *(
+                f"conflict in the {c.field} of issue {c.issue}\n  kept:  {c.kept}\n  other: {c.other}"
+                for c in self.conflicts
+            ),
+            *self.problems,
+        ]

@@ -1,0 +1,97 @@
+"""Merging two copies of one issue, field by field. Where both changed one thing, the shared copy's value is kept."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from ..model import CLOSED, Issue
+from .outcome import Disagreement
+
+Fields = dict[str, Any]
+T = TypeVar("T")
+# These only make sense together, so they all come from one side.
+_STATE = ("status", "claim", "role", "closed_at", "awaiting_merge")
+_WRITTEN = ("title", "type", "body", "parent")
+
+
+def sets(base: Iterable[T], ours: Iterable[T], theirs: Iterable[T]) -> list[T]:
+    """What both have, and what either has added."""
+    base, ours, theirs = list(base), list(ours), list(theirs)
+    return [x for x in theirs if x in ours or x not in base] + [x for x in ours if x not in theirs and x not in base]
+
+
+def _pick(base: T, ours: T, theirs: T, on_conflict: T) -> T:
+    return theirs if ours in (base, theirs) else ours if theirs == base else on_conflict
+
+
+def merge(ancestor: Issue | None, our_copy: Issue, their_copy: Issue) -> tuple[Issue, list[Disagreement]]:
+    ours, theirs = our_copy.model_dump(), their_copy.model_dump()
+    base = _base(ancestor, ours, theirs)
+    side, disagreements = _state(base, ours, theirs)
+    merged: Fields = {
+        name: _pick(base.get(name), ours.get(name), theirs.get(name), side.get(name)) for name in {**theirs, **ours}
+    }
+    merged |= {name: side[name] for name in _STATE} | {name: theirs[name] for name in ("number", "branch")}
+    merged["labels"] = sorted(sets(base.get("labels", ()), ours["labels"], theirs["labels"]))
+    merged["conflicts"] = sets(base.get("conflicts", ()), ours["conflicts"], theirs["conflicts"])
+    merged["comments"] = _comments(base, ours, theirs)
+    merged["activity_at"] = max(ours["activity_at"], theirs["activity_at"])
+    if ours["github"] and theirs["github"]:
+        merged["github"] = _link(ours["github"], theirs["github"])
+    for name in _WRITTEN:
+        merged[name] = _pick(base.get(name), ours[name], theirs[name], theirs[name])
+        if ours[name] not in (merged[name], base.get(name)):
+            merged["conflicts"].append({"field": name, "kept": theirs[name], "other": ours[name]})
+            disagreements.append(Disagreement(their_copy.number, name, theirs[name], ours[name]))
+    if ours["body"] != theirs["body"]:
+        merged["dependencies"] = (ours if merged["body"] == ours["body"] else theirs)["dependencies"]
+    return Issue.model_validate(merged), disagreements
+
+
+def _base(ancestor: Issue | None, ours: Fields, theirs: Fields) -> Fields:
+    """What both started from. Text that one side only copied from GitHub, before the other did, is no edit of its own."""
+    base = ancestor.model_dump() if ancestor else {}
+    if ours["github"] and theirs["github"] and ours["github"]["updated_at"] != theirs["github"]["updated_at"]:
+        earlier = min(ours, theirs, key=lambda side: side["github"]["updated_at"])
+        synced = earlier["github"]["synced"]
+        base |= {name: earlier[name] for name in ("title", "body", "labels") if earlier[name] == synced.get(name)}
+        if not ancestor:
+            base |= {name: earlier[name] for name in ("type", *_STATE)}
+    elif not ancestor:  # both made it for the same reason, as with an escalation
+        base = {name: ours[name] for name in _WRITTEN}
+    return base
+
+
+def _state(base: Fields, ours: Fields, theirs: Fields) -> tuple[Fields, list[Disagreement]]:
+    """The side whose status and claim stand. A renewed lease is not a change."""
+
+    def key(side: Fields) -> tuple[object, object]:
+        return side.get("status"), (side.get("claim") or {}).get("id")
+
+    def words(side: Fields) -> str:
+        return f"claimed by {side['claim']['owner']}" if side["claim"] else str(side["status"])
+
+    if key(ours) == key(theirs):
+        return (ours if all(theirs[name] == base.get(name) for name in _STATE) else theirs), []
+    if key(base) in (key(ours), key(theirs)):
+        return (theirs if key(base) == key(ours) else ours), []
+    kept, other = (ours, theirs) if ours["status"] == CLOSED else (theirs, ours)
+    return kept, [Disagreement(theirs["number"], "status", words(kept), words(other))]
+
+
+def _comments(base: Fields, ours: Fields, theirs: Fields) -> list[Fields]:
+    before, mine, merged = ({c["id"]: c for c in side.get("comments", ())} for side in (base, ours, theirs))
+    for key, comment in mine.items():
+        other = merged.get(key, comment)
+        merged[key] = _pick(before.get(key, {}), comment, other, other) | {
+            "github_id": other["github_id"] or comment["github_id"]
+        }
+    return sorted(merged.values(), key=lambda comment: comment["at"])
+
+
+def _link(ours: Fields, theirs: Fields) -> Fields:
+    if ours["number"] != theirs["number"]:
+        return theirs
+    later = max(theirs, ours, key=lambda link: link["updated_at"])
+    return later | {"pull_request": max(ours["pull_request"], theirs["pull_request"])}

@@ -1,0 +1,36 @@
+import os
+import shutil
+import tempfile
+
+import pytest
+
+from ..conftest import need
+from ..issues.helpers import with_remote
+from ..support.github import GitHub
+
+
+@pytest.fixture
+def team(repo):
+    repo.remote = with_remote(repo)
+    return repo
+
+
+@pytest.fixture
+def github(team):
+    need(shutil.which("gh"), "gh")
+    team.env["PATH"] += os.pathsep + os.path.dirname(shutil.which("gh"))
+    team.env["CONTEXTMD_MODE"] = "hybrid"
+    with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
+        fake = GitHub(team, os.path.join(folder, "gh"))
+        yield fake
+        fake.close()
+
+
+@pytest.fixture
+def in_process(world, monkeypatch):
+    """For tests that call the library: git then sees the scratch home alone."""
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "CONTEXTMD_", "CLAUDE", "XDG_")):
+            monkeypatch.delenv(name)
+    for name, value in world.env.items():
+        monkeypatch.setenv(name, value)
