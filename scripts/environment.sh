@@ -15,12 +15,12 @@ make_environment() {
     cp pyproject.toml "$1/pyproject.toml"
 }
 
-# npm_package NAME SPEC: SPEC installed in .cache/NAME. Without npm, the tests that need it skip.
+# npm_package NAME SPEC [OPTION]: SPEC installed in .cache/NAME. Without npm, the tests that need it skip.
 npm_package() {
     [ -e ".cache/$1/installed" ] && return
     command -v npm >/dev/null || return 0
     echo "Installing $2 into .cache/$1 ..." >&2
-    npm install --silent --no-audit --no-fund --prefix ".cache/$1" "$2"
+    npm install --silent --no-audit --no-fund --prefix ".cache/$1" "$2" ${3-}
     : >".cache/$1/installed"
 }
 

@@ -89,10 +89,10 @@ def edit(number: int, body: str | None, body_file: BinaryIO | None, as_json: boo
 def list_issues(status: str | None, ready: bool, as_json: bool) -> None:
     """List issues."""
     repo = here()
-    snapshot = store.read(repo)
+    snapshot, branches = store.read_all(repo)
     found = [i for i in snapshot.all() if (status in ("all", i.status) if status else i.status != CLOSED)]
     found = [i for i in found if not ready or snapshot.is_ready(i)]
-    notes.refresh(repo, snapshot)
+    notes.refresh(repo, snapshot, branches)
     if as_json:
         show_json([tracker.describe(snapshot, i) for i in found])
     elif found:

@@ -5,16 +5,18 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..core import text
 from ..issues import notes, store
 from ..issues.model import FAILED, PASSED, ROLES, UNCHECKED, Item
-from ..issues.removal import Removal
 from ..issues.repo import Repo
 from .output import say, show, table, warn
+
+if TYPE_CHECKING:
+    from ..issues.removal import Removal
 
 
 class _Number(click.ParamType):  # type: ignore[type-arg,unused-ignore]

@@ -47,7 +47,7 @@ def _issues() -> dict[str, Any]:
             "stuck": [],
             "blocking": [],
         }
-    snapshot, tips = store.read(repo), repo.branches()
+    snapshot, tips = store.read_all(repo)
     if merged := landing.notice(repo, snapshot, tips):
         snapshot = store.read(repo)
     notes.refresh(repo, snapshot, tips)

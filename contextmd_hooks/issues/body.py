@@ -6,8 +6,6 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 
-from markdown_it import MarkdownIt
-
 REFERENCES, DOCUMENTATION, DEPENDENCIES, CRITERIA, BLOCKERS = (
     "references",
     "documentation",
@@ -93,6 +91,8 @@ class Body:
 
 
 def parse(text: str) -> Body:
+    from markdown_it import MarkdownIt  # slow to import, and most commands read no body
+
     text = re.sub(r"<!--.*?(?:-->|\Z)", "", text, flags=re.DOTALL).replace("\xa0", " ")
     lines = re.split(r"\r\n?|\n", text)
     headings: dict[int, tuple[int, str]] = {}

@@ -220,6 +220,17 @@ def read(repo: Repo) -> Snapshot:
     return Snapshot(repo, repo.git.resolve(REF))
 
 
+def read_all(repo: Repo) -> tuple[Snapshot, dict[str, str]]:
+    """Every issue and every branch. With thousands of each, the two readings are worth overlapping."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as pool:
+        branches = pool.submit(repo.branches)
+        snapshot = read(repo)
+        snapshot.all()
+        return snapshot, branches.result()
+
+
 def change(repo: Repo, edit: Callable[[Draft], T]) -> T:
     """Apply `edit` to the latest issues and store the result. It is called again if another writer comes first."""
     with repo.lock("store"):

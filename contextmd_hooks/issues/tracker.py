@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..core import clock, redact
 from ..core.errors import Error
-from . import branches, store
+from . import body, branches, store
 from .model import CLOSED, OPEN, TYPES, Comment, Dependency, Issue
 from .repo import Repo
 from .store import Draft
@@ -73,8 +73,6 @@ def link_dependencies(draft: Draft, issue: Issue, meanings: dict[int, str] | Non
     known = {dependency.written: dependency.uid for dependency in issue.dependencies} if meanings is None else meanings
     issue.dependencies = []
     if "#" in issue.body:
-        from . import body
-
         for number in body.parse(issue.body).dependencies():
             target = issue if number == issue.number else draft.find(number)
             issue.dependencies.append(

@@ -7,13 +7,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import hooks, issues, planning, runs
+from . import hooks, issues, peers, planning, runs
 from .measure import Report, Scratch
 
 SECTIONS = {
     "idle": hooks.idle,
+    "peers": peers.compared,
+    "help": hooks.command_help,
     "work": hooks.work,
     "run": runs.between_sessions,
+    "text": runs.added_text,
     "issues": issues.at_scale,
     "sync": issues.unchanged_sync,
     "planning": planning.large_roadmap,

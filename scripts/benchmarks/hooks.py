@@ -61,6 +61,12 @@ def idle(scratch: Scratch, report: Report) -> None:
         report.row(name, seconds / bare, "x", 1.6, note=f"{seconds * 1000:.1f} ms")
 
 
+def command_help(scratch: Scratch, report: Report) -> None:
+    scratch.build_environment()
+    times = scratch.medians({"bare": scratch.bare, "help": Case([CLI, "--help"], expect="Commands:")})
+    report.row("context-md --help", times["help"] / times["bare"], "x", 8, note=f"{times['help'] * 1000:.0f} ms")
+
+
 def work(scratch: Scratch, report: Report) -> None:
     full = scratch.transcript(200 * MB, tokens=150_000)
     (scratch.project / "new.txt").write_text("uncommitted")

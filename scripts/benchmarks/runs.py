@@ -1,4 +1,4 @@
-"""The runner's own time between two sessions of the real Claude Code."""
+"""In the real Claude Code: the runner's own time between sessions, and the text that the plugin adds."""
 
 from __future__ import annotations
 
@@ -6,16 +6,13 @@ import json
 import re
 from typing import Any
 
-from tests.support.model import ALLOWED, CURRENT, Host, Reply, bash, program
+from tests.support.model import ALLOWED, CURRENT, Host, Reply, bash
 from tests.support.world import World
 
-from .measure import Report, Scratch
+from .measure import ROOT, Report, Scratch
 
 
 def between_sessions(scratch: Scratch, report: Report) -> None:
-    if not program(CURRENT).exists():
-        print("  (skipped: it needs npm, to install Claude Code)")
-        return
     world = World(scratch.folder)
     world.git("init", "-q")
     world.commit({f"src/{number}.py": str(number) for number in range(2000)})
@@ -31,3 +28,15 @@ def between_sessions(scratch: Scratch, report: Report) -> None:
         host.close()
     gaps = re.findall(r"([\d.]+) s since the previous session", world.read(json.loads(done.stdout)["log"]))
     report.row(f"longest of {len(gaps)} gaps between sessions", max(map(float, gaps)), "s", 1)
+
+
+def added_text(scratch: Scratch, report: Report) -> None:
+    world = World(scratch.folder)
+    host = Host(world, CURRENT)
+    try:
+        for plugin in ([], ["--plugin-dir", ROOT]):
+            host.run("-p", "hello", *plugin)
+    finally:
+        host.close()
+    without, loaded = (len(json.dumps(request.body, ensure_ascii=False)) for request in host.requests)
+    report.row("characters that the plugin adds to a request", loaded - without, "", 2000)
