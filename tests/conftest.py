@@ -1,6 +1,7 @@
 import os
 import shutil
 import tempfile
+from unittest import mock
 
 import pytest
 from hypothesis import settings
@@ -8,11 +9,13 @@ from hypothesis import settings
 from .support import model
 from .support.world import World
 
+IN_CI = bool(os.environ.get("CI"))
+
 
 def need(available, what):
     """Skip without an outside program, except in CI, where every test must run."""
     if not available:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+        (pytest.fail if IN_CI else pytest.skip)(f"needs {what}")
 
 
 @pytest.fixture
@@ -30,6 +33,13 @@ def repo(world):
 @pytest.fixture
 def session(world):
     return world.session()
+
+
+@pytest.fixture
+def in_process(world):
+    """For tests that call the library: it then sees the world's environment, and no other."""
+    with mock.patch.dict(os.environ, world.env, clear=True):
+        yield
 
 
 @pytest.fixture

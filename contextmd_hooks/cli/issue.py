@@ -31,7 +31,9 @@ def _fields(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--label", "labels", multiple=True, metavar="LABEL", help="Add a label. Can be repeated."),
         _body_file,
         _body,
-        click.option("--type", type=click.Choice(TYPES, case_sensitive=False), help="The default is story."),
+        click.option(
+            "--type", type=click.Choice(TYPES, case_sensitive=False), help="A new issue is a story by default."
+        ),
     ):
         command = option(command)
     return command
@@ -72,8 +74,8 @@ def create(body: str | None, body_file: BinaryIO | None, as_json: bool, **given:
 
 @issue.command(example="context-md issue edit 7 --label security")
 @number_argument
-@click.option("--title", metavar="TEXT")
-@click.option("--remove-label", "remove_labels", multiple=True, metavar="LABEL")
+@click.option("--title", metavar="TEXT", help="A new title.")
+@click.option("--remove-label", "remove_labels", multiple=True, metavar="LABEL", help="Can be repeated.")
 @_fields
 def edit(number: int, body: str | None, body_file: BinaryIO | None, as_json: bool, **given: Any) -> None:
     """Change an issue."""

@@ -46,8 +46,22 @@ class _PassingOn(Command):
     help="The loop's method.",
 )
 @click.option("--until", default="", metavar="CMD", help="The command that says when the work is done.")
-@click.option("--max-sessions", type=click.IntRange(min=1), default=50, show_default=True, metavar="N")
-@click.option("--max-cost", type=click.FloatRange(0.01, 1e6), default=100.0, show_default=True, metavar="USD")
+@click.option(
+    "--max-sessions",
+    type=click.IntRange(min=1),
+    default=50,
+    show_default=True,
+    metavar="N",
+    help="Stop after N sessions.",
+)
+@click.option(
+    "--max-cost",
+    type=click.FloatRange(0.01, 1e6),
+    default=100.0,
+    show_default=True,
+    metavar="USD",
+    help="Stop at this cost.",
+)
 @click.option("--keep-going", is_flag=True, help="Start later items although one was set aside.")
 @click.option(
     "--issues", is_flag=True, help="Take the ready issues instead, each in its worktree until its gate passes."

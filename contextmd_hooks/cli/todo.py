@@ -21,7 +21,7 @@ def todo() -> None:
 @todo.command(example='context-md todo add "Handle CRLF" --file src/reader.py')
 @click.argument("title")
 @click.option("--file", "touched", multiple=True, metavar="PATH", help="A file that it touches. Can be repeated.")
-@click.option("--body", default="", metavar="TEXT")
+@click.option("--body", default="", metavar="TEXT", help="Markdown.")
 @json_option
 def add(title: str, touched: tuple[str, ...], body: str, as_json: bool) -> None:
     """Add a pending todo."""

@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 
+MAX_VALUES, MAX_DEPTH = 500_000, 200
+_TOO_DEEP = f"it is nested deeper than the limit of {MAX_DEPTH} levels"
+
+
 class _Options:
     strict = True
     object_hook = object_pairs_hook = None
@@ -21,6 +25,30 @@ class _Options:
 
 def loads(text: str) -> Any:
     """Parse one JSON value, or raise ValueError."""
+    if len(text) > 2 * MAX_VALUES and _count_values(text) > MAX_VALUES:
+        raise ValueError(f"it has more than the limit of {MAX_VALUES:,} values")
+    value = _parse(text)
+    level = [value] if text.count("[") + text.count("{") > MAX_DEPTH else []
+    for _ in range(MAX_DEPTH + 1):
+        if not (holders := [item for item in level if isinstance(item, (dict, list))]):
+            return value
+        level = [inner for item in holders for inner in (item.values() if isinstance(item, dict) else item)]
+    raise ValueError(_TOO_DEEP)
+
+
+def _count_values(text: str) -> int:
+    """Roughly, and before parsing: as objects, small values take forty times the room of their text."""
+    if (upper := sum(map(text.count, ",[{"))) <= MAX_VALUES:
+        return upper
+    text, found, in_string = text.replace("\\\\", "").replace('\\"', ""), 0, 0
+    for start in range(0, len(text), 1 << 18):
+        pieces = text[start : start + (1 << 18)].split('"')
+        found += sum(map("".join(pieces[in_string::2]).count, ",[{"))
+        in_string ^= (len(pieces) - 1) & 1
+    return found
+
+
+def _parse(text: str) -> Any:
     try:
         import _json
 
@@ -35,7 +63,7 @@ def loads(text: str) -> Any:
     try:
         return json.loads(text)
     except RecursionError:
-        raise ValueError("nested too deeply") from None
+        raise ValueError(_TOO_DEEP) from None
 
 
 def dumps(value: object) -> str:

@@ -30,7 +30,8 @@ def failure(hook: str, event: Event | None, error: Exception) -> Answer:
     if event.name == "UserPromptSubmit" and str(event.data.get("prompt")).startswith("/contextmd:"):
         # The user asked for something and it did not happen; that is said every time.
         return Answer(reply=f"contextmd: {cause}")
-    if not _first_time(event, cause):
+    # A full disk fails with one file after another, and is still one piece of news.
+    if not _first_time(event, getattr(error, "strerror", None) or cause):
         return Answer()
     return Answer(user=f"contextmd: {hook} failed, and the session goes on. {cause}{where}")
 
@@ -48,11 +49,19 @@ def _first_time(event: Event, message: str) -> bool:
         return False
     name = f"told-{zlib.crc32(message.encode('utf-8', 'replace')):08x}"
     try:
-        folder = paths.private_dir(paths.state_dir(event.session_id))
-        os.close(os.open(os.path.join(folder, name), os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        return _created(os.path.join(paths.private_dir(paths.state_dir(event.session_id)), name))
+    except OSError:  # the fault may be that very folder
+        import tempfile
+
+        try:
+            return _created(os.path.join(tempfile.gettempdir(), f"contextmd-{event.session_id}-{name}"))
+        except OSError:  # nothing can be remembered, so speak at most once a turn
+            return event.name in ("SessionStart", "Stop")
+
+
+def _created(path: str) -> bool:
+    try:
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
     except FileExistsError:
         return False
-    except OSError:
-        # Nothing can be remembered, so speak only at the one event that does not repeat.
-        return event.name == "SessionStart"
     return True

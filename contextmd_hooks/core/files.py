@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+import time
 
 from . import fastjson
 from .errors import Error
@@ -109,11 +110,24 @@ def write_atomic(path: str, data: bytes, *, mode: int = 0o666, durable: bool = T
         if os.path.exists(path):
             os.chmod(temporary, stat.S_IMODE(os.stat(path).st_mode))
         os.replace(temporary, path)
+        if durable:
+            _sweep(folder, f".{name[:100]}.")
     except BaseException as error:
         remove(temporary)
         if isinstance(error, OSError):
             error.filename, error.filename2 = path, None
         raise
+
+
+def _sweep(folder: str, prefix: str) -> None:
+    """Delete what killed writers of this file left behind. No live write takes ten minutes."""
+    try:
+        for name in os.listdir(folder or "."):
+            ours = name.startswith(prefix) and name.endswith(".tmp") and len(name) == len(prefix) + 12
+            if ours and time.time() - modified(path := os.path.join(folder, name)) > 600:
+                remove(path)
+    except OSError:
+        pass
 
 
 def remove(path: str) -> None:

@@ -141,18 +141,19 @@ def _write(fd: int, text: str) -> None:
 def read_payload() -> dict[str, Any]:
     """Read one JSON object, without waiting for a standard input that is never closed."""
     deadline = time.monotonic() + _STDIN_SECONDS
-    data = bytearray()
+    data, worth_parsing = bytearray(), 0
     while True:
         chunk = _read_chunk(deadline - time.monotonic())
         data += chunk
         if len(data) > MAX_EVENT_BYTES:
             raise BadEvent(f"the event is larger than {MAX_EVENT_BYTES // 2**20} MB")
-        if chunk and not data[-16:].rstrip().endswith(b"}"):
+        if chunk and (len(data) < worth_parsing or not data[-16:].rstrip().endswith(b"}")):
             continue
         try:
             payload = fastjson.loads(data.decode("utf-8", "replace").lstrip("\ufeff"))
         except ValueError as error:
-            if chunk:
+            if chunk:  # it only looked whole; trying at every "}" of a large event would take minutes
+                worth_parsing = 2 * len(data) if len(data) > 1 << 18 else 0
                 continue
             raise BadEvent(f"standard input is not JSON: {error}" if data else "no event arrived") from None
         if not isinstance(payload, dict):

@@ -6,8 +6,8 @@ import os
 from collections.abc import Callable
 
 from ..core import paths, text
-from ..core.errors import Error
-from ..core.protocol import Answer
+from ..core.errors import Error, describe
+from ..core.protocol import Answer, BadEvent
 from ..session import keywords, loop
 from ..session.state import Session
 
@@ -18,8 +18,14 @@ def answer(session: Session, name: str, arguments: str) -> Answer | None:
         return None
     try:
         return _COMMANDS[name](session, arguments.strip())
+    except BadEvent:
+        raise
     except Error as error:
         return Answer(reply=f"contextmd: {error}")
+    except OSError as error:
+        if name != "keyword":
+            raise
+        return Answer(user=f"contextmd: the loop did not start, so this is an ordinary prompt. {describe(error)}")
 
 
 def _split(arguments: str) -> tuple[str, str]:

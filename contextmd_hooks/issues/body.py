@@ -20,10 +20,12 @@ _TITLES = {
     CRITERIA: r"acceptance(?: criteri(?:a|on))?|done when|definition of done",
     BLOCKERS: r"blockers?",
 }
+_MAX_DESCRIPTION_LINES = 50
 _BULLET = re.compile(r"(\s*)(?:[-*+•–]|\d{1,3}[.)])\s+(?:\[([ xX]?)\]\s*)?(.*)")
 _LABEL = re.compile(r"(?:\*\*|__)([^*_:]{1,60}):?(?:\*\*|__):?(.*)|([A-Za-z][A-Za-z ]{1,40}):(.*)")
 _NOTHING = re.compile(
-    r"[\s*_-]*(?:none|n/?a|no response|nothing|no \w+)?[\s*_.-]*$|[\s*_-]*(?:none|n/a)\b(?! of\b)", re.IGNORECASE
+    r"[\s*_.-]*$|[\s*_-]*(?:(?:none|n/?a|no response|nothing|no \w{1,40})[\s*_.-]*$|(?:none|n/a)\b(?! of\b))",
+    re.IGNORECASE,
 )
 _NUMBER = re.compile(r"(?<![\w/&])#(\d{1,9})\b")
 _IN_PASSING = re.compile(
@@ -71,19 +73,20 @@ class Body:
         """Each issue number that this depends on, with the words that describe it."""
         found: dict[int, str] = {}
         current: list[int] = []
-        header = ""
+        header, described_lines = "", 0
         for line in [] if self.says_none(DEPENDENCIES) else self.sections[DEPENDENCIES]:
             numbers = [int(number) for number in _NUMBER.findall(line)]
             # "Provides: the parser from #2" describes the dependency above it; it is not another.
             if numbers and not (current and re.match(r"[\W\d]*(provide|integrat|verif)", line, re.IGNORECASE)):
                 described = re.search(r"provide|integrat|verif", line, re.IGNORECASE) or line.lstrip().startswith("|")
-                current = numbers[:1] if described else numbers
+                current, described_lines = numbers[:1] if described else numbers, 0
                 if header and line.lstrip().startswith("|"):
                     line = "\n".join(f"{name}: {cell}" for name, cell in zip(header.split("|"), line.split("|")))  # noqa: PLW2901
             elif line.lstrip().startswith("|") and "provide" in line.lower() and "verif" in line.lower():
                 header, current = line, []
-            for number in current:
-                found[number] = found.get(number, "") + line + "\n"
+            described_lines += 1
+            for number in current if described_lines <= _MAX_DESCRIPTION_LINES else ():
+                found[number] = (found.get(number, "") + line[:2000] + "\n")[:10_000]
         for mention in _IN_PASSING.findall(re.sub(r"`[^`\n]*`", "", self.prose)):
             for number in _NUMBER.findall(mention):
                 found.setdefault(int(number), "")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import itertools
 import json
 import re
 from dataclasses import dataclass
@@ -51,6 +52,8 @@ def find(document: Document, name: str) -> list[Scalar]:
 def _scalar(lines: list[str], start: int, colon: int) -> Scalar | None:
     text, rest = "\n".join(lines), lines[0][colon:]
     gap = lines[0][:colon] + (rest[: len(rest) - len(rest.lstrip())] or " ")
+    if _too_nested(text):
+        return None
     try:
         node = next(yaml.compose_all(text, yaml.SafeLoader)).value[0][1]
     except (yaml.YAMLError, RecursionError, IndexError, TypeError):
@@ -62,6 +65,12 @@ def _scalar(lines: list[str], start: int, colon: int) -> Scalar | None:
     return Scalar(start, start + len(lines), gap, after, value, node.style or "")
 
 
+def _too_nested(text: str) -> bool:
+    """PyYAML takes seconds to give up on a long run of opening brackets."""
+    depths = itertools.accumulate(1 if mark in "[{" else -1 for mark in re.findall(r"[][{}]", text))
+    return any(depth > 50 for depth in depths)
+
+
 def write(document: Document, scalar: Scalar, value: str) -> None:
     document.replace(scalar.start, scalar.end, [scalar.before + quoted(value, scalar.style) + scalar.after])
 
@@ -69,7 +78,7 @@ def write(document: Document, scalar: Scalar, value: str) -> None:
 def quoted(value: str, style: str = "") -> str:
     """The value as YAML on one line, in the given style of quotes if that can hold it."""
     attempt = "'" + value.replace("'", "''") + "'" if style == "'" else value
-    if style != '"' and value.isprintable():
+    if style != '"' and value.isprintable() and not _too_nested(value):
         try:
             loaded = yaml.safe_load(f"key: {attempt}")["key"]
             if type(loaded) in (str, int, float, datetime.date) and str(loaded) == value:

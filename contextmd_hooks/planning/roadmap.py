@@ -19,7 +19,7 @@ _BOX = re.compile(r"\s*(?:[-*+]|\d+[.)])[\s\xa0]+\[([ xX])\][\s\xa0]*(.*)")
 _DONE = re.compile(
     r"✅|✓|✔|(?:\s[-–—]+\s*|[(\[])(?i:completed?|done|shipped)(?:[)\]]|\s*$|\s*\(?\d)|\b(?:COMPLETED?|DONE)\b"
 )
-_UNDER_WAY = re.compile(r"\s*(?:[⏳🚧🔄]️?\s*)?[(\[]?IN PROGRESS[)\]]?\s*$")
+_UNDER_WAY = re.compile(r"(?<!\s)\s*(?:[⏳🚧🔄]️?\s*)?[(\[]?IN PROGRESS[)\]]?\s*$")
 _REQUIREMENT = re.compile(r"(?<![\w-])[A-Z][A-Z0-9]{0,15}(?:-[A-Z][A-Z0-9]{0,15}){0,3}-\d{1,6}(?:\.\d+|[a-z])?(?!\w)")
 
 
@@ -106,7 +106,7 @@ class Roadmap:
         phase = self._found.setdefault(key, Phase(key[0], archived=key[1]))
         phase.backlog |= in_backlog or phase.id.split(".")[0] == "999"
         title, *summary = re.split(r"\*\*|\s[-–—]+\s", match["rest"].lstrip(" \xa0:：.*_-–—"), maxsplit=1)
-        name = re.split(r"\s*[✅✓✔⏳🚧🔄]", _UNDER_WAY.sub("", title))[0].strip(" *_")
+        name = re.split(r"[✅✓✔⏳🚧🔄]", _UNDER_WAY.sub("", title))[0].strip().strip(" *_")
         phase.name = name if not tick or not phase.name else phase.name
         if tick:
             phase.boxes.append(index)
@@ -163,14 +163,14 @@ class Roadmap:
         section = self._section(phase)
         for at, text in enumerate(section):
             if (parsed := fields.parse_line(text)) and parsed[0] in names:
-                found = [parsed[1]["value"].strip()]
+                found = list(filter(None, [parsed[1]["value"].strip()]))
                 for following in section[at + 1 :]:
                     label = fields.parse_line(following)
                     is_label = label and not _REQUIREMENT.search(label[1]["name"].upper())
-                    if is_label or (not following.strip() and any(found)):
+                    if is_label or (not following.strip() and found):
                         break
-                    found.append(following.strip())
-                return [part for part in found if part]
+                    found += filter(None, [following.strip()])
+                return found
         return []
 
     def goal(self, phase: Phase) -> str:

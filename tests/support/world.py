@@ -80,14 +80,17 @@ class World:
                 [os.path.dirname(sys.executable), os.path.dirname(shutil.which("git")), os.defpath]
             ),
             "LANG": "C.UTF-8",
+            "TMPDIR": str(folder),
             "GIT_CONFIG_NOSYSTEM": "1",
             "CONTEXTMD_PYTHON": sys.executable,
         }
+        # Put before every command, by tests that confine it.
+        self.prefix = []
         self._pids = iter(range(4_200_000, 4_300_000))
 
     def run(self, *argv, cwd=None, env=None, stdin="", code=0, timeout=200):
         done = subprocess.run(
-            [str(word) for word in argv],
+            [str(word) for word in (*self.prefix, *argv)],
             cwd=cwd or self.project,
             env={**self.env, **(env or {})},
             input=stdin,

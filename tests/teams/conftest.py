@@ -24,13 +24,3 @@ def github(team):
         fake = GitHub(team, os.path.join(folder, "gh"))
         yield fake
         fake.close()
-
-
-@pytest.fixture
-def in_process(world, monkeypatch):
-    """For tests that call the library: git then sees the scratch home alone."""
-    for name in list(os.environ):
-        if name.startswith(("GIT_", "CONTEXTMD_", "CLAUDE", "XDG_")):
-            monkeypatch.delenv(name)
-    for name, value in world.env.items():
-        monkeypatch.setenv(name, value)

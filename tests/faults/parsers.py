@@ -1,0 +1,113 @@
+"""Every parser of text that people or models write, as a function of that text and a scratch folder."""
+
+from contextmd_hooks.core import redact, settings
+from contextmd_hooks.issues import body, coverage, deliverables, guidance, task_rules
+from contextmd_hooks.issues.github import data
+from contextmd_hooks.issues.model import Issue
+from contextmd_hooks.issues.reports import stuck
+from contextmd_hooks.planning import fields, front_matter, lists, roadmap, todos
+from contextmd_hooks.planning.document import Document
+from contextmd_hooks.session import digest, handoff_file, instructions, keywords, next_up, queue, speech, transcript
+
+PIECES = [
+    *"\n\r\t :|#*_-`\"'[]{}()<>,.=@/\\&!1aA\0\xa0\ufeff😀²",
+    *("\n", "\n\n", "---\n", "```", "~~~", "<!--", "-->", "<details>", "</details>", "## ", "- ", "- [ ] ", "- [x] ", "**", "> ", "|---|"),
+    *("ralph:", " --until ", "cancelomc", "stop", "switch to ", "Next Up", "/gsd:plan", "CONTEXTMD_DONE", "password=", "sk-", "://"),
+    *("Phase 1", "Phase 3.1: ", "Plan: ", "plan: ", "Goal:", "Requirements: ", "A-01", " through ", "Status", "title: ", "files: "),
+    *("&#10;", "&#55296;", "Decision: "),
+    *("## References\n", "## Dependencies\n", "## Acceptance Criteria\n", "## Blockers\n", "#12", "depends on ", "Provides: "),
+    *('{"task":', '{"context":', '"warn_at":', '"version":', "1e999", "SF:", "LF:", "LH:", '<coverage line-rate="', "stuck_threshold: "),
+    *("## Request\n", "version: ", "@a.md", "-----BEGIN PRIVATE KEY-----", "left_out: ", "2026-02-30", "!!binary ", "*a", "0x_"),
+]  # fmt: skip
+
+
+def saved(folder, name, text):
+    path = folder / name
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(text.encode("utf-8", "replace"))
+    return str(path)
+
+
+def document(text):
+    return Document(text.encode("utf-8", "replace"))
+
+
+def prompt(text, _):
+    return (
+        *(parse(text, dict) for parse in (keywords.mode_request, keywords.is_cancel, keywords.is_continue)),
+        *(parse(text) for parse in (keywords.handoff_request, keywords.asks_broad_search, speech.is_machine_text)),
+        *(parse(text) for parse in (speech.slash_command, speech.claims_done, next_up.command, keywords.split_until)),
+    )
+
+
+def issue_body(text, _):
+    parsed, issue = body.parse(text), Issue(number=1, title="", body=text)
+    named = [body.paths_in(entry.text) for section in parsed.sections for entry in parsed.entries(section)]
+    judged = (
+        task_rules._criteria(parsed),
+        task_rules._stranger(issue, parsed),
+        task_rules._named(parsed, body.REFERENCES, bool),
+    )
+    return named, judged, parsed.dependencies(), stuck.threshold(issue), task_rules.blockers(issue)
+
+
+def phases(text, _):
+    parsed = roadmap.Roadmap(document(text))
+    return [
+        (parsed.goal(phase), parsed.requirement_ids(phase), parsed.after(phase), parsed.tick(phase, "today"))
+        for phase in parsed.phases[:3]
+    ]
+
+
+def field(text, _):
+    parsed = document(text)
+    fields.put(parsed, "Plan", "new: value")
+    assert fields.get(parsed, "Plan") == "new: value"
+
+
+def blocker(text, _):
+    lists.add(parsed := document(text), "blocker", "a new one")
+    assert b"a new one" in parsed.to_bytes()
+
+
+def from_github(text, _):
+    written = data.Written(id=1, node_id="", body=text, created_at="", updated_at="")
+    return written.text, written.marker
+
+
+def transcript_rows(text, folder):
+    path = saved(folder, "t.jsonl", text)
+    return digest.read(path), transcript.last_count(path)
+
+
+def configuration(text, folder):
+    saved(folder, ".claude/contextmd.json", text)
+    return settings.Settings(str(folder)).problems, settings.check("context.window", text)
+
+
+def claude_md(text, folder):
+    saved(folder, "CLAUDE.md", text)
+    return instructions.parts(str(folder), str(folder))
+
+
+PARSERS = {
+    "prompt": prompt,
+    "queue": lambda text, _: queue.parse(text, "queue.json"),
+    "settings": configuration,
+    "transcript": transcript_rows,
+    "handoff": lambda text, folder: handoff_file.read(saved(folder, "h.md", text)).fitted(5000),
+    "CLAUDE.md": claude_md,
+    "secrets": lambda text, _: redact.redact(text),
+    "field": field,
+    "front matter": lambda text, _: (
+        front_matter.find(document(f"---\nplan: {text}\n---\n"), "plan"),
+        front_matter.quoted(text),
+    ),
+    "blocker": blocker,
+    "roadmap": phases,
+    "todo": lambda text, folder: todos.read(saved(folder, "todo.md", text), todos.PENDING),
+    "issue": issue_body,
+    "GitHub": from_github,
+    "review": lambda text, _: (deliverables.decision(text), guidance.without_front_matter(text)),
+    "coverage": lambda text, folder: coverage.percent(saved(folder, "coverage", text)),
+}

@@ -1,0 +1,108 @@
+"""A disk that is really full, and folders that cannot be written."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from ..conftest import need
+
+WRITES = {
+    "queue": ("queue", "add", "more"),
+    "STATE.md": ("plan", "add", "blocker", "more"),
+    "todo": ("todo", "add", "more"),
+    "moved todo": ("todo", "complete", "earlier"),
+    "store": ("issue", "comment", "1", "--body", "more"),
+    "settings": ("config", "context.warn_at", "30"),
+}
+CONTENTS = "git for-each-ref; find .planning .claude .agent-context -type f -exec cksum {} + | sort"
+
+
+class Full:
+    """Moves the home and the project onto a small file system, which only the world's processes can see."""
+
+    cause = "No space left on device|Out of diskspace"
+
+    def __init__(self, world):
+        need(shutil.which("unshare") and not subprocess.call(["unshare", "-rm", "true"]), "user namespaces")
+        script = """mkdir disk; mount -t tmpfs -o size=8m none disk; cp -a home "my app" disk
+            mount --bind disk/home home; mount --bind "disk/my app" "my app"; echo; cat"""
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self._holder = subprocess.Popen(["unshare", "-rm", "sh", "-ec", script], cwd=world.folder, **pipes)
+        assert self._holder.stdout.readline()
+        enter = ["nsenter", "-U", "-m", "--preserve-credentials", "-t", self._holder.pid]
+        self._world, world.prefix = world, [*enter, "env", "-C", world.project]
+
+    def fail(self):
+        self._world.run("sh", "-c", "cat /dev/zero > ~/filler", code=1)
+
+    def mend(self):
+        self._world.run("sh", "-c", "rm -f ~/filler")
+
+    def close(self):
+        self._holder.communicate()
+
+
+class ReadOnly:
+    cause = "Permission denied|insufficient permission"
+
+    def __init__(self, world):
+        self._folders = [world.home, world.project]
+        if os.geteuid() == 0:  # root would write anyway
+            world.prefix = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
+
+    def fail(self):
+        subprocess.check_call(["chmod", "-R", "a-w", *self._folders])
+
+    def mend(self):
+        subprocess.check_call(["chmod", "-R", "u+w", *self._folders])
+
+    close = mend
+
+
+@pytest.fixture(params=[Full, ReadOnly])
+def disk(repo, request):
+    repo.cli("plan", "init"), repo.cli("config", "context.warn_at", "25"), repo.cli("init", "--no-hooks")
+    repo.cli("todo", "add", "earlier"), repo.cli("queue", "add", "earlier"), repo.cli("issue", "create", "--title", "x")
+    made = request.param(repo)
+    yield made
+    made.close()
+
+
+def test_a_command_names_the_cause_changes_nothing_and_works_afterwards(repo, disk):
+    before = repo.run("sh", "-c", CONTENTS).stdout
+    disk.fail()
+    for name, arguments in WRITES.items():
+        assert re.search(disk.cause, repo.cli(*arguments, code=2).stderr), name
+    assert repo.run("sh", "-c", CONTENTS).stdout == before
+    assert repo.json("issue", "list") and repo.json("queue", "list") and repo.json("status")
+    disk.mend()
+    for arguments in WRITES.values():
+        repo.cli(*arguments)
+    assert repo.json("audit", "verify")["ok"]
+
+
+def test_no_session_is_blocked_and_the_user_hears_why(repo, disk):
+    looping, filling, fresh = repo.session(), repo.session(), repo.session()
+    looping.prompt("ralph: port it"), looping.tool(), filling.prompt("Build it")
+    disk.fail()
+    assert not looping.stop().model, "a loop that cannot count its rounds must not go on"
+    outcomes = {
+        "start": fresh.start(),
+        "new loop": fresh.prompt("ralph: port it"),
+        "wrap-up": filling.tool(145_000),
+        "its stop": filling.stop(tokens=146_000),
+        "compaction": filling.fire("PreCompact", trigger="auto"),
+        "prompt": filling.prompt("Go on"),
+        "end": filling.fire("SessionEnd", reason="other"),
+    }
+    assert not any(outcome.reply or outcome.halted or outcome.wake for outcome in outcomes.values()), outcomes
+    for name in ("start", "new loop", "wrap-up"):
+        assert re.search(disk.cause, outcomes[name].user), (name, outcomes[name])
+    assert outcomes["its stop"].silent, "it is said once"
+    assert re.search(disk.cause, fresh.prompt("/contextmd:queue more").reply)
+    assert repo.json("queue", "list")[0]["task"] == "earlier"
+    disk.mend()
+    assert "handoff is saved" in filling.tool(147_000).user

@@ -1,0 +1,86 @@
+"""What each format version stored must open in every later release. Add samples for a new version; never edit these."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from contextmd_hooks.core import clock
+from contextmd_hooks.core.errors import Error
+from contextmd_hooks.planning.attempts import Attempts
+from contextmd_hooks.runner.journal import Journal
+from contextmd_hooks.session.delivery import Receipt
+from contextmd_hooks.session.handoff import Carried
+from contextmd_hooks.session.loop_state import Loop
+from contextmd_hooks.session.state import Decision, State
+from contextmd_hooks.session.worktree import Marker
+
+from ..issues.helpers import shown
+
+V1 = Path(__file__).parent / "v1"
+RECORDS = {
+    "attempts.json": Attempts,
+    "carried.json": Carried,
+    "delivery.json": Receipt,
+    "journal.json": Journal,
+    "ralph-state.json": Loop,
+    "session.json": State,
+    "start.json": Decision,
+    "worktree.json": Marker,
+}
+
+
+def lay(world, sample, target, base=None):
+    """As if it had been written just now, in this world."""
+    content = re.sub(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", clock.stamp(), (V1 / sample).read_text())
+    return world.write(target, content.replace("@ROOT@", str(world.folder)), base)
+
+
+@pytest.mark.parametrize("sample", RECORDS)
+def test_a_record_opens_whole_and_a_newer_one_is_refused(world, sample):
+    path = lay(world, sample, sample)
+    stored, kind = json.loads(path.read_text()), RECORDS[sample]
+    record = kind.load(str(path))
+    assert all(hasattr(kind, name) and getattr(record, name) == value for name, value in stored.items())
+    newer = world.write(sample, {**stored, "version": kind.version + 1}).read_bytes()
+    with pytest.raises(Error, match="newer contextmd"):
+        kind.load(str(path))
+    assert path.read_bytes() == newer
+
+
+def test_a_wrapped_up_loop_resumes(repo):
+    for name in ("session.json", "ralph-state.json", "carried.json"):
+        lay(repo, name, f"sample/{name}", repo.state)
+    lay(repo, "handoff.md", json.loads((repo.state / "sample/session.json").read_text())["handoff"])
+    session = repo.session()
+    session.id = "sample"
+    following, outcome = session.clear()
+    assert all(
+        words in outcome.wake + outcome.model
+        for words in ("keep the old ids", "port the ledger", "Remaining: the tests.")
+    )
+    assert "ralph 3/50" in following.stop().user
+
+
+def test_settings_queue_and_todo(world):
+    lay(world, "settings.json", ".claude/contextmd.json"), lay(world, "queue.json", ".planning/queue.json")
+    lay(world, "todo.md", ".planning/todos/pending/a.md")
+    assert world.json("config", "context.warn_at") == {"context.warn_at": 30} and not world.cli("config").stderr
+    assert [item["task"] for item in world.json("queue", "list")] == ["tag the release"]
+    assert '"Quote commas"' in (listed := json.dumps(world.json("todo", "list"))) and '["app.py"]' in listed
+
+
+def test_the_issue_store_and_its_worktrees(repo):
+    repo.run("sh", "-c", 'git fast-import --quiet <"$0"', V1 / "store.fast-import")
+    lay(repo, "worktrees.json", ".agent-context/state.json")
+    first, second, third = (shown(repo, number) for number in (1, 2, 3))
+    assert (first["status"], first["comments"][0]["body"]) == ("closed", "Mind the header")
+    assert (second["depends_on"], second["claimed_by"], second["type"], second["github"]) == ([1], "Test", "bug", 2)
+    assert second["conflicts"][0]["other"] == "Read rows" and not second["comments"][0]["trusted"]
+    assert third["ready"] and repo.json("audit", "certificate", 1)["gate"]["passed"]
+    assert repo.json("metrics", "show")["overall"]["first_attempt_rate"] == 100
+    assert [(w["issue"], os.path.basename(w["path"])) for w in repo.json("subagent", "list")] == [(2, "2")]
+    repo.cli("issue", "comment", 2, "--body", "Still writable")
+    assert repo.json("audit", "verify")["ok"]
