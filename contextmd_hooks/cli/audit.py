@@ -6,8 +6,8 @@ import click
 
 from ..core import text
 from ..core.errors import Error
+from ..issues import audience, store
 from ..issues import audit as log
-from ..issues import store
 from .options import Group, json_option
 from .output import say, show, show_json, table
 from .repository import NUMBER, here, number_argument, show_items
@@ -82,7 +82,7 @@ def certificate(number: int, as_json: bool) -> None:
             }
         )
         return
-    show(f"Issue {number} ({issue.uid}): {issue.title}", bold=True)
+    show(f"Issue {number} ({issue.uid}): {audience.title(issue)}", bold=True)
     show(
         f"Commit {commit}, "
         + (f"merged into {found.base} at {found.base_commit[:12]}, {found.at}" if found else "not merged yet")

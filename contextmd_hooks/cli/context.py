@@ -6,7 +6,7 @@ import click
 
 from ..core import files
 from ..core.errors import Error
-from ..issues import context_file, notes, store
+from ..issues import audience, context_file, notes, store
 from .options import Group, json_option
 from .output import say, show, show_json, warn
 from .repository import here, number_argument
@@ -27,7 +27,7 @@ def generate(number: int, output: str, as_json: bool) -> None:
     """Write .agent-context/context-N.md, and a plan template if there is no plan yet."""
     repo = here()
     snapshot = store.read(repo)
-    made = context_file.generate(repo, snapshot, snapshot.get(number), output)
+    made = context_file.generate(repo, snapshot, audience.readable(snapshot.get(number)), output)
     notes.refresh(repo)
     for warning in made.warnings:
         warn(warning)
@@ -53,7 +53,7 @@ def show_context(number: int, as_json: bool) -> None:
     """Print the context file."""
     repo = here()
     snapshot = store.read(repo)
-    issue = snapshot.get(number)
+    issue = audience.readable(snapshot.get(number))
     path = context_file.path_of(repo.root, issue)
     if (content := files.read_text(path)) is None:
         raise Error(f"Issue {number} has no context file yet.", f"context-md context generate {number}")

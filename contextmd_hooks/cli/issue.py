@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
@@ -10,7 +11,7 @@ import click
 
 from ..core import files, text
 from ..core.errors import Error
-from ..issues import notes, store, tracker
+from ..issues import audience, notes, store, tracker
 from ..issues.model import CLOSED, STATUSES, TYPES, Issue
 from ..issues.repo import Repo
 from ..issues.reports import stuck
@@ -98,7 +99,10 @@ def list_issues(status: str | None, ready: bool, as_json: bool) -> None:
     if as_json:
         show_json([tracker.describe(snapshot, i) for i in found])
     elif found:
-        rows = ((i.number, _state(snapshot, i), i.type, text.line(i.title, 70), ", ".join(i.labels)) for i in found)
+        rows = (
+            (i.number, _state(snapshot, i), i.type, text.line(audience.title(i), 70), ", ".join(i.labels))
+            for i in found
+        )
         table(("N", "STATUS", "TYPE", "TITLE", "LABELS"), rows)
     else:
         say("There are no such issues.")
@@ -118,12 +122,10 @@ def show_issue(number: int, as_json: bool) -> None:
     """Show an issue with its comments."""
     repo = here()
     snapshot = store.read(repo)
-    found = snapshot.get(number)
+    found = audience.readable(snapshot.get(number))
     notes.refresh(repo, snapshot)
-    if os.environ.get("CONTEXTMD_ISSUE"):  # a worker is asking, and it is not to read what outsiders write
+    if audience.is_worker():
         found.comments = [said for said in found.comments if said.trusted]
-        if not found.vetted:
-            raise Error(f"Issue {number} is by someone without write access, and has not been approved.")
     if as_json:
         comments = [c.model_dump(include={"author", "at", "body", "trusted"}) for c in found.comments]
         conflicts = [conflict.model_dump() for conflict in found.conflicts]
@@ -182,9 +184,11 @@ def approve(number: int, as_json: bool) -> None:
         raise Error("An approval counts only when you type it, and this command was run from inside Claude Code.")
     with changing() as repo:
         found = store.read(repo).get(number)
+        if not as_json:  # a sync may have changed it since it was read
+            show(f"{found.title}\n\n{found.body.strip()}\n")
+            if not found.vetted and sys.stdin.isatty() and not click.confirm("Approve this text?"):
+                raise Error(f"Issue {number} is not approved.")
         changed = tracker.approve(repo, found)
-    if not as_json:
-        say(f"{found.title}\n\n{found.body.strip()}\n")
     _report(repo, changed, as_json, "This text of issue {0.number} is approved.")
 
 

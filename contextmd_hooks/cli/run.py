@@ -92,7 +92,7 @@ def run(
     current = Run(os.getcwd(), settings, Options(find(claude), arguments, **chosen), run_view.Lines(as_json))
     task = task if task.strip() else ""
     if issues:
-        from ..runner import issues as backlog
+        from ..runner import backlog
 
         plan = preflight.facts(current, *backlog.outline(current))
     else:
@@ -139,7 +139,7 @@ def _carry_out(current: Run, task: str, issues: bool, as_json: bool) -> dict[str
         journal.data.start_commit = journal.data.start_commit or (git.resolve("HEAD") if git else "")
         work: Work
         if issues:
-            from ..runner.issues import Backlog
+            from ..runner.backlog import Backlog
 
             work = Backlog(current)
         else:

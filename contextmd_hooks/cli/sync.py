@@ -62,7 +62,7 @@ def _print(outcome: Outcome, moved: dict[str, list[object]]) -> None:
         show(f"Pull request: {address}")
     for remark in outcome.remarks():
         show(remark[0].upper() + remark[1:] if remark.startswith(("issue ", "conflict")) else remark, "yellow")
-    if outcome.conflicts and not outcome.dry_run:
-        say("`context-md issue show N` has both values until you edit that field.")
+    if not outcome.dry_run and (kept := [c.issue for c in outcome.conflicts if c.field != "status"]):
+        say(f"`context-md issue show {kept[0]}` has both values until you edit that field.")
     if not moved and not outcome.remarks():
         say("Everything is in sync.")

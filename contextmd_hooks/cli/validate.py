@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from ..issues import gate, notes, store, task_rules
+from ..issues import audience, gate, notes, store, task_rules
 from ..issues.model import FAILED, UNCHECKED, Item
 from .options import Command, json_option
 from .output import say, show, show_json
@@ -31,7 +31,7 @@ def validate(number: int, everything: bool, commit: str, role: str | None, as_js
         raise click.UsageError("--commit does not name a commit.")
     results: dict[str, list[Item]] = {}
     if everything or chosen["task"] or not any(chosen.values()):
-        results["task"] = task_rules.check_task(repo, snapshot, issue)
+        results["task"] = task_rules.check_task(repo, snapshot, audience.readable(issue))
     if everything or chosen["pre_exec"]:
         results["pre_exec"] = task_rules.check_preflight(repo, snapshot, issue)
     if everything or chosen["dod"]:

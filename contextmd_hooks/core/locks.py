@@ -1,7 +1,7 @@
-"""The lock around every file that hooks write.
+"""The one kind of lock.
 
-The folder itself is locked, so no lock file is left in a project, and the system frees
-the lock when its holder dies. Windows and NFS cannot lock a folder; there a file in the
+The folder itself is locked, so no lock file is left in a project, and the system frees the
+lock when its holder dies. Windows and NFS cannot lock a folder; there a file in the
 temporary folder stands in for it.
 """
 
@@ -40,11 +40,11 @@ class Lock:
         self._key = (_thread.get_ident(), identity.st_dev, identity.st_ino)
         if self._key in _held:
             return self
-        deadline = time.monotonic() + self._timeout
+        began = time.monotonic()
         while (fd := _try_lock(self._folder)) < 0:
-            if time.monotonic() >= deadline:
+            if (waited := time.monotonic() - began) >= self._timeout:
                 raise Busy(f"Another contextmd process is holding {self._folder}.", "Try again in a moment.")
-            time.sleep(0.002)
+            time.sleep(0.002 if waited < 2 else 0.02)
         self._fd = fd
         _held.add(self._key)
         return self

@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from ..core.git import complaint
-from . import store
+from . import objects, store
 from .repo import Repo
 
 
@@ -66,7 +66,7 @@ def verify(repo: Repo) -> list[str]:
                 claimed.append((commit, blob, {str(e.get("digest")) for e in entries if e["issue"] == number}))
             elif not any(entry.get("was") == number for entry in entries):
                 problems.append(f"{commit[:12]} deletes {path}")
-    contents = store.read_blobs(repo, [blob for _, blob, _ in claimed])
+    contents = objects.read_blobs(repo, [blob for _, blob, _ in claimed])
     for (commit, _, digests), data in zip(claimed, contents):
         if store.digest(data) not in digests:
             problems.append(f"{commit[:12]} changes an issue in a way that its entry does not describe")

@@ -116,7 +116,7 @@ def _with_remedy(item: Item) -> Item:
 def _in_fresh_worktree(
     repo: Repo, issue: Issue, commit: str, settings: Settings, wanted: dict[str, str], env: dict[str, str]
 ) -> dict[str, Item]:
-    turn: AbstractContextManager[None] = repo.lock("gate", 6 * 3600) if settings["checks.serial"] else nullcontext()
+    turn: AbstractContextManager[object] = repo.lock("gate", 6 * 3600) if settings["checks.serial"] else nullcontext()
     found = {}
     with turn, provision.temporary(repo, settings, commit) as (folder, slot):
         env = provision.environment(env, issue, slot)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import time
+
+from ..core import clock
 from ..core.git import Git
 from . import branches, registry, removal, store, tracker
 from .model import CLOSED, REVIEW, Certificate, Issue
@@ -72,8 +75,19 @@ def _was_discarded(repo: Repo, tip: str, base_tip: str) -> bool:
     return tip in others and repo.git.succeeds("diff", "--quiet", before, merge) and branches.adds_to(repo, tip, before)
 
 
+def _merge_time(repo: Repo, tip: str, base_tip: str) -> str:
+    """The earliest that the base is known to have held the work. It may be noticed days later."""
+    times = repo.git(
+        "log", "--no-show-signature", "--format=%ct", "--ancestry-path", f"{tip}..{base_tip}", "--"
+    ).split()
+    if not times and tip != base_tip:  # a squash
+        times = [repo.git("log", "--no-show-signature", "--format=%ct", "-1", base_tip, "--")]
+    return clock.stamp(min([time.time(), *map(float, times)]))
+
+
 def _close(repo: Repo, issue: Issue, tip: str, base: str, base_tip: str) -> tuple[Issue, Removal | None]:
     judged = {repo.git.resolve(f"{commit}^{{tree}}") for commit in (tip, base_tip)}
+    merged_at = _merge_time(repo, tip, base_tip)
 
     def edit(draft: Draft) -> Issue:
         latest = draft.same(issue)
@@ -81,8 +95,9 @@ def _close(repo: Repo, issue: Issue, tip: str, base: str, base_tip: str) -> tupl
             return latest
         gate = latest.gate if latest.gate and latest.gate.tree in judged else None
         certificate = Certificate(uid=latest.uid, commit=tip, base=base, base_commit=base_tip, gate=gate)
-        closed = latest.model_copy(update={**tracker.closing(), "certificate": certificate})
-        return draft.put(closed, "merge", commit=tip, base=base, role=latest.effective_role)
+        closed_at = {"closed_at": latest.closed_at} if latest.status == CLOSED else {}
+        closed = latest.model_copy(update={**tracker.closing(), **closed_at, "certificate": certificate})
+        return draft.put(closed, "merge", commit=tip, base=base, role=latest.effective_role, merged_at=merged_at)
 
     closed = store.change(repo, edit)
     worktree = registry.read(repo).of(issue.uid)

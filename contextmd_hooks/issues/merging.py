@@ -17,13 +17,22 @@ class NotMerged(Error):
     """The issue stays in review, with its branch."""
 
 
+class Rejected(NotMerged):
+    """The work cannot be merged as it is."""
+
+
 def merge(repo: Repo, issue: Issue, env: dict[str, str]) -> None:
     """Make the merge commit away from every checkout, gate it in a temporary worktree, then move the base to it."""
     with repo.lock("merge", 6 * 3600):
         base = repo.base_of(issue)[0]
         _require_clean(repo, base)
-        if not any(_merged_once(repo, issue, base, env) for _ in range(_TRIES)):
-            raise NotMerged(f"{base} kept moving on {repo.remote}")
+        try:
+            if not any(_merged_once(repo, issue, base, env) for _ in range(_TRIES)):
+                raise NotMerged(f"{base} kept moving on {repo.remote}")
+        except Rejected:
+            if issue.github:  # it gets a pull request instead
+                store.update(repo, issue, "unmerged", {"awaiting_merge": False})
+            raise
         landing.notice(repo, store.read(repo), repo.branches())
         if store.read(repo).same(issue).status != CLOSED:
             raise NotMerged(f"{base} holds none of its work, so it is still in review")
@@ -36,18 +45,33 @@ def _merged_once(repo: Repo, issue: Issue, base: str, env: dict[str, str]) -> bo
         return True
     result = _merge_commit(repo, issue, base, base_tip)
     if not (verdict := gate.run(repo, issue, commit=result, env=env)).passed:
-        raise NotMerged(f"merged with {base}, it fails its gate ({gate.summary(verdict)})")
+        raise Rejected(f"merged with {base}, it fails its gate ({gate.summary(verdict)})")
     if shared == base_tip and (refusal := remote.push_branch(repo, base, result)):
         if remote.tip_of(repo, base) != shared:
             return False
-        raise NotMerged(f"{repo.remote} refused the merge into {base}: {text.line(refusal, 300)}")
+        raise Rejected(f"{repo.remote} refused the merge into {base}: {text.line(refusal, 300)}")
     _advance(repo, base, result)
     return True
 
 
-def catch_up(repo: Repo, base: str) -> None:
-    with repo.lock("merge", 6 * 3600):
-        _catch_up(repo, base)
+def fetch_dependencies(repo: Repo, issue: Issue) -> list[int]:
+    """Bring the base up to what other clones have merged for this issue. Returns the dependencies that it still lacks."""
+    base, snapshot = repo.current_base(), store.read(repo)
+    needed = [found for d in issue.dependencies if (found := snapshot.by_uid(d.uid))]
+    if not all(_holds(repo, base, found) for found in needed):
+        with repo.lock("merge", 6 * 3600):
+            _catch_up(repo, base)
+    return [i.number for i in needed if i.certificate and i.certificate.base == base and not _holds(repo, base, i)]
+
+
+def _holds(repo: Repo, base: str, issue: Issue) -> bool:
+    """The trailer outlives a rebase of the base."""
+    ref = f"refs/heads/{base}"
+    if issue.certificate and repo.git.succeeds("merge-base", "--is-ancestor", issue.certificate.base_commit, ref):
+        return True
+    return bool(
+        repo.git.ask("log", "-1", "--format=%H", "--fixed-strings", f"--grep={branches.trailer(issue)}", ref, "--")
+    )
 
 
 def _catch_up(repo: Repo, base: str) -> str:
@@ -66,7 +90,7 @@ def _merge_commit(repo: Repo, issue: Issue, base: str, base_tip: str) -> str:
     tree, *conflicts = merged.stdout.decode(errors="replace").splitlines() or [""]
     if merged.returncode:
         where = f"in {text.line(', '.join(conflicts), 200)}" if conflicts else f"({complaint(merged)})"
-        raise NotMerged(f"it conflicts with {base} {where}; its work is on {issue.branch}")
+        raise Rejected(f"it conflicts with {base} {where}; its work is on {issue.branch}")
     message = f"Merge {issue.branch}\n\n{issue.title}\n".encode()
     signed = ["-S"] if repo.git.ask("config", "--bool", "commit.gpgSign") == "true" else []
     return repo.committing()("commit-tree", *signed, "-p", base_tip, "-p", issue.head, tree, stdin=message)

@@ -32,6 +32,12 @@ def derived_id(*parts: object) -> str:
     return uuid.uuid5(uuid.NAMESPACE_URL, " ".join(map(str, parts))).hex
 
 
+def type_of(labels: list[str]) -> str:
+    lowered = [label.lower() for label in labels]
+    named = [label[5:] for label in lowered if label.startswith("type:")] + lowered
+    return next((name for name in named if name in TYPES), "story")
+
+
 class Stored(BaseModel):
     model_config = ConfigDict(extra="allow", defer_build=True)
 
@@ -40,6 +46,12 @@ class Dependency(Stored):
     # The number as the body writes it, and the issue it meant; none if there was no such issue yet.
     written: int
     uid: str = ""
+    # Written on GitHub, so that no issue of that number here can be the one meant.
+    on_github: bool = False
+
+    @property
+    def awaits_number(self) -> bool:
+        return not self.uid and not self.on_github
 
 
 class Comment(Stored):
@@ -50,6 +62,12 @@ class Comment(Stored):
     # False for a GitHub user without write access.
     trusted: bool = True
     github_id: int = 0
+    # GitHub will never take it, as when it is too long.
+    refused: bool = False
+
+    @property
+    def unsent(self) -> bool:
+        return not self.github_id and not self.refused
 
 
 class Claim(Stored):
@@ -111,6 +129,11 @@ class GitHubLink(Stored):
     updated_at: str = ""
     project_status: str = ""
     pull_request: int = 0
+    merged_at: str = ""
+    # Pull requests that its text lists as dependencies, and that are over.
+    closed_pulls: list[int] = []
+    # Deleted there.
+    gone: bool = False
 
 
 class Issue(Stored):
@@ -167,6 +190,7 @@ class Issue(Stored):
         return not self.outside or self.approved == self.text_digest
 
     def branch_name(self) -> str:
-        plain = "".join(c for c in unicodedata.normalize("NFKD", self.title) if not unicodedata.combining(c))
+        title = self.title if self.vetted else ""
+        plain = "".join(c for c in unicodedata.normalize("NFKD", title) if not unicodedata.combining(c))
         slug = "-".join(re.findall(r"[a-z0-9]+", plain.lower()))[:40].strip("-") or self.uid[:6]
         return f"{'epic' if self.type == 'epic' else 'issue'}-{self.number}-{slug}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..core import files
 from ..core.errors import Error
-from . import store
+from . import objects, store
 from .model import BRANCH, CLOSED, OPEN
 from .repo import Repo
 
@@ -22,7 +22,9 @@ def refresh(repo: Repo, snapshot: store.Snapshot | None = None, branches: dict[s
     try:
         if wanted != {fields[3].replace("/", ""): fields[2] for fields in listing}:
             entries = "".join(f"M 100644 {blob} {tip[:2]}/{tip[2:]}\n" for tip, blob in wanted.items())
-            store.fast_import(repo, REF, store.commit_header(REF, b"View of the issue store") + entries.encode(), True)
+            objects.fast_import(
+                repo, REF, objects.commit_header(REF, b"View of the issue store") + entries.encode(), True
+            )
         # The post-merge shim looks for this file, and does not start Python without it.
         if any(i.status != CLOSED and (i.status != OPEN or tips[i.branch] != i.start) for i in issues):
             open(repo.private("work-in-flight"), "a").close()

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..core.git import Git
 from ..session.worktree import live_sessions
-from . import registry
+from . import audience, registry
 from .model import STATUSES
 from .repo import Repo
 from .store import Snapshot
@@ -27,7 +27,12 @@ def worktrees(repo: Repo, snapshot: Snapshot) -> list[dict[str, Any]]:
         entry = worktree.model_dump() | {"exists": os.path.isdir(worktree.path), "title": "", "status": "unknown"}
         entry["last_activity"] = issue.activity_at if issue else worktree.created_at
         if issue:
-            entry |= {"issue": issue.number, "branch": issue.branch, "title": issue.title, "status": issue.status}
+            entry |= {
+                "issue": issue.number,
+                "branch": issue.branch,
+                "title": audience.title(issue),
+                "status": issue.status,
+            }
         found.append(entry)
     return sorted(found, key=lambda entry: entry["issue"])
 

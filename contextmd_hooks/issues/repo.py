@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import os
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 
-from ..core import fastjson, files, paths
+from ..core import fastjson, files, locks, paths
 from ..core.errors import Error
 from ..core.git import OWN_IDENTITY, Git
 from ..core.settings import Settings
@@ -38,18 +36,8 @@ class Repo:
         os.makedirs(os.path.dirname(path), exist_ok=True)
         return path
 
-    @contextmanager
-    def lock(self, name: str, timeout: float = 600) -> Iterator[None]:
-        from filelock import FileLock, Timeout
-
-        path = self.private(f"{name}.lock")
-        try:
-            with FileLock(path).acquire(timeout, poll_interval=0.01):
-                yield
-        except Timeout as error:
-            if error.lock_file != path:
-                raise
-            raise Error(f"Another context-md has held the {name} lock for {timeout:.0f} s.") from None
+    def lock(self, name: str, timeout: float = 600) -> locks.Lock:
+        return locks.Lock(self.private("locks", name, ""), timeout)
 
     @cached_property
     def clone_id(self) -> str:

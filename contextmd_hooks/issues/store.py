@@ -8,17 +8,16 @@ and refuses if another writer came first.
 from __future__ import annotations
 
 import hashlib
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import orjson
 from pydantic import ValidationError
 
-from ..core import clock, files
+from ..core import clock
 from ..core.errors import Error
-from ..core.git import complaint
 from .model import CLOSED, OPEN, VERSION, Issue
+from .objects import commit_header, fast_import, read_blobs
 from .repo import Repo
 
 REF = "refs/context/store"
@@ -57,16 +56,6 @@ def _decode(data: bytes, number: int) -> Issue:
         raise Error(
             f"Issue {number} in the store is corrupt: {cause}", f"git log -p {REF} -- {path_of(number)}"
         ) from None
-
-
-def read_blobs(repo: Repo, blobs: list[str]) -> Iterator[bytes]:
-    data, at = repo.git.raw("cat-file", "--batch", "--buffer", stdin="".join(f"{blob}\n" for blob in blobs).encode()), 0
-    for blob in blobs:
-        start = data.index(b"\n", at) + 1
-        if not (size := data[at:start].split()[-1]).isdigit():
-            raise Error(f"The issue store's object {blob} is missing.", "git fsck")
-        yield data[start : start + int(size)]
-        at = start + int(size) + 1
 
 
 class Snapshot:
@@ -185,35 +174,10 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
-def commit_header(ref: str, message: bytes) -> bytes:
-    committer = f"committer contextmd <contextmd@localhost> {int(time.time())} +0000"
-    return f"commit {ref}\n{committer}\ndata {len(message)}\n".encode() + message + b"\n"
-
-
-def fast_import(repo: Repo, ref: str, stream: bytes, force: bool) -> bool:
-    # The reflog lets `audit verify` notice a rewritten history. `--done` makes a cut-off stream write nothing.
-    reflog = ("-c", "core.logAllRefUpdates=always") if ref == REF else ()
-    command = (*reflog, "fast-import", "--quiet", "--done", *(["--force"] if force else []))
-    done = repo.git.using(LC_ALL="C").run(*command, stdin=stream + b"\ndone\n")
-    if done.returncode and b".lock': File exists" in done.stderr:
-        _clear_stale_lock(f"{repo.common}/{ref}.lock")
-    elif done.returncode and b"does not contain" not in done.stderr and b"but expected" not in done.stderr:
-        raise Error(f"The issue store could not be written: {complaint(done).splitlines()[0]}")
-    return not done.returncode
-
-
 def advance(repo: Repo, old: str, new: str) -> None:
     """Move the store forward to a commit that holds all of it. The caller has the store's lock."""
     if not any(fast_import(repo, REF, f"reset {REF}\nfrom {new}\n".encode(), force=False) for _ in range(2)):
         raise Error(f"The issue store moved on from {old[:12]} during the sync.", "Try again.")
-
-
-def _clear_stale_lock(path: str) -> None:
-    """Git holds a ref's lock for an instant, so one that stays was left by a process that was killed."""
-    before = files.modified(path)
-    time.sleep(1)
-    if before and before == files.modified(path):
-        files.remove(path)
 
 
 def read(repo: Repo) -> Snapshot:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import nullcontext
 
 from ..core.errors import Error, describe
-from . import notes
+from . import notes, store
 from .repo import Repo
 from .sharing import branch_sync, exchange, remote
 from .sharing.outcome import Outcome
@@ -27,12 +28,14 @@ def run(
     with_github = repo.settings["mode"] != "local"
     if not repo.remote and not with_github:
         raise Error("There is no git remote to sync with.", "git remote add origin URL")
-    with repo.lock("sync", 3600):
-        theirs = remote.look(repo, "issue-*", "epic-*") if repo.remote else remote.Listing("", {})
-        if outcome.dry_run and repo.remote:
-            exchange.preview(repo, theirs.store, outcome, pull, push)
-        elif not outcome.dry_run and (pull or with_github):  # another clone may have put an issue on GitHub already
-            exchange.pull(repo, theirs.store, outcome)
+    # Leases need the sync lock, so it is not held while GitHub or the pre-push gate takes its time.
+    with repo.lock("github", 3600) if with_github else nullcontext():
+        with repo.lock("sync", 3600):
+            theirs = remote.look(repo, "issue-*", "epic-*") if repo.remote else remote.Listing("", {})
+            if outcome.dry_run and repo.remote:
+                exchange.preview(repo, theirs.store, outcome, pull, push)
+            elif not outcome.dry_run and (pull or with_github):  # another clone may have put an issue on GitHub
+                exchange.pull(repo, theirs.store, outcome)
         try:
             if with_github:
                 from .github import syncing
@@ -40,8 +43,9 @@ def run(
                 syncing.run(repo, outcome, say, pull=pull, push=push, everything=everything)
         finally:  # a failure of GitHub's does not hold up the git remote
             if repo.remote and push and not outcome.dry_run:
-                exchange.push(repo, theirs.store, outcome, pulling=pull or with_github)
-    if repo.remote and branches:  # outside the lock, which leases need while the pre-push gate runs
+                with repo.lock("sync", 3600):
+                    exchange.push(repo, repo.git.resolve(store.REMOTE_REF), outcome, pulling=pull or with_github)
+    if repo.remote and branches:
         branch_sync.sync(repo, theirs.branches, outcome, pull=pull, push=push, everything=everything)
     if outcome.pulled or outcome.branches_pulled or outcome.renumbered:
         notes.refresh(repo)

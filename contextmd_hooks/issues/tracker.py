@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..core import clock, redact
 from ..core.errors import Error
-from . import body, branches, store
+from . import audience, body, branches, store
 from .model import CLOSED, OPEN, TYPES, Comment, Dependency, Issue
 from .repo import Repo
 from .store import Draft
@@ -68,16 +68,18 @@ def apply(draft: Draft, issue: Issue, changes: Changes) -> None:
     issue.conflicts = [c for c in issue.conflicts if getattr(changes, c.field, None) is None]
 
 
-def link_dependencies(draft: Draft, issue: Issue, meanings: dict[int, str] | None = None) -> None:
-    """Tie each number in the body to the issue that has it now, unless it was tied before or `meanings` has its uid."""
-    known = {dependency.written: dependency.uid for dependency in issue.dependencies} if meanings is None else meanings
+def named_dependencies(issue: Issue) -> list[int]:
+    over = issue.github.closed_pulls if issue.github else []
+    return [n for n in body.parse(issue.body).dependencies() if n not in over] if "#" in issue.body else []
+
+
+def link_dependencies(draft: Draft, issue: Issue) -> None:
+    """Tie each number in the body to the issue that has it now, unless it already has a meaning."""
+    known = {d.written: d for d in issue.dependencies if not d.awaits_number}
     issue.dependencies = []
-    if "#" in issue.body:
-        for number in body.parse(issue.body).dependencies():
-            target = issue if number == issue.number else draft.find(number)
-            issue.dependencies.append(
-                Dependency(written=number, uid=known.get(number) or (target.uid if target else ""))
-            )
+    for number in named_dependencies(issue):
+        target = issue if number == issue.number else draft.find(number)
+        issue.dependencies.append(known.get(number) or Dependency(written=number, uid=target.uid if target else ""))
 
 
 def refuse_cycle(draft: Draft, issue: Issue) -> None:
@@ -100,7 +102,7 @@ def add(draft: Draft, changes: Changes, **fields: object) -> Issue:
     draft.put(issue, "create", type=issue.type)
     for other in draft.all():  # an earlier issue may have named this number in advance
         for dependency in other.dependencies:
-            if not dependency.uid and dependency.written == issue.number:
+            if dependency.awaits_number and dependency.written == issue.number:
                 dependency.uid = issue.uid
                 draft.put(other, "link")
     refuse_cycle(draft, issue)
@@ -173,6 +175,7 @@ def describe(snapshot: store.Snapshot, issue: Issue) -> dict[str, object]:
     needed = ((snapshot.by_uid(dependency.uid), dependency.written) for dependency in issue.dependencies)
     return {
         **{name: getattr(issue, name) for name in ("number", "uid", "title", "type", "status", "labels", "branch")},
+        "title": audience.title(issue),
         "role": issue.effective_role,
         "ready": snapshot.is_ready(issue),
         "parent": parent.number if parent else None,

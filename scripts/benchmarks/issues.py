@@ -6,7 +6,7 @@ import os
 import shutil
 import subprocess
 
-from contextmd_hooks.issues import branches, store
+from contextmd_hooks.issues import branches, objects, store
 from contextmd_hooks.issues.model import Dependency, Issue
 from contextmd_hooks.issues.repo import Repo
 
@@ -29,7 +29,7 @@ def grow(scratch: Scratch, total: int) -> None:
     stream = b""
     for issue in added:
         message = branches.first_message(issue)
-        stream += store.commit_header(f"refs/heads/{issue.branch}", message) + f"from {main}\n".encode()
+        stream += objects.commit_header(f"refs/heads/{issue.branch}", message) + f"from {main}\n".encode()
         stream += b"M 100644 inline work\ndata 1\nx\n" * (issue.number % 50 == 0)
     repo.git.raw("fast-import", "--quiet", stdin=stream)
     tips = repo.branches()

@@ -4,7 +4,7 @@ import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from ..issues.helpers import clone, configure, create, depending_on, shown, with_remote
+from ..issues.helpers import clone, configure, create, depending_on, shown, spawn, with_remote
 from ..support.model import Reply, bash
 from ..support.world import wait_for
 from .test_issues import committing, number_of, results
@@ -32,6 +32,20 @@ def test_two_clones_share_a_backlog_and_merge_it(host):
     assert re.findall(r"done-\d", world.git("show", "main:done-3", cwd=remote)) == ["done-1", "done-2", "done-3"]
     world.cli("sync")
     assert world.json("issue", "list") == []
+
+
+def test_an_issue_waits_while_its_dependency_is_merged_only_in_another_clone(host):
+    world = host.world
+    with_remote(world)
+    first, other = create(world), elsewhere(host)
+    create(world, body=depending_on(1))
+    world.commit({"needed": "1"}, cwd=spawn(world, 1)), world.cli("subagent", "complete", 1)
+    world.git("merge", "-q", first["branch"]), world.cli("status"), world.cli("sync")
+    host.script = committing("cp needed done-N")
+    summary = run(other, "--issues", code=1)
+    assert summary["status"] == "waiting" and "merge of #1" in results(summary)[2][1] and not host.sessions()
+    world.git("push", "-q", "origin", "main")
+    assert results(run(other, "--issues"))[2] == ("unverified", "in review")
 
 
 def test_a_lease_is_renewed_and_a_worker_that_lost_it_cannot_complete(host):

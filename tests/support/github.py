@@ -46,7 +46,9 @@ class GitHub:
     def __init__(self, world, socket):
         self.issues, self.comments, self.calls, self.board = {}, [], [], {}
         self.permissions = {"maintainer": "admin", "writer": "write", "reader": "read"}
-        self.viewer = "maintainer"
+        self.viewer, self.deleted = "maintainer", set()
+        # Called before each answer.
+        self.meanwhile = lambda: None
         # Each is (method, pattern, whether the call takes effect, status, headers, message), and is used once.
         self.faults = []
         self._server = socketserver.ThreadingUnixStreamServer(socket, _Handler)
@@ -100,6 +102,7 @@ class GitHub:
 
     def answer(self, method, path, query, body):
         self.calls.append((method, path))
+        self.meanwhile()
         fault = next((f for f in self.faults if f[0] == method and re.fullmatch(f[1], path)), None)
         result = self._route(method, path, query, body) if not fault or fault[2] else None
         if fault:
@@ -110,12 +113,15 @@ class GitHub:
     def _route(self, method, path, query, body):
         shape, number = re.sub(r"\d+", "N", f"{method} {path}"), int(re.sub(r"\D", "", path) or 0)
         if shape == "GET issues":
-            return self._page(
-                path, query, [i for i in self.issues.values() if query.get("state", "open") in ("all", i["state"])]
-            )
+            kept = [issue for issue in self.issues.values() if issue["number"] not in self.deleted]
+            return self._page(path, query, [i for i in kept if query.get("state", "open") in ("all", i["state"])])
         if shape == "GET issues/comments":
             return self._page(path, query, self.comments)
-        if shape == "POST issues" and len(body.get("body", "")) > 65536:
+        if number in self.deleted and "issues/N" in shape:
+            return 410, {}, {"message": "This issue was deleted"}
+        if shape == "GET issues/N" and number in self.issues:
+            return 200, {}, self.issues[number]
+        if shape.startswith("POST issues") and len(body.get("body", "")) > 65536:
             return (
                 422,
                 {},

@@ -5,7 +5,7 @@ import tempfile
 import pytest
 
 from ..conftest import need
-from ..issues.helpers import with_remote
+from ..issues.helpers import clone, create, with_remote
 from ..support.github import GitHub
 
 
@@ -13,6 +13,15 @@ from ..support.github import GitHub
 def team(repo):
     repo.remote = with_remote(repo)
     return repo
+
+
+@pytest.fixture
+def pair(team):
+    create(team, "Shared", "--label", "old,kept")
+    team.cli("sync")
+    other = clone(team)
+    assert "1 issue," in other.cli("init", "--no-hooks").stdout
+    return team, other
 
 
 @pytest.fixture

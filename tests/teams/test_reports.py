@@ -5,9 +5,11 @@ import os
 import pty
 import signal
 import subprocess
+import time
 
 import pytest
 
+from contextmd_hooks.issues import store
 from contextmd_hooks.issues.repo import Repo
 
 from ..conftest import need
@@ -57,11 +59,8 @@ def test_escalation_happens_once_even_from_two_clones(team, issues):
     assert sorted(titles(team).values()) == ["Another", "Quiet", "Stuck: issue 1 for 30 h"]
     (comment,) = shown(team, 1)["comments"]
     escalation = shown(team, stuck(team, "--escalate")["Quiet"]["escalation"])
-    assert (
-        f"issue {escalation['number']}" in comment["body"]
-        and "needs:help" in escalation["labels"]
-        and not escalation["ready"]
-    )
+    assert "needs:help" in comment["body"] and "needs:help" in escalation["labels"] and not escalation["ready"]
+    assert team.json("metrics", "show")["overall"]["failures"] == {"stuck": 1}
 
 
 def test_status_shows_stuck_work_and_what_blocks_the_most(team, issues):
@@ -107,6 +106,28 @@ def test_the_figures_follow_from_real_work(team):
     assert {name: overall[name] for name in expected} == expected and overall["mean_context_tokens"] > 100
     assert overall["failures"] == {"tests": 1, "bug after merge": 1} and found["by_role"] == {"engineer": overall}
     assert json.loads(next((team.project / ".agent-context/metrics").iterdir()).read_text()) == found
+
+
+def test_each_role_that_worked_on_an_issue_is_counted(team, issues):
+    issue = filed(issues, "Two hands", 1)
+    for role, passed in (("architect", True), ("engineer", False)):
+        store.update(issues, issue, "context", {}, role=role, tokens=len(role))
+        store.update(issues, issue, "gate", {}, role=role, commit=role, passed=passed)
+        store.update(issues, issue, "complete", {}, role=role)
+    found = team.json("metrics", "show")
+    figures = {
+        role: (f["completed"], f["first_attempt_rate"], f["max_context_tokens"]) for role, f in found["by_role"].items()
+    }
+    assert figures == {"architect": (1, 100, 9), "engineer": (1, 0, 8)} and found["overall"]["completed"] == 1
+
+
+def test_a_bug_counts_from_the_merge_and_not_from_when_it_was_noticed(team):
+    issue, _ = worked_on(team)
+    team.cli("subagent", "complete", 1)
+    team.git("merge", "-q", "--no-ff", "--no-edit", issue["branch"])
+    create(team, "Broken", "--type", "bug", body="Caused by #1.")
+    time.sleep(1)
+    assert team.json("status")["merged"] == [1] and team.json("metrics", "show")["overall"]["bugs_after_merge"] == 1
 
 
 def test_durations_weeks_roles_and_csv(team, issues):

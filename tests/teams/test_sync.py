@@ -8,16 +8,7 @@ from contextmd_hooks.issues import audit, store, sync, tracker
 from contextmd_hooks.issues.repo import Repo
 from contextmd_hooks.issues.sharing.outcome import Outcome
 
-from ..issues.helpers import clone, configure, create, depending_on, shown, spawn, titles, worked_on
-
-
-@pytest.fixture
-def pair(team):
-    create(team, "Shared", "--label", "old,kept")
-    team.cli("sync")
-    other = clone(team)
-    assert "1 issue," in other.cli("init", "--no-hooks").stdout
-    return team, other
+from ..issues.helpers import clone, create, depending_on, shown, spawn, titles, worked_on
 
 
 def test_edits_to_different_fields_both_survive(pair):
@@ -113,33 +104,14 @@ def test_no_remote_and_a_remote_that_refuses(repo):
     assert "read only" in repo.cli("sync", code=2).stderr
 
 
-def test_work_moves_between_clones_and_a_branch_that_diverged_is_left_alone(pair):
+def test_noticing_a_merge_late_does_not_undo_a_reopening(pair):
     one, two = pair
-    two.commit({"a": "1"}, cwd=(theirs := spawn(two, 1)))
-    two.cli("issue", "reopen", 1), two.cli("sync")
-    assert one.json("sync")["branches_pulled"] == ["issue-1-shared"]
-    ours = spawn(one, 1)
-    one.commit({"b": "1"}, cwd=ours), one.cli("sync"), two.cli("sync")
-    assert (theirs / "b").exists()
-    one.commit({"c": "1"}, cwd=ours), one.cli("sync")
-    mine = two.commit({"d": "1"}, cwd=theirs)
-    assert "diverged" in two.json("sync", code=1)["problems"][0] and two.git("rev-parse", "issue-1-shared") == mine
-    assert one.git("rev-parse", "issue-1-shared", cwd=one.remote) == one.git("rev-parse", "issue-1-shared")
-
-
-def test_an_empty_branch_is_pushed_only_with_all_and_is_no_obstacle_later(pair):
-    one, two = pair
-    assert "issue-1" not in one.git("ls-remote") and one.json("sync", "--all")["branches_pushed"] == ["issue-1-shared"]
-    two.commit({"moved": "on"})
-    two.commit({"a": "1"}, cwd=spawn(two, 1))
-    assert two.json("subagent", "complete", 1)["pushed"]
-
-
-def test_a_sync_does_not_get_a_branch_past_its_gate(team):
-    configure(team, checks={"test": "false"})
-    team.cli("init"), worked_on(team)
-    result = team.json("sync", code=1)
-    assert "fails its gate" in result["problems"][0] and result["pushed"] == [1]
+    one.commit({"a": "1"}, cwd=spawn(one, 1)), one.cli("subagent", "complete", 1), one.cli("sync"), two.cli("sync")
+    one.git("merge", "-q", "issue-1-shared"), one.git("push", "-q", "origin", "main"), one.cli("status")
+    one.cli("issue", "reopen", 1), one.cli("sync")
+    two.git("pull", "-q", "origin", "main")
+    assert two.json("status")["merged"] == [1]
+    assert two.json("sync")["conflicts"] == [] and shown(two, 1)["status"] == "open"
 
 
 def test_closing_beats_a_claim_and_a_cycle_made_between_two_clones_is_reported(pair):
@@ -187,7 +159,7 @@ def test_three_clones_converge_after_random_edits(team, in_process, seed):
 WORKER = """
 from contextmd_hooks.issues.repo import Repo
 from contextmd_hooks.issues.sharing.outcome import Outcome
-from contextmd_hooks.runner.issues import claim_next
+from contextmd_hooks.runner.backlog import claim_next
 while issue := claim_next(Repo("."), set(), Outcome()):
     print(issue.number)
 """

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from .. import body as bodies
 from .. import tracker
-from ..model import CLOSED, TYPES, Issue
+from ..model import CLOSED, Issue, type_of
 from ..store import Snapshot
 
 Shared = dict[str, Any]
@@ -76,12 +76,6 @@ class RemoteIssue(Written):
             "labels": sorted(label.name for label in self.labels),
             "state": self.state,
         }
-
-
-def type_of(labels: list[str]) -> str:
-    lowered = [label.lower() for label in labels]
-    named = [label[5:] for label in lowered if label.startswith("type:")] + lowered
-    return next((name for name in named if name in TYPES), "story")
 
 
 def shared(snapshot: Snapshot, issue: Issue) -> Shared:

@@ -6,12 +6,20 @@ from collections.abc import Callable
 
 from ...core.errors import Error
 from .. import store, tracker
-from ..model import OPEN, Comment, Conflict, GitHubLink, Issue, derived_id
+from ..model import OPEN, Comment, Conflict, GitHubLink, Issue, derived_id, type_of
 from ..sharing import renumbering, three_way
 from ..sharing.outcome import Disagreement, Outcome
 from ..store import Draft
-from . import data
+from . import data, needs
 from .data import RemoteComment, RemoteIssue, Shared, Written
+
+# In characters for each issue. Outsiders have an allowance of their own, so they cannot use up the team's.
+_ROOM, _OUTSIDERS_ROOM, _PER_COMMENT = 500_000, 100_000, 200
+
+
+def _has_room(issue: Issue, text: str, trusted: bool, without: Comment | None = None) -> bool:
+    used = sum(len(c.body) + _PER_COMMENT for c in issue.comments if c.trusted == trusted and c is not without)
+    return used + len(text) <= (_ROOM if trusted else _OUTSIDERS_ROOM)
 
 
 class Intake:
@@ -32,7 +40,17 @@ class Intake:
                 self.update(issue, remote)
         if new:
             self._import(new, max(self._draft.next_number(), max(remote.number for remote in listed) + 1))
-        self.tie_dependencies()
+        pulls = [remote for remote in listed if remote.pull_request]
+        self._merges(pulls)
+        self.tie_dependencies({remote.number for remote in pulls if remote.state == "closed"})
+
+    def _merges(self, pulls: list[RemoteIssue]) -> None:
+        """After a squash that deleted its branch, only GitHub can say that the work was merged."""
+        times = {remote.number: (remote.pull_request or {}).get("merged_at") for remote in pulls}
+        for issue in self._draft.all() if times else ():
+            if (link := issue.github) and not link.merged_at and (at := times.get(link.pull_request)):
+                link.merged_at = str(at)
+                self._draft.put(issue, "github", merged_at=link.merged_at)
 
     def _recognised(self, remote: RemoteIssue) -> Issue | None:
         """Our own issue, if we created it there and never heard the answer."""
@@ -56,8 +74,8 @@ class Intake:
                 issue.conflicts.append(Conflict(field=name, kept=theirs[name], other=getattr(issue, name)))
                 self.outcome.conflicts.append(Disagreement(issue.number, name, theirs[name], getattr(issue, name)))
         issue = self._changed(issue, wanted, remote)
-        if wanted or link.synced != theirs:
-            issue.github = link.model_copy(update={"synced": theirs, "updated_at": remote.updated_at})
+        if wanted or link.synced != theirs or link.gone:
+            issue.github = link.model_copy(update={"synced": theirs, "updated_at": remote.updated_at, "gone": False})
             self._uids[remote.number] = issue.uid
             action = {"closed": "close", "open": "reopen"}.get(wanted.get("state", ""), "github")
             self._draft.put(
@@ -67,7 +85,7 @@ class Intake:
     def _changed(self, issue: Issue, wanted: Shared, remote: RemoteIssue) -> Issue:
         fields: Shared = {name: wanted[name] for name in ("title", "body", "labels") if name in wanted}
         if "labels" in wanted:
-            fields["type"] = data.type_of(wanted["labels"])
+            fields["type"] = type_of(wanted["labels"])
         if wanted.get("state") == "closed":
             fields |= tracker.closing() | {"closed_at": remote.closed_at or remote.updated_at}
         elif "state" in wanted:
@@ -113,10 +131,8 @@ class Intake:
             draft.put(issue, "import", type=issue.type, github=remote.number)
         renumbering.move(draft, displaced, free)
 
-    def tie_dependencies(self) -> None:
-        """A body from GitHub names issues by GitHub's numbers."""
-        for issue in filter(None, map(self._draft.by_uid, sorted(self._rewritten))):
-            tracker.link_dependencies(self._draft, issue, self._uids)  # the draft holds it, and has yet to write it
+    def tie_dependencies(self, closed_pulls: set[int]) -> None:
+        for issue in needs.tie(self._draft, self._rewritten, self._uids, closed_pulls):
             try:
                 tracker.refuse_cycle(self._draft, issue)
             except Error as error:
@@ -136,10 +152,13 @@ class Intake:
                 self._comment(issue, remote, known, marker)
 
     def _comment(self, issue: Issue, remote: RemoteComment, known: Comment | None, marker: str) -> None:
+        if known and not known.trusted and not _has_room(issue, remote.text, False, without=known):
+            return
         if known:
             known.body = remote.text
-        elif sum(len(c.body) for c in issue.comments) + len(remote.text) > store.MAX_ISSUE_BYTES // 8:
-            self.outcome.problems.append(f"issue {issue.number} has too many comments to take in more")
+        elif not _has_room(issue, remote.text, self._trusted(remote)):
+            if self._trusted(remote):  # an outsider must not be able to make a sync fail
+                self.outcome.problems.append(f"issue {issue.number} has too many comments to take in more")
             return
         else:
             taken = any(comment.id == marker for comment in issue.comments)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from http import HTTPStatus
 
 from .. import store
 from ..model import REVIEW, Comment, GitHubLink, Issue
 from ..rendering import render
 from ..repo import Repo
+from ..sharing import branch_sync
 from ..sharing.outcome import Outcome
 from ..store import Draft, Snapshot
 from . import data
@@ -16,14 +18,18 @@ from .api import GitHub, Refused
 from .data import RemoteIssue, Shared
 from .incoming import Intake
 
+_LONGEST_COMMENT = 65_536
+
 
 def pending(snapshot: Snapshot) -> list[Issue]:
     return [
         issue
         for issue in snapshot.all()
         if not issue.github
-        or issue.github.synced != data.shared(snapshot, issue)
-        or not all(comment.github_id for comment in issue.comments)
+        or (
+            not issue.github.gone
+            and (issue.github.synced != data.shared(snapshot, issue) or any(c.unsent for c in issue.comments))
+        )
     ]
 
 
@@ -46,7 +52,10 @@ class Sender:
             yield
             self._outcome.github_pushed.append(issue.number)
         except Refused as refusal:
-            self._outcome.problems.append(f"issue {issue.number} was not synced. {refusal.fact}")
+            if gone := refusal.status == HTTPStatus.GONE and issue.github:
+                amend_link(self._repo, issue, gone=True)
+            what = "is gone from GitHub, and is kept here" if gone else "was not synced"
+            self._outcome.problems.append(f"issue {issue.number} {what}. {refusal.fact}")
 
     def changes(self) -> None:
         """New issues go first, since the others may have to name them."""
@@ -62,7 +71,7 @@ class Sender:
                     if (ours := data.shared(snapshot, issue)) != link.synced:
                         self._write(issue, "PATCH", f"issues/{link.number}", ours, link.synced)
                     for comment in issue.comments:
-                        if not comment.github_id:
+                        if comment.unsent:
                             self._comment(issue, link, comment)
 
     def _write(self, issue: Issue, method: str, path: str, ours: Shared, there: Shared) -> None:
@@ -74,19 +83,24 @@ class Sender:
         def edit(draft: Draft) -> None:
             intake = Intake(draft, self._trusted)
             intake.update(draft.same(issue), answer, sent=ours)
-            intake.tie_dependencies()
+            intake.tie_dependencies(set())
 
         store.change(self._repo, edit)
 
     def _comment(self, issue: Issue, link: GitHubLink, comment: Comment) -> None:
         body = data.marked(comment.body.strip(), comment.id)
-        posted = self._github.send("POST", f"issues/{link.number}/comments", {"body": body})["id"]
+        try:
+            result = {"github_id": self._github.send("POST", f"issues/{link.number}/comments", {"body": body})["id"]}
+        except Refused as refusal:
+            # The same status also turns away a burst of comments, and those can be sent later.
+            if refusal.status != HTTPStatus.UNPROCESSABLE_ENTITY or len(body) <= _LONGEST_COMMENT:
+                raise
+            result = {"refused": True}
+            self._outcome.problems.append(f"issue {issue.number} has a comment that stays here. {refusal.fact}")
 
         def edit(draft: Draft) -> None:
             latest = draft.same(issue)
-            latest.comments = [
-                c.model_copy(update={"github_id": posted}) if c.id == comment.id else c for c in latest.comments
-            ]
+            latest.comments = [c.model_copy(update=result) if c.id == comment.id else c for c in latest.comments]
             draft.put(latest, "github", fields=["comments"])
 
         store.change(self._repo, edit)
@@ -95,7 +109,7 @@ class Sender:
         """One for each issue that is in review and not about to be merged by a run."""
         for issue in store.read(self._repo).all():
             link = issue.github
-            if link and issue.status == REVIEW and not link.pull_request and not issue.awaiting_merge:
+            if link and issue.status == REVIEW and not (link.pull_request or link.gone or issue.awaiting_merge):
                 with self._sending(issue):
                     self._pull_request(issue, link)
 
@@ -108,6 +122,9 @@ class Sender:
             "base": issue.base or self._repo.default_branch,
             "body": body,
         }
+        if not found and (refusal := branch_sync.publish_handed_in(self._repo, issue)):
+            self._outcome.problems.append(f"issue {issue.number} has no pull request yet: {refusal}")
+            return
         request = found[0] if found else self._github.send("POST", "pulls", fields)
         amend_link(self._repo, issue, pull_request=request["number"])
         self._outcome.pull_requests.append(request["html_url"])

@@ -47,6 +47,7 @@ def _update(repo: Repo, github: GitHub, owner: str, number: int, outcome: Outcom
         (issue, link)
         for issue in store.read(repo).all()
         if (link := issue.github)
+        and not link.gone
         and link.project_status != issue.status
         and (link.project_status or issue.status != CLOSED)
     ]

@@ -13,7 +13,7 @@ from ..repo import Repo
 from ..sharing import renumbering
 from ..sharing.outcome import Outcome
 from ..store import Draft
-from . import outgoing, project
+from . import needs, outgoing, project
 from .api import GitHub, Refused
 from .data import RemoteComment, RemoteIssue
 from .incoming import Intake
@@ -33,6 +33,7 @@ def run(repo: Repo, outcome: Outcome, say: Callable[[str], None], *, pull: bool,
             f"These issues are linked to {name}, not {github.name}.", "If it was only renamed: context-md sync --all"
         )
     issues, comments = _read(github, "" if everything else since)
+    issues += needs.unlisted(github, store.read(repo), issues)
     _ask_about_authors(repo, trusted, issues, comments)
 
     def take_in(draft: Draft) -> Outcome:
@@ -48,8 +49,9 @@ def run(repo: Repo, outcome: Outcome, say: Callable[[str], None], *, pull: bool,
         outcome.github_pushed += [issue.number for issue in outgoing.pending(draft)] if push else []
         outcome.renumbered += renumbering.listed(renumbering.between(store.read(repo), draft))
     else:
-        found = store.change(repo, take_in)
-        outcome.renumbered += renumbering.follow(repo)
+        with repo.lock("sync", 3600):
+            found = store.change(repo, take_in)
+            outcome.renumbered += renumbering.follow(repo)
     outcome.github_pulled += found.github_pulled
     outcome.conflicts += found.conflicts
     outcome.problems += found.problems

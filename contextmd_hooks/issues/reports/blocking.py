@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from .. import audience
 from ..model import CLOSED
 from ..store import Snapshot
 
@@ -30,6 +31,11 @@ def most(snapshot: Snapshot, limit: int = 5) -> list[dict[str, Any]]:
                 whole.append(needed_uid)
     counts = {uid: bin(bits).count("1") for uid, bits in waiting.items() if bits}
     return [
-        {"number": live[uid].number, "title": live[uid].title, "status": live[uid].status, "blocks": counts[uid]}
+        {
+            "number": live[uid].number,
+            "title": audience.title(live[uid]),
+            "status": live[uid].status,
+            "blocks": counts[uid],
+        }
         for uid in sorted(counts, key=lambda uid: (-counts[uid], live[uid].number))[:limit]
     ]

@@ -76,23 +76,23 @@ def _mean(values: Sequence[float], scale: int = 1, digits: int = 1) -> float | N
 
 def _figures(stories: list[Story], start: str, end: str = "~", role: str = "") -> Figures:
     """An issue counts when it was first completed; a failure or a context file when it happened."""
-    ours = [story for story in stories if role in ("", story.role)]
-    done = [story for story in ours if story.completed_at and start <= story.completed_at < end]
-    timed = [story for story in done if "" < story.claimed_at <= story.completed_at]
-    hours = [(clock.seconds(story.completed_at) - clock.seconds(story.claimed_at)) / 3600 for story in timed]
-    tokens = [size for story in ours for at, size in story.contexts if start <= at < end]
+    ours = [(story, story.efforts[role]) for story in stories if role in story.efforts]
+    done = [(story, effort) for story, effort in ours if effort.completed_at and start <= effort.completed_at < end]
+    timed = [effort for _, effort in done if "" < effort.claimed_at <= effort.completed_at]
+    hours = [(clock.seconds(effort.completed_at) - clock.seconds(effort.claimed_at)) / 3600 for effort in timed]
+    tokens = [size for _, effort in ours for at, size in effort.contexts if start <= at < end]
     failures = Counter(
         f.kind for story in stories for f in story.failures if start <= f.at < end and role in ("", f.role)
     )
     return Figures(
         completed=len(done),
-        merged=sum(bool(story.merged_at) for story in done),
-        bugs_after_merge=len({bug for story in done for bug in story.bugs}),
-        success_rate=_mean([not story.bugs for story in done], 100),
-        first_attempt_rate=_mean([next(iter(story.attempts.values())) for story in done if story.attempts], 100),
+        merged=sum(bool(story.merged_at) for story, _ in done),
+        bugs_after_merge=len({bug for story, _ in done for bug in story.bugs}),
+        success_rate=_mean([not story.bugs for story, _ in done], 100),
+        first_attempt_rate=_mean([next(iter(effort.attempts.values())) for _, effort in done if effort.attempts], 100),
         median_hours=round(statistics.median(hours), 2) if hours else None,
         mean_hours=_mean(hours, digits=2),
-        mean_revisions=_mean([story.revisions for story in done], digits=2),
+        mean_revisions=_mean([effort.revisions for _, effort in done], digits=2),
         context_files=len(tokens),
         mean_context_tokens=_mean(tokens),
         max_context_tokens=max(tokens, default=None),
@@ -102,7 +102,7 @@ def _figures(stories: list[Story], start: str, end: str = "~", role: str = "") -
 
 def measure(stories: list[Story], days: int | None = None) -> Metrics:
     start = clock.stamp(time.time() - days * 86400) if days else ""
-    stories = [story for story in stories if story.completed_at or story.failures or story.contexts]
+    stories = [story for story in stories if story.efforts or story.failures]
     by_role = {role: _figures(stories, start, role=role) for role in ROLES}
     today = date.fromisoformat(clock.stamp()[:10])
     mondays = [today - timedelta(days=today.weekday(), weeks=back) for back in reversed(range(_WEEKS))]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...core import clock
-from .. import store, tracker
+from .. import audience, store, tracker
 from ..model import IN_PROGRESS, Comment, Issue, derived_id
 from ..repo import Repo
 from ..store import Draft, Snapshot
@@ -74,7 +74,7 @@ def escalate(repo: Repo) -> None:
             )
             filed = tracker.add(draft, changes, uid=derived_id("escalation", issue.uid), escalates=issue.uid)
             issue.escalation = filed.uid
-            words = f"This {since}. It is escalated as issue {filed.number}."
+            words = f"This {since}. An issue labelled needs:help was filed for it."  # whose number may change
             issue.comments.append(Comment(id=derived_id("escalation comment", issue.uid), author=repo.user, body=words))
             draft.put(issue, "escalate", idle_hours=round(entry.idle_hours, 1), role=issue.effective_role)
 
@@ -91,7 +91,9 @@ def describe(snapshot: Snapshot, entry: Stuck) -> dict[str, Any]:
     issue = entry.issue
     escalation = snapshot.by_uid(issue.escalation)
     return {
-        **{name: getattr(issue, name) for name in ("number", "title", "type")},
+        "number": issue.number,
+        "title": audience.title(issue),
+        "type": issue.type,
         "claimed_by": issue.claim.owner if issue.claim else None,
         "last_activity": clock.stamp(entry.last_activity),
         "idle_hours": round(entry.idle_hours, 1),

@@ -1,15 +1,17 @@
-"""Pulling and pushing issue branches. One is only ever moved forward, unless what it replaces holds no work."""
+"""Pulling and pushing issue branches. One is only ever moved forward, unless what it replaces holds no work of this clone's."""
 
 from __future__ import annotations
 
 from ...core import text
 from ...core.errors import Error
 from ...core.git import Git, complaint
-from .. import branches, store
+from .. import branches, claims, store
 from ..model import BRANCH, CLOSED, Issue
 from ..repo import Repo
 from . import remote
 from .outcome import Outcome
+
+_PULLED = "contextmd: sync"
 
 
 def sync(repo: Repo, theirs: dict[str, str], outcome: Outcome, *, pull: bool, push: bool, everything: bool) -> None:
@@ -28,13 +30,20 @@ def sync(repo: Repo, theirs: dict[str, str], outcome: Outcome, *, pull: bool, pu
         name, here, there = issue.branch, ours.get(issue.branch, ""), theirs.get(issue.branch, "")
         if here in empty and there in empty:
             continue
-        if _gives_way(repo, issue, here, there, empty):
+        if _follows(repo, issue, here, there, empty):
             if pull and _went(outcome, name, "" if outcome.dry_run else _move(repo, name, here, there)):
                 outcome.branches_pulled.append(name)
-        elif not _gives_way(repo, issue, there, here, empty):
-            _went(outcome, name, f"it has diverged. To join the two, on that branch: git merge {repo.remote}/{name}")
-        elif push and (everything or here not in empty):
-            refusal = "" if outcome.dry_run else remote.push_branch(repo, name, here, there)
+            continue
+        if not everything and not there and (_is_copy(repo, name) or _last_shared(repo, name, here) == here):
+            continue  # it was deleted there
+        if (
+            _went(outcome, name, _disagreement(repo, issue, here, there, empty))
+            and push
+            and (everything or here not in empty)
+        ):
+            refusal = _claimed_elsewhere(repo, issue) or (
+                "" if outcome.dry_run else remote.push_branch(repo, name, here, there)
+            )
             outcome.branches_pushed += [name] if _went(outcome, name, refusal) else []
 
 
@@ -44,18 +53,60 @@ def _went(outcome: Outcome, name: str, refusal: str) -> bool:
     return not refusal
 
 
+def _disagreement(repo: Repo, issue: Issue, here: str, there: str, empty: set[str]) -> str:
+    """Why a person must choose between the two tips; nothing if ours can replace theirs."""
+    theirs = f"{repo.remote}/{issue.branch}"
+    shared = _last_shared(repo, issue.branch, here) if there else ""
+    if (
+        shared
+        and not repo.git.succeeds("merge-base", "--is-ancestor", shared, there)
+        and not branches.untouched(repo, [shared])
+    ):
+        return (
+            f"commits that it has were removed on {repo.remote}. To drop them too, on that branch: "
+            f"git rebase --fork-point {theirs}; to put them back: git push --force-with-lease {repo.remote} {issue.branch}"
+        )
+    if not _gives_way(repo, issue, there, here, empty):
+        return f"it has diverged. To join the two, on that branch: git merge {theirs}"
+    return ""
+
+
+def _claimed_elsewhere(repo: Repo, issue: Issue) -> str:
+    """A push under its holder's feet would make their own push fail."""
+    claim = issue.claim
+    held = claim and claim.clone != repo.clone_id and not claims.is_dead(repo, claim)
+    return f"{claim.owner} has the issue, in another clone" if claim and held else ""
+
+
+def _last_shared(repo: Repo, name: str, here: str) -> str:
+    """The latest commit of ours that the remote's branch is known to have been at."""
+    return repo.git.ask("merge-base", "--fork-point", f"refs/remotes/{repo.remote}/{name}", here)
+
+
+def _is_copy(repo: Repo, name: str) -> bool:
+    """Whether the branch is still where a sync put it."""
+    return repo.git.ask("reflog", "show", "-1", "--format=%gs", f"refs/heads/{name}", "--") == _PULLED
+
+
+def _follows(repo: Repo, issue: Issue, here: str, there: str, empty: set[str]) -> bool:
+    return _gives_way(repo, issue, here, there, empty) or bool(there and _is_copy(repo, issue.branch))
+
+
 def _gives_way(repo: Repo, issue: Issue, old: str, new: str, empty: set[str]) -> bool:
     """Whether nothing is lost by moving a branch from `old` to `new`. A merged commit lives on in the base."""
     if not old or not new:
         return not old
-    merged = issue.certificate is not None and issue.certificate.commit == old
-    forward = repo.git.succeeds("merge-base", "--is-ancestor", old, new)
-    return forward or old in empty or (merged and not repo.git.succeeds("merge-base", "--is-ancestor", new, old))
+    merged = issue.certificate.commit if issue.certificate else ""
+    if repo.git.succeeds("merge-base", "--is-ancestor", old, new):
+        return True
+    if old in empty:  # but a branch that was begun again does not go back to its merged work
+        return new != merged
+    return old == merged and not repo.git.succeeds("merge-base", "--is-ancestor", new, old)
 
 
 def _move(repo: Repo, name: str, old: str, new: str) -> str:
     if not (folder := repo.checkout_of(name) if old else ""):
-        done = repo.git.run("update-ref", "--create-reflog", "-m", "contextmd: sync", f"refs/heads/{name}", new, old)
+        done = repo.git.run("update-ref", "--create-reflog", "-m", _PULLED, f"refs/heads/{name}", new, old)
     elif Git(folder).changes():
         return f"it is checked out in {folder} with uncommitted work"
     else:
@@ -68,7 +119,7 @@ def pull_one(repo: Repo, issue: Issue) -> None:
     there, here = remote.tip_of(repo, issue.branch), repo.git.resolve(f"refs/heads/{issue.branch}")
     if there and there != here:
         remote.fetch_branches(repo, [issue.branch])
-        if _gives_way(repo, issue, here, there, branches.untouched(repo, [here])):
+        if _follows(repo, issue, here, there, branches.untouched(repo, [here])):
             _move(repo, issue.branch, here, there)
 
 
@@ -83,3 +134,12 @@ def push_one(repo: Repo, issue: Issue, commit: str) -> None:
             f"The gate passed, but {issue.branch} could not be pushed: {refusal}",
             f"Nothing is lost. When that is mended: context-md subagent complete {issue.number}",
         )
+
+
+def publish_handed_in(repo: Repo, issue: Issue) -> str:
+    """See that the remote has the work under the branch's present name, which a new number changes. Returns why not."""
+    if not repo.remote or remote.tip_of(repo, issue.branch):
+        return ""
+    if not issue.head or not repo.git.resolve(f"{issue.head}^{{commit}}"):
+        return f"{issue.branch} is not on {repo.remote}"
+    return remote.push_branch(repo, issue.branch, issue.head)

@@ -47,7 +47,7 @@ def combine(repo: Repo, base_tip: str, our_tip: str, their_tip: str, outcome: Ou
 def _mend_dependencies(draft: Draft, issues: list[Issue], outcome: Outcome) -> None:
     """One side may have named an issue that only the other had, or the two may have closed a cycle between them."""
     for issue in {i.uid: draft.same(i) for i in issues if i.dependencies}.values():
-        if any(not dependency.uid and draft.find(dependency.written) for dependency in issue.dependencies):
+        if any(dependency.awaits_number and draft.find(dependency.written) for dependency in issue.dependencies):
             tracker.link_dependencies(draft, issue)
             draft.put(issue, "link")
         try:

@@ -7,7 +7,7 @@ import re
 
 from ...core import files, paths
 from ...session.worktree import Marker
-from .. import body, registry, store
+from .. import audience, body, registry, store
 from ..model import Issue
 from ..repo import Repo
 from ..store import Draft, Snapshot
@@ -38,7 +38,7 @@ def between(before: Snapshot, after: Snapshot) -> list[tuple[Issue, Issue]]:
 
 
 def listed(pairs: list[tuple[Issue, Issue]]) -> list[Renumbered]:
-    return [Renumbered(old.number, new.number, new.title) for old, new in pairs if old.number != new.number]
+    return [Renumbered(old.number, new.number, audience.title(new)) for old, new in pairs if old.number != new.number]
 
 
 def expect(repo: Repo, tip: str) -> None:
@@ -52,13 +52,15 @@ def follow(repo: Repo) -> list[Renumbered]:
     if not (tip := files.read_text(repo.private("followed"))):
         return []
     pairs = between(Snapshot(repo, tip), store.read(repo))
-    affected = [(old, new) for old, new in pairs if (old.number, old.start) != (new.number, new.start)]
+    affected = [
+        (old, new) for old, new in pairs if (old.number, old.branch, old.start) != (new.number, new.branch, new.start)
+    ]
     tips = repo.branches() if affected else {}
     for old, new in sorted(affected, key=lambda pair: -pair[1].number):
         restarted = old.start != new.start and tips.get(old.branch) == old.start  # elsewhere; here it holds nothing
         if restarted and not repo.checkout_of(old.branch):
             repo.git("update-ref", "-d", f"refs/heads/{old.branch}", tips.pop(old.branch))
-        if old.number != new.number:
+        if (old.number, old.branch) != (new.number, new.branch):
             if old.branch in tips and new.branch not in tips:
                 repo.git("branch", "--move", old.branch, new.branch)
             _move_files(repo, old, new)

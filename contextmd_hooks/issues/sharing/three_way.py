@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from ..model import CLOSED, Issue
+from ..model import CLOSED, OPEN, Issue, type_of
 from .outcome import Disagreement
 
 Fields = dict[str, Any]
@@ -50,17 +50,22 @@ def merge(ancestor: Issue | None, our_copy: Issue, their_copy: Issue) -> tuple[I
 
 
 def _base(ancestor: Issue | None, ours: Fields, theirs: Fields) -> Fields:
-    """What both started from. Text that one side only copied from GitHub, before the other did, is no edit of its own."""
-    base = ancestor.model_dump() if ancestor else {}
-    if ours["github"] and theirs["github"] and ours["github"]["updated_at"] != theirs["github"]["updated_at"]:
-        earlier = min(ours, theirs, key=lambda side: side["github"]["updated_at"])
-        synced = earlier["github"]["synced"]
+    """What both started from. What one side only copied from GitHub, before the other did, is no edit of its own."""
+    linked = sorted((side for side in (ours, theirs) if side["github"]), key=lambda side: side["github"]["updated_at"])
+    if ancestor is None:  # each imported it, or each made it for the same reason, as with an escalation
+        return _as_imported(linked[0]) if linked else {name: ours[name] for name in _WRITTEN}
+    base = ancestor.model_dump()
+    if len({side["github"]["updated_at"] for side in linked}) == 2:
+        earlier, synced = linked[0], linked[0]["github"]["synced"]
         base |= {name: earlier[name] for name in ("title", "body", "labels") if earlier[name] == synced.get(name)}
-        if not ancestor:
-            base |= {name: earlier[name] for name in ("type", *_STATE)}
-    elif not ancestor:  # both made it for the same reason, as with an escalation
-        base = {name: ours[name] for name in _WRITTEN}
     return base
+
+
+def _as_imported(side: Fields) -> Fields:
+    synced = side["github"]["synced"]
+    text = {name: synced.get(name, side[name]) for name in ("title", "body", "labels")}
+    status = CLOSED if synced.get("state") == "closed" else OPEN
+    return Issue(number=side["number"], type=type_of(text["labels"]), status=status, **text).model_dump()
 
 
 def _state(base: Fields, ours: Fields, theirs: Fields) -> tuple[Fields, list[Disagreement]]:
@@ -72,6 +77,11 @@ def _state(base: Fields, ours: Fields, theirs: Fields) -> tuple[Fields, list[Dis
     def words(side: Fields) -> str:
         return f"claimed by {side['claim']['owner']}" if side["claim"] else str(side["status"])
 
+    def landed(side: Fields) -> object:
+        return (side.get("certificate") or {}).get("commit")
+
+    if landed(ours) == landed(theirs) != landed(base):  # both saw the same merge, and closed it for that
+        base = base | {"status": CLOSED, "claim": None}
     if key(ours) == key(theirs):
         return (ours if all(theirs[name] == base.get(name) for name in _STATE) else theirs), []
     if key(base) in (key(ours), key(theirs)):
@@ -85,7 +95,7 @@ def _comments(base: Fields, ours: Fields, theirs: Fields) -> list[Fields]:
     for key, comment in mine.items():
         other = merged.get(key, comment)
         merged[key] = _pick(before.get(key, {}), comment, other, other) | {
-            "github_id": other["github_id"] or comment["github_id"]
+            name: other[name] or comment[name] for name in ("github_id", "refused")
         }
     return sorted(merged.values(), key=lambda comment: comment["at"])
 
@@ -94,4 +104,8 @@ def _link(ours: Fields, theirs: Fields) -> Fields:
     if ours["number"] != theirs["number"]:
         return theirs
     later = max(theirs, ours, key=lambda link: link["updated_at"])
-    return later | {"pull_request": max(ours["pull_request"], theirs["pull_request"])}
+    return (
+        later
+        | {name: max(ours[name], theirs[name]) for name in ("pull_request", "merged_at")}
+        | {"closed_pulls": sets((), ours["closed_pulls"], theirs["closed_pulls"])}
+    )

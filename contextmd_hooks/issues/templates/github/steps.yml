@@ -26,3 +26,8 @@
           CONTEXTMD_MODE: local
         run: <= sync(" --pull") =>
 <%- endmacro %>
+
+<% macro notice_merges() %>
+      - name: Notice merges
+        run: context-md status >/dev/null
+<%- endmacro %>

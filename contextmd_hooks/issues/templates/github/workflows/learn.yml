@@ -16,6 +16,7 @@ jobs:
     steps:
 <= steps.start() =>
 <= steps.fetch_issues() =>
+<= steps.notice_merges() =>
       - name: Propose lessons in a pull request
         env:
           GH_TOKEN: ${{ github.token }}

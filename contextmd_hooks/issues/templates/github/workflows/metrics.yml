@@ -15,6 +15,7 @@ jobs:
     steps:
 <= steps.start() =>
 <= steps.fetch_issues() =>
+<= steps.notice_merges() =>
       - name: Collect
         run: |
           context-md metrics export --format json --output "$RUNNER_TEMP/metrics/metrics.json"

@@ -22,6 +22,7 @@ jobs:
     steps:
 <= steps.start() =>
 <= steps.fetch_issues() =>
+<= steps.notice_merges() =>
       - run: context-md dashboard --html "$RUNNER_TEMP/site"
       - uses: actions/upload-pages-artifact@v4
         with:

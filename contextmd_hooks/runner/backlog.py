@@ -2,41 +2,17 @@
 
 from __future__ import annotations
 
-import fnmatch
-import os
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
-from ..core import launcher, text
+from ..core import text
 from ..core.errors import Error, describe
-from ..core.git import clean_environment
-from ..core.redact import secret_variable
-from ..core.settings import Settings
-from ..issues import claims, completion, fences, gate, merging, notes, provision, store, sync, task_rules, worktrees
-from ..issues.model import OPEN, PASSED, REVIEW, Issue
+from ..issues import claims, gate, notes, store, task_rules
+from ..issues.model import OPEN, REVIEW, Issue
 from ..issues.repo import Repo
-from ..issues.sharing import branch_sync, exchange
+from ..issues.sharing import exchange
 from ..issues.sharing.outcome import Outcome
-from .job import Job
-from .journal import JournalFile
-from .lease import Lease
-from .run import SET_ASIDE, UNFINISHED, UNVERIFIED, VERIFIED, Run, Stop
-
-_CLOUD_LOGINS = {
-    "CLAUDE_CODE_USE_BEDROCK": "AWS_*",
-    "CLAUDE_CODE_USE_VERTEX": "GOOGLE_*",
-    "CLAUDE_CODE_USE_FOUNDRY": "AZURE_*",
-}
-
-
-def worker_environment(settings: Settings) -> dict[str, str]:
-    """Ours, less what looks secret, other than Claude Code's own login and what `run.pass_env` names."""
-    allowed = ["ANTHROPIC_*", "CLAUDE_*", "CONTEXTMD_*", *settings["run.pass_env"]]
-    allowed += [pattern for switch, pattern in _CLOUD_LOGINS.items() if os.environ.get(switch)]
-    return {
-        name: value
-        for name, value in clean_environment().items()
-        if not secret_variable(name, value) or any(fnmatch.fnmatchcase(name, pattern) for pattern in allowed)
-    }
+from .run import SET_ASIDE, UNFINISHED, Run, Stop
+from .worker import Worker
 
 
 def takeable(snapshot: store.Snapshot) -> list[Issue]:
@@ -80,7 +56,7 @@ class Backlog:
     def __init__(self, run: Run) -> None:
         self._run, self._repo = run, Repo(run.start_dir)
         self._jobs, self._merge = run.options.jobs, run.options.merge
-        self._env = worker_environment(run.settings)
+        self._worker = Worker(run, self._repo)
         self._results: dict[str, dict[str, object]] = {}
         self._tried: set[str] = set()
 
@@ -89,7 +65,7 @@ class Backlog:
 
     def work(self) -> None:
         running: set[Future[None]] = set()
-        self._share()
+        self._worker.share()
         with ThreadPoolExecutor(self._jobs) as pool:
             for issue in store.read(self._repo).all():
                 if self._merge and issue.awaiting_merge and issue.status == REVIEW and self._is_ours(issue):
@@ -111,16 +87,12 @@ class Backlog:
             self._results.setdefault(issue.uid, _result(issue) | {"detail": detail})
         if aside := sum(result["status"] == SET_ASIDE for result in self._results.values()):
             raise Stop("failed", f"{text.plural(aside, 'issue')} could not be finished.")
-        if waiting:
+        if any(result["status"] == UNFINISHED for result in self._results.values()):
             raise Stop("waiting", "The rest wait for their dependencies. Merge those, and run it again.")
 
     def _is_ours(self, issue: Issue) -> bool:
         """Whether an earlier run in this clone completed it. Another clone may be merging its own just now."""
         return self._repo.git.resolve(f"refs/heads/{issue.branch}") == issue.head
-
-    def _share(self) -> None:
-        if self._repo.remote or self._repo.settings["mode"] != "local":
-            sync.in_passing(self._repo, lambda remark: self._run.note(f"warning: {remark}"))
 
     def _claim_next(self) -> Issue | None:
         outcome = Outcome()
@@ -139,7 +111,7 @@ class Backlog:
         result = self._results[issue.uid] = _result(issue)
         label = str(result["task"])
         try:
-            result["status"], result["detail"] = self._land(issue) if resuming else self._leased(issue, label)
+            result["status"], result["detail"] = self._worker.land(issue) if resuming else self._worker.do(issue, label)
         except Stop as stop:
             self._run.halt(stop)
         except (Error, OSError) as error:
@@ -149,74 +121,7 @@ class Backlog:
             )
         finally:
             claims.release(self._repo, issue, str(result["status"]))
-            self._share()
+            self._worker.share()
         self._run.note(
             f"{result['status']}: {text.line(label)}{' - ' + str(result['detail']) if result['detail'] else ''}"
-        )
-
-    def _leased(self, issue: Issue, label: str) -> tuple[str, str]:
-        with Lease(self._repo, issue) as lease:
-            completed = self._do(issue, label, lease)
-        return self._land(completed)
-
-    def _catch_up(self, issue: Issue) -> None:
-        """Get what other clones have done for this issue and for those that it depends on."""
-        repo = self._repo
-        branch_sync.pull_one(repo, issue)
-        snapshot = store.read(repo)
-        landed = [found.certificate for d in issue.dependencies if (found := snapshot.by_uid(d.uid))]
-        base = repo.current_base()
-        have = all(
-            c and repo.git.succeeds("merge-base", "--is-ancestor", c.base_commit, f"refs/heads/{base}") for c in landed
-        )
-        if not have:
-            merging.catch_up(repo, base)
-
-    def _do(self, issue: Issue, label: str, lease: Lease) -> Issue:
-        """Returns the completed issue, or raises an Error that says why it is set aside."""
-        if self._repo.remote:
-            self._catch_up(issue)
-        if self._repo.settings["mode"] == "github":
-            self._share()
-        spawned = worktrees.furnish(self._repo, issue, self._env)
-        # The claim is the one that was taken, whatever a sync has brought since.
-        issue, folder = spawned.issue.model_copy(update={"claim": issue.claim}), spawned.worktree.path
-        if not claims.holding(store.read(self._repo), issue).vetted:
-            raise Error("its author has changed the text since it was approved")
-        for warning in spawned.warnings:
-            self._run.note(f"warning: #{issue.number}: {warning}")
-        prompt = text.prompt("issue-task", number=issue.number, uid=issue.uid[:8], role=issue.effective_role)
-        journal = JournalFile(folder, issue.uid)
-        ending = Job(
-            self._run,
-            journal,
-            prompt,
-            folder,
-            until=f"{launcher.command()} validate {issue.number} --dod",
-            partial_work_passes=True,
-            label=text.line(label, 70),
-            arguments=fences.arguments(self._repo, folder),
-            env=provision.environment(self._env, issue, spawned.worktree.slot),
-            timeout=3600,
-            objection=lease.objection,
-        ).work()
-        if ending.status == SET_ASIDE:
-            raise Error(f"{ending.detail} Its work is in {folder}.")
-        journal.close()
-        done = completion.complete(self._repo, issue, to_merge=self._merge, env=self._env)
-        if not done.gate.passed:
-            raise Error(f"it fails its gate ({gate.summary(done.gate)})")
-        if done.removal and not done.removal.removed:
-            self._run.note(f"{folder} is kept: {done.removal.reason}")
-        return done.issue
-
-    def _land(self, issue: Issue) -> tuple[str, str]:
-        merges = self._merge and issue.status == REVIEW
-        if merges:
-            merging.merge(self._repo, issue, self._env)
-        items = issue.gate.items if issue.gate else []
-        checked = any(item.state == PASSED and item.name != "committed" for item in items)
-        return (
-            VERIFIED if checked else UNVERIFIED,
-            "merged" if merges else "in review" if issue.status == REVIEW else "rejected",
         )

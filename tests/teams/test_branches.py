@@ -1,0 +1,79 @@
+import pytest
+
+from ..issues.helpers import configure, spawn, worked_on
+
+BRANCH = "issue-1-shared"
+
+
+def test_work_moves_between_clones_and_a_branch_that_diverged_is_left_alone(pair):
+    one, two = pair
+    two.commit({"a": "1"}, cwd=(theirs := spawn(two, 1)))
+    two.cli("issue", "reopen", 1), two.cli("sync")
+    assert one.json("sync")["branches_pulled"] == ["issue-1-shared"]
+    ours = spawn(one, 1)
+    one.commit({"b": "1"}, cwd=ours), one.cli("sync"), two.cli("sync")
+    assert (theirs / "b").exists()
+    one.commit({"c": "1"}, cwd=ours), one.cli("sync")
+    mine = two.commit({"d": "1"}, cwd=theirs)
+    assert "diverged" in two.json("sync", code=1)["problems"][0] and two.git("rev-parse", "issue-1-shared") == mine
+    assert one.git("rev-parse", "issue-1-shared", cwd=one.remote) == one.git("rev-parse", "issue-1-shared")
+
+
+def test_an_empty_branch_is_pushed_only_with_all_and_is_no_obstacle_later(pair):
+    one, two = pair
+    assert "issue-1" not in one.git("ls-remote") and one.json("sync", "--all")["branches_pushed"] == ["issue-1-shared"]
+    two.commit({"moved": "on"})
+    two.commit({"a": "1"}, cwd=spawn(two, 1))
+    assert two.json("subagent", "complete", 1)["pushed"]
+
+
+def test_a_sync_does_not_get_a_branch_past_its_gate(team):
+    configure(team, checks={"test": "false"})
+    team.cli("init"), worked_on(team)
+    result = team.json("sync", code=1)
+    assert "fails its gate" in result["problems"][0] and result["pushed"] == [1]
+
+
+def test_a_branch_is_not_pushed_under_the_feet_of_its_holder(pair):
+    one, two = pair
+    tree = spawn(two, 1)
+    two.cli("issue", "reopen", 1), two.cli("sync"), one.cli("sync"), spawn(one, 1), one.cli("sync")
+    two.commit({"late": "1"}, cwd=tree)
+    assert "in another clone" in two.json("sync", code=1)["problems"][0] and BRANCH not in two.git("ls-remote")
+
+
+@pytest.mark.parametrize("rewrite", [("reset", "--hard", "HEAD~"), ("commit", "--amend", "-m", "Better")])
+def test_a_copy_follows_a_forced_push(pair, rewrite):
+    one, two = pair
+    tree = spawn(one, 1)
+    one.commit({"a": "1"}, cwd=tree), one.commit({"oops": "1"}, cwd=tree)
+    one.cli("issue", "reopen", 1), one.cli("sync"), two.cli("sync")
+    one.git(*rewrite, cwd=tree), one.git("push", "-qf", "origin", BRANCH)
+    assert two.json("sync")["branches_pulled"] == [BRANCH]
+    assert two.git("rev-parse", BRANCH) == one.git("rev-parse", BRANCH) == one.git("rev-parse", BRANCH, cwd=one.remote)
+    one.git("push", "-q", "origin", f":{BRANCH}")
+    assert two.json("sync")["branches_pushed"] == []
+
+
+def test_our_commit_that_someone_removed_is_neither_put_back_nor_dropped(pair):
+    one, _ = pair
+    tree = spawn(one, 1)
+    kept = one.commit({"a": "1"}, cwd=tree)
+    one.commit({"oops": "1"}, cwd=tree), one.cli("sync")
+    one.git("update-ref", f"refs/heads/{BRANCH}", kept, cwd=one.remote)
+    one.commit({"b": "1"}, cwd=tree)
+    (problem,) = one.json("sync", code=1)["problems"]
+    assert one.git("rev-parse", BRANCH, cwd=one.remote) == kept and (tree / "oops").exists()
+    one.git(*problem.split("git ")[1].split(";")[0].split(), cwd=tree)
+    assert one.json("sync")["branches_pushed"] == [BRANCH] and not (tree / "oops").exists() and (tree / "b").exists()
+
+
+def test_a_branch_begun_again_after_a_squash_does_not_go_back_to_the_merged_work(pair):
+    one, _ = pair
+    one.commit({"a": "1"}, cwd=spawn(one, 1)), one.cli("subagent", "complete", 1)
+    one.git("merge", "-q", "--squash", BRANCH), one.commit({"b": "1"})
+    one.cli("status"), one.cli("issue", "reopen", 1)
+    tree = spawn(one, 1)
+    assert one.json("sync")["branches_pulled"] == [] and (tree / "b").exists()
+    one.commit({"c": "1"}, cwd=tree)
+    assert one.json("sync")["branches_pushed"] == [BRANCH]
