@@ -27,12 +27,12 @@ SECTIONS = {
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/bench")
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of: {', '.join(SECTIONS)}")
-    parser.add_argument("--rounds", type=int, default=60, help="runs of each case; the median counts")
+    parser.add_argument("--rounds", type=int, default=100, help="runs of each case")
     parser.add_argument("--python", default=sys.executable, help="the interpreter that the hooks find")
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"no such section: {', '.join(unknown)}")
-    print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, medians of {options.rounds} rounds")
+    print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, trimmed means of {options.rounds} rounds")
     report = Report()
     for name in options.sections or SECTIONS:
         with tempfile.TemporaryDirectory(prefix="contextmd-bench-") as folder:

@@ -54,7 +54,7 @@ def idle(scratch: Scratch, report: Report) -> None:
                 cases[f"{event}, {hook}, {variant}"] = Case(argv, partial(payload, event, transcript), env)
     status_line = ["/bin/sh", "-c", f"{shlex.quote(CLI)} statusline"]
     cases["status line, 200 MB"] = Case(status_line, partial(payload, "Stop", large), expect="% left")
-    times = scratch.medians(cases)
+    times = scratch.times(cases)
     bare = times.pop("bare")
     print(f"  {scratch.python} -I -S -c pass: {bare * 1000:.1f} ms")
     for name, seconds in times.items():
@@ -63,7 +63,7 @@ def idle(scratch: Scratch, report: Report) -> None:
 
 def command_help(scratch: Scratch, report: Report) -> None:
     scratch.build_environment()
-    times = scratch.medians({"bare": scratch.bare, "help": Case([CLI, "--help"], expect="Commands:")})
+    times = scratch.times({"bare": scratch.bare, "help": Case([CLI, "--help"], expect="Commands:")})
     report.row("context-md --help", times["help"] / times["bare"], "x", 8, note=f"{times['help'] * 1000:.0f} ms")
 
 
@@ -75,7 +75,7 @@ def work(scratch: Scratch, report: Report) -> None:
         return scratch.event("Stop", full, str(uuid.uuid4()), **EVENTS["Stop"])
 
     wrap_up = Case(hook_commands("Stop")["context-monitor"], payload, expect="/clear")
-    report.row("wrap-up, 200 MB transcript", scratch.medians({"": wrap_up}, 5)[""], "s", 2)
+    report.row("wrap-up, 200 MB transcript", scratch.times({"": wrap_up}, 5)[""], "s", 2)
     report.row("wrap-up, 200 MB transcript, peak memory", _peak_megabytes(scratch, wrap_up), "MB", 100)
 
     log = '2026-01-01 ERROR the worker can\'t stop: "timeout" in `poll` until retry\n'
@@ -87,7 +87,7 @@ def work(scratch: Scratch, report: Report) -> None:
     (detect,) = hook_commands("UserPromptSubmit").values()
     for name, (start, expect) in prompts.items():
         event = scratch.event("UserPromptSubmit", scratch.folder / "none", prompt=start + log * (MB // len(log)))
-        seconds = scratch.medians({"": Case(detect, partial(str, event), expect=expect)}, 15)[""]
+        seconds = scratch.times({"": Case(detect, partial(str, event), expect=expect)}, 15)[""]
         report.row(name, seconds * 1000, "ms", 100)
 
 

@@ -54,7 +54,7 @@ def at_scale(scratch: Scratch, report: Report) -> None:
     seconds, processes = {}, {}
     for total in (500, 5000):
         grow(scratch, total)
-        seconds[total] = scratch.medians(cases, 7)
+        seconds[total] = scratch.times(cases, 7)
         processes[total] = {name: _git_processes(scratch, case) for name, case in cases.items()}
     for name in cases:
         report.row(f"{name}, 5,000 issues", seconds[5000][name], "s", 1)
@@ -68,7 +68,7 @@ def git_hooks(scratch: Scratch, report: Report) -> None:
         subprocess.run([CLI, *arguments], cwd=scratch.project, env=scratch.env, check=True, capture_output=True)
     commit = ["commit", "-q", "--allow-empty", "-m", "x"]
     cases = {"with": Case(["git", *commit]), "without": Case(["git", "-c", "core.hooksPath=/dev/null", *commit])}
-    times = scratch.medians(cases)
+    times = scratch.times(cases)
     report.row("added to a commit that involves no issue", (times["with"] - times["without"]) * 1000, "ms", 30)
 
 
@@ -82,7 +82,7 @@ def unchanged_sync(scratch: Scratch, report: Report) -> None:
     clone = ["/bin/sh", "-c", 'cd ../clone && exec "$0" sync', CLI]
     scratch.run(Case(clone, expect="Pulled 5,000 issues"))
     cases = {"with a branch for each": [CLI, "sync"], "in a clone": clone}
-    times = scratch.medians(
+    times = scratch.times(
         {"bare": scratch.bare, **{name: Case(argv, expect="in sync") for name, argv in cases.items()}}, 7
     )
     for name in cases:

@@ -102,7 +102,7 @@ class Scratch:
             raise SystemExit(f"{case.argv} did not do the work being timed:\n{output}{done.stderr.decode()}")
         return seconds
 
-    def medians(self, cases: dict[str, Case], rounds: int = 0) -> dict[str, float]:
+    def times(self, cases: dict[str, Case], rounds: int = 0) -> dict[str, float]:
         """Run the cases interleaved in shuffled order, after a round that warms the caches."""
         times: dict[str, list[float]] = {name: [] for name in cases}
         order, shuffler = list(cases), random.Random(0)
@@ -113,7 +113,13 @@ class Scratch:
         log = self.folder / ".omc/state/contextmd/hooks.log"
         if log.exists() and "error" in log.read_text():
             raise SystemExit(f"A hook failed:\n{log.read_text()[:2000]}")
-        return {name: statistics.median(seconds[1:]) for name, seconds in times.items()}
+        return {name: _typical(seconds[1:]) for name, seconds in times.items()}
+
+
+def _typical(seconds: list[float]) -> float:
+    """The mean, less a fifth at each end. Where cores differ in speed, a median jumps between them."""
+    cut = len(seconds) // 5
+    return statistics.fmean(sorted(seconds)[cut : len(seconds) - cut])
 
 
 def hook_commands(event: str) -> dict[str, list[str]]:

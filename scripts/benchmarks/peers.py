@@ -76,7 +76,7 @@ def compared(scratch: Scratch, report: Report) -> None:
         ),
     }
     cases = {f"{side} {name}": case for name, pair in pairs.items() for side, case in enumerate(pair[:2])}
-    times = scratch.medians({"bare": scratch.bare, **cases})
+    times = scratch.times({"bare": scratch.bare, **cases})
     for name, (_, _, target) in pairs.items():
         mine, theirs = times[f"0 {name}"], times[f"1 {name}"]
         report.row(

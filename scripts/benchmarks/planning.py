@@ -15,5 +15,5 @@ def large_roadmap(scratch: Scratch, report: Report) -> None:
     content += "".join(f"### Phase {n}: Name\n**Goal**: Goal {n}\n**Requirements**: A-{n}\n{details}" for n in numbers)
     (scratch.project / ".planning").mkdir()
     (scratch.project / ".planning/ROADMAP.md").write_text(content)
-    seconds = scratch.medians({"": Case([CLI, "plan", "phase", "4000", "--json"], expect="A-4000")}, 7)[""]
+    seconds = scratch.times({"": Case([CLI, "plan", "phase", "4000", "--json"], expect="A-4000")}, 7)[""]
     report.row(f"plan phase, {len(content) / 2**20:.1f} MB roadmap", seconds, "s", 1)
