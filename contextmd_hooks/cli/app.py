@@ -102,7 +102,16 @@ def _explain(error: Exception) -> str:
         return f"{error.fact}\n  {error.fix}" if error.fix else error.fact
     if not isinstance(error, OSError):
         return f"{describe(error)}\n  This is a bug in contextmd. The same command with -v shows where."
+    if error.errno == errno.ENOENT and not error.filename and not _has_working_folder():
+        return "The folder that you are in has been removed.\n  Change to another one."
     if error.errno in (errno.EROFS, errno.EPERM, errno.EACCES) and os.environ.get("CLAUDECODE"):
         hint = "If Claude Code's sandbox is on, add that folder to its sandbox.filesystem.allowWrite setting."
         return f"{describe(error)}\n  {hint}"
     return describe(error)
+
+
+def _has_working_folder() -> bool:
+    try:
+        return bool(os.getcwd())
+    except FileNotFoundError:
+        return False

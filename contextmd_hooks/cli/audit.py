@@ -9,7 +9,7 @@ from ..core.errors import Error
 from ..issues import audience, store
 from ..issues import audit as log
 from .options import Group, json_option
-from .output import say, show, show_json, table
+from .output import in_words, say, show, show_json, table
 from .repository import NUMBER, here, number_argument, show_items
 
 _COLUMNS = ("at", "issue", "action", "by")
@@ -33,7 +33,7 @@ def list_events(number: int | None, as_json: bool) -> None:
     elif events:
         hidden = (*_COLUMNS, "uid", "digest", "id", "items", "exit_codes")
         details = [
-            " ".join(f"{key}={str(value)[:40]}" for key, value in e.items() if key not in hidden) for e in events
+            " ".join(f"{key}={in_words(value)[:40]}" for key, value in e.items() if key not in hidden) for e in events
         ]
         table(
             ("TIME", "N", "ACTION", "BY", "DETAIL"),

@@ -17,7 +17,7 @@ from ..issues.repo import Repo
 from ..issues.reports import stuck
 from .options import Group, json_option
 from .output import say, show, show_json, table, warn
-from .repository import NUMBER, changing, here, number_argument, show_stuck
+from .repository import NUMBER, changing, here, mention_unfetched, number_argument, show_stuck
 
 _body = click.option("--body", metavar="TEXT", help="Markdown.")
 _body_file = click.option(
@@ -69,6 +69,7 @@ def issue() -> None:
 def create(body: str | None, body_file: BinaryIO | None, as_json: bool, **given: Any) -> None:
     """Create an issue and its branch. Its dependencies are read from the body."""
     with changing() as repo:
+        mention_unfetched(repo)
         made = tracker.create(repo, tracker.Changes(body=_text(body, body_file), **given))
     _report(repo, made, as_json, "Created issue {0.number} on branch {0.branch}.")
 
@@ -106,12 +107,15 @@ def list_issues(status: str | None, ready: bool, as_json: bool) -> None:
         table(("N", "STATUS", "TYPE", "TITLE", "LABELS"), rows)
     else:
         say("There are no such issues.")
+        mention_unfetched(repo)
 
 
 def _state(snapshot: store.Snapshot, found: Issue) -> str:
     waiting = snapshot.waiting_on(found) if found.status != CLOSED else []
     if not found.vetted and found.status != CLOSED:
         return f"{found.status} (needs approval)"
+    if found.set_aside:
+        return f"{found.status} (set aside)"
     return found.status + (f" (waits on {', '.join(f'#{number}' for number in waiting)})" if waiting else "")
 
 
@@ -135,6 +139,8 @@ def show_issue(number: int, as_json: bool) -> None:
         return
     show(f"#{found.number} {found.title}", bold=True)
     show(" · ".join(filter(None, (_state(snapshot, found), found.type, ", ".join(found.labels), found.branch))))
+    if found.set_aside:
+        show(f"A run could not finish it. Its clone has the reason in {found.set_aside}", "yellow")
     show(f"\n{found.body.strip()}" if found.body.strip() else "")
     for said in found.comments:
         show(f"\n{said.author}, {said.at}{'' if said.trusted else ' (no write access)'}", bold=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import click
 
@@ -46,6 +46,20 @@ def show_json(value: object) -> None:
         click.echo(orjson.dumps(value, option=orjson.OPT_INDENT_2))
     except TypeError:  # a file name or stored text that is not valid Unicode
         click.echo(fastjson.dumps(value))
+
+
+def in_words(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return ", ".join(map(str, value)) or "-"
+    return "-" if value is None else str(value)
+
+
+def show_fields(fields: Mapping[str, object]) -> None:
+    width = max(map(len, fields), default=0) + 2
+    for name, value in fields.items():
+        show(f"  {name.replace('_', ' '):<{width}}{in_words(value)}")
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

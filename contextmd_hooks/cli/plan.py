@@ -12,7 +12,7 @@ from ..core.settings import Settings
 from ..planning import attempts, backups, fields, health, lists, phases, scaffold, steps
 from ..planning.document import editing, reading
 from .options import Group, json_option
-from .output import project, say, show, show_json, warn
+from .output import project, say, show, show_fields, show_json, warn
 
 
 @click.group(cls=Group, example='context-md plan set Status "In progress"')
@@ -92,10 +92,7 @@ def phase(number: str, step: str | None, as_json: bool) -> None:
     for warning in facts.pop("warnings"):
         warn(warning)
     show(f"Phase {facts.pop('phase')}: {facts.pop('name')}", bold=True)
-    for name, value in facts.items():
-        show(
-            f"  {name.replace('_', ' '):<23}{', '.join(value) if isinstance(value, list) else '-' if value is None else value}"
-        )
+    show_fields(facts)
 
 
 @plan.command(example="context-md plan complete 3")

@@ -50,6 +50,11 @@ def changing() -> Iterator[Repo]:
     notes.refresh(repo)
 
 
+def mention_unfetched(repo: Repo) -> None:
+    if not repo.git.resolve(store.REF) and repo.remote:
+        warn(f"this clone has no issues yet. If {repo.remote} has some, `context-md init` fetches them.")
+
+
 def share(repo: Repo) -> list[str]:
     """Sync after a change. Returns the pull requests that this opened."""
     from ..issues import sync
@@ -67,13 +72,19 @@ def show_items(items: list[Item]) -> None:
         (say if item.state in (PASSED, UNCHECKED) else show)(
             f"  {item.state:<10} {item.name}{': ' + item.detail if item.detail else ''}", colour
         )
-        for line in [*item.output.splitlines()[-30:], *filter(None, [item.remedy])]:
+        for line in [*item.output.splitlines()[-30:], *item.remedy.splitlines()]:
             (show if item.state == FAILED else say)(f"{'':13}{line}")
 
 
 def show_removal(removal: Removal) -> None:
     if removal.removed:
         say(f"Removed {removal.path}.")
+        if removal.snapshot:
+            show(
+                f"To get its uncommitted work back, on its branch: git cherry-pick --no-commit {removal.snapshot[:12]}"
+            )
+        if removal.lost:
+            warn(f"not saved: {text.line(', '.join(removal.lost), 300)}")
     else:
         show(f"Kept {removal.path}: {removal.reason}.", "yellow")
 

@@ -44,18 +44,22 @@ def _issues() -> dict[str, Any]:
             "issues": None,
             "worktrees": [],
             "merged": [],
+            "set_aside": [],
             "stuck": [],
             "blocking": [],
         }
     snapshot, tips = store.read_all(repo)
     if merged := landing.notice(repo, snapshot, tips):
         snapshot = store.read(repo)
+    for doubt in filter(None, (landing.doubt(issue) for issue, _ in merged)):
+        warn(doubt)
     notes.refresh(repo, snapshot, tips)
     return {
         "mode": repo.settings["mode"],
         "issues": overview.counts(snapshot),
         "worktrees": overview.worktrees(repo, snapshot),
         "merged": [issue.number for issue, _ in merged],
+        "set_aside": [issue.number for issue in snapshot.all() if issue.set_aside],
         "stuck": [stuck.describe(snapshot, entry) for entry in stuck.find(snapshot)],
         "blocking": blocking.most(snapshot),
     }
@@ -81,6 +85,8 @@ def _print(facts: dict[str, Any]) -> None:
         show("Issues: " + ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in facts["issues"].items()))
     for number in facts["merged"]:
         show(f"Issue {number} is merged, and now closed.", "green")
+    if facts["set_aside"]:
+        show(f"Set aside by a run: {', '.join(f'#{number}' for number in facts['set_aside'])}", "yellow")
     for found in facts["loops"]:
         count = f"{found['reinforcement_count']}/{found['maxReinforcements']}"
         show(f"Loop: {found['mode']} {count}, {text.line(found['task'])}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import subprocess
 from dataclasses import asdict
 
@@ -10,10 +11,11 @@ import click
 
 from ..core import text
 from ..core.errors import Error
-from ..issues import completion, fences, notes, overview, provision, store, worktrees
+from ..issues import completion, fences, gate, notes, overview, provision, store, worktrees
+from ..issues.model import BRANCH
 from .claude import claude_option, find
 from .options import Group, json_option
-from .output import say, show, show_json, warn
+from .output import say, show, show_fields, show_json, warn
 from .repository import (
     NUMBER,
     changing,
@@ -22,7 +24,6 @@ from .repository import (
     item_json,
     number_argument,
     role_option,
-    share,
     show_items,
     show_removal,
     show_worktrees,
@@ -90,30 +91,26 @@ def status(number: int | None, as_json: bool) -> None:
         return
     for entry in found:
         show(f"#{entry.pop('issue')} {entry.pop('title')}", bold=True)
-        for name in (
-            "role",
-            "status",
-            "path",
-            "branch",
-            "base",
-            "commits",
-            "uncommitted",
-            "gate",
-            "live_session",
-            "last_activity",
-        ):
-            show(f"  {name.replace('_', ' '):<15}{entry[name]}")
+        names = "role status path branch base commits uncommitted gate live_session last_activity"
+        show_fields({name: entry[name] for name in names.split()})
 
 
 @subagent.command(example="context-md subagent complete 7")
-@number_argument
+@_any_number
 @force_option
 @json_option
-def complete(number: int, force: bool, as_json: bool) -> int:
-    """Run the gate, push, put the issue in review, open its pull request and remove its worktree. --force never skips the gate."""
+def complete(number: int | None, force: bool, as_json: bool) -> int:
+    """Run the gate, push, put the issue in review, open its pull request and remove its worktree.
+
+    On an issue's branch, N can be left out. --force never skips the gate.
+    """
     repo = here()
+    if number is None:
+        if not (match := BRANCH.match(repo.here.branch())):
+            raise click.UsageError("Give N, since this is not an issue's branch.")
+        number = int(match[1])
     done = completion.complete(repo, store.read(repo).get(number), force=force)
-    requests = share(repo) if done.gate.passed and repo.settings["mode"] != "local" else []
+    requests = completion.announce(repo, done, warn) if done.gate.passed else []
     notes.refresh(repo)
     if as_json:
         show_json(
@@ -130,7 +127,7 @@ def complete(number: int, force: bool, as_json: bool) -> int:
         return int(not done.gate.passed)
     show_items(done.gate.items)
     if not done.gate.passed:
-        show(f"Issue {number} fails its gate, so nothing was changed.", "red")
+        show(f"Issue {number} fails its gate ({gate.summary(done.gate)}), so nothing was changed.", "red")
         return 1
     state = "in review" if done.issue.status == "review" else "open again, as its review rejects it"
     say(f"Issue {done.issue.number} is {state}.{f' {done.issue.branch} is pushed.' if done.pushed else ''}")
@@ -138,6 +135,8 @@ def complete(number: int, force: bool, as_json: bool) -> int:
         show(f"Pull request: {address}")
     if done.removal:
         show_removal(done.removal)
+        if not os.path.isdir(repo.here.folder):
+            show(f"You were in that folder. To leave it: cd {shlex.quote(repo.root)}")
     return 0
 
 

@@ -2,15 +2,27 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import asdict
 
 import click
 
+from ..core import paths
 from ..planning import todo_changes, todos
 from .options import Group, json_option
 from .output import project, say, show, show_json, warn
 
 _TITLES = {todos.IN_PROGRESS: "Currently working on", todos.PENDING: "Pending", todos.COMPLETED: "Completed"}
+
+
+def _from_project(path: str) -> str:
+    """A file that is named from a subfolder must compare equal to the same one named from the root."""
+    here = os.path.abspath(path)
+    return (
+        os.path.relpath(here, project()).replace(os.sep, "/")
+        if os.path.exists(here) and paths.inside(here, project())
+        else path
+    )
 
 
 @click.group(cls=Group, example="context-md todo list")
@@ -25,7 +37,7 @@ def todo() -> None:
 @json_option
 def add(title: str, touched: tuple[str, ...], body: str, as_json: bool) -> None:
     """Add a pending todo."""
-    made = todo_changes.add(project(), title, touched, body)
+    made = todo_changes.add(project(), title, tuple(map(_from_project, touched)), body)
     show_json(asdict(made)) if as_json else say(f"Added {made.file}.")
 
 

@@ -55,6 +55,15 @@ def adds_to(repo: Repo, commit: str, base_tip: str) -> bool:
     return bool(merged.returncode) or merged.stdout.decode().strip() != repo.git.resolve(f"{base_tip}^{{tree}}")
 
 
+def is_merged(repo: Repo, issue: Issue, commit: str) -> bool:
+    """Whether `commit` is the one that was merged, and that merge has not been undone since."""
+    if not issue.certificate or issue.certificate.commit != commit:
+        return False
+    base_tip = repo.base_of(issue)[1]
+    held = repo.git.succeeds("merge-base", "--is-ancestor", issue.certificate.base_commit, base_tip)
+    return held or not adds_to(repo, commit, base_tip)
+
+
 def ready_for_work(repo: Repo, issue: Issue, base: str) -> dict[str, object]:
     """Make sure that the branch exists, and return the fields that this changes.
 
@@ -64,7 +73,7 @@ def ready_for_work(repo: Repo, issue: Issue, base: str) -> dict[str, object]:
     ref = f"refs/heads/{issue.branch}"
     local, current = repo.git.resolve(ref), tip(repo, issue)
     old_base, old_tip = repo.base_of(issue)
-    merged = issue.certificate and issue.certificate.commit == current
+    merged = is_merged(repo, issue, current)
     empty = current == issue.start or untouched(repo, [current])
     if current and not empty and not merged and repo.git("rev-list", "-1", current, f"^{old_tip}"):
         if not local:

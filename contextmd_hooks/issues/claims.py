@@ -62,6 +62,7 @@ def take(draft: Draft, issue: Issue, role: str, for_run: bool) -> Issue:
     issue.claim = Claim(uid=issue.uid, owner=repo.user, clone=repo.clone_id)
     if for_run:
         issue.claim.pid, issue.claim.expires = os.getpid(), _lease_end(repo)
+    issue.set_aside = ""
     issue.status, issue.role, issue.activity_at = IN_PROGRESS, role, clock.stamp()
     return draft.put(issue, "claim", role=role)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..core import clock
 from ..core.errors import Error
-from . import claims, deliverables, gate, registry, removal
+from . import claims, deliverables, gate, registry, removal, store, sync
 from .model import CLOSED, OPEN, REVIEW, Gate, Issue
 from .removal import Removal
 from .repo import Repo
@@ -46,6 +46,8 @@ def complete(
         latest = claims.holding(draft, issue)
         latest.status, latest.role = (OPEN, "") if rejected else (REVIEW, role)
         latest.claim, latest.head, latest.awaiting_merge, latest.activity_at = None, commit, to_merge, clock.stamp()
+        if latest.certificate and latest.certificate.commit == commit:
+            latest.certificate = None  # that merge was undone, and the next must be noticed
         if latest.github:
             latest.github.pull_request = 0  # the one that it had may be closed
         return draft.put(latest, "reject" if rejected else "complete", role=role, commit=commit)
@@ -54,3 +56,14 @@ def complete(
     if worktree := registry.read(repo).of(issue.uid):
         result.removal = removal.remove(repo, result.issue.model_copy(update={"status": REVIEW}), worktree, force)
     return result
+
+
+def announce(repo: Repo, done: Completion, say: sync.Say) -> list[str]:
+    """Let the team know of work that was handed in. Returns the pull requests that this opened."""
+    if not repo.remote and repo.settings["mode"] == "local":
+        return []
+    requests, before = sync.in_passing(repo, say).pull_requests, done.issue
+    done.issue = store.read(repo).same(before)
+    if done.issue.branch != before.branch and (refusal := branch_sync.publish_handed_in(repo, done.issue)):
+        say(f"{done.issue.branch} is not pushed under its new name: {refusal}")
+    return requests

@@ -132,6 +132,12 @@ def _in_fresh_worktree(
         for report in reports:  # one that was committed says nothing about this commit
             if paths.inside(os.path.dirname(report), folder):
                 files.remove(report)
+        prepared = settings["worktree.copy"] or settings["worktree.setup"]
+        hint = (
+            ""
+            if prepared
+            else "\nIt ran in a fresh worktree. If it needs ignored files, set worktree.copy or worktree.setup."
+        )
         planned = [{"name": name, "command": command, "cwd": folder} for name, command in wanted.items()]
         for result in checks.run(planned, settings["checks.timeout"], env):
             name = _COMMANDS[result["name"]]
@@ -141,7 +147,7 @@ def _in_fresh_worktree(
                 detail="ran out of time" if result["exitCode"] is None else f"exit {result['exitCode']}",
                 exit_code=result["exitCode"],
                 output="" if result["passed"] else result["output"],
-                remedy="" if result["passed"] else f"Make this pass, and commit: {result['command']}",
+                remedy="" if result["passed"] else f"Make this pass, and commit: {result['command']}{hint}",
             )
         if report := next(filter(os.path.exists, reports), reports[0] if settings["checks.coverage_file"] else ""):
             found["coverage"] = _coverage(report, os.path.relpath(report, folder), settings["checks.min_coverage"])

@@ -89,6 +89,8 @@ def post_commit(call: Call) -> bool:
 def post_merge(call: Call) -> bool:
     for issue, removal in landing.notice(call.repo, store.read(call.repo), call.repo.branches()):
         call.say(f"issue {issue.number} is merged, and now closed.")
+        if doubt := landing.doubt(issue):
+            call.say(doubt)
         if removal and not removal.removed:
             call.say(f"{removal.path} is kept: {removal.reason}")
     notes.refresh(call.repo)

@@ -33,6 +33,12 @@ def notice(repo: Repo, snapshot: Snapshot, tips: dict[str, str]) -> list[tuple[I
     ]
 
 
+def doubt(issue: Issue) -> str:
+    """What to warn of when an issue has just been closed."""
+    gate = issue.certificate and issue.certificate.gate
+    return f"issue {issue.number} was merged although it fails its gate." if gate and not gate.passed else ""
+
+
 def _merging_changes_nothing(git: Git, pairs: list[tuple[str, str]]) -> set[tuple[str, str]]:
     """Two git processes, however many pairs of base and tip there are."""
     commits = sorted({commit for pair in pairs for commit in pair})

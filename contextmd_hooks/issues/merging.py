@@ -90,7 +90,10 @@ def _merge_commit(repo: Repo, issue: Issue, base: str, base_tip: str) -> str:
     tree, *conflicts = merged.stdout.decode(errors="replace").splitlines() or [""]
     if merged.returncode:
         where = f"in {text.line(', '.join(conflicts), 200)}" if conflicts else f"({complaint(merged)})"
-        raise Rejected(f"it conflicts with {base} {where}; its work is on {issue.branch}")
+        raise Rejected(
+            f"it conflicts with {base} {where}; its work is on {issue.branch}. "
+            f"Merge {base} into that, in the worktree from: context-md subagent spawn {issue.number}"
+        )
     message = f"Merge {issue.branch}\n\n{issue.title}\n".encode()
     signed = ["-S"] if repo.git.ask("config", "--bool", "commit.gpgSign") == "true" else []
     return repo.committing()("commit-tree", *signed, "-p", base_tip, "-p", issue.head, tree, stdin=message)

@@ -163,6 +163,8 @@ class Issue(Stored):
     claim: Optional[Claim] = None
     # Completed by `run --merge`, which has yet to merge it.
     awaiting_merge: bool = False
+    # The log of the run that gave up on it, until it is next claimed.
+    set_aside: str = ""
     gate: Optional[Gate] = None
     certificate: Optional[Certificate] = None
 

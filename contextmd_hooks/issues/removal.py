@@ -9,7 +9,7 @@ import fnmatch
 import hashlib
 import os
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..core import clock, files, paths, text
 from ..core.errors import Error
@@ -33,6 +33,9 @@ class Removal:
     path: str
     removed: bool
     reason: str = ""
+    # After --force: the commit that holds its uncommitted work, and the files that it could not hold.
+    snapshot: str = ""
+    lost: list[str] = field(default_factory=list)
 
 
 def ignored_files(folder: str) -> dict[str, str]:
@@ -88,9 +91,7 @@ def reason_to_keep(repo: Repo, issue: Issue | None, worktree: Worktree) -> str:
     if not git.branch() and not git.ask("for-each-ref", "--count=1", "--contains", "HEAD", "refs/heads/"):
         return "it has commits on a detached HEAD"
     head = git.resolve("HEAD")
-    vouched = issue and (
-        (issue.certificate and issue.certificate.commit == head) or (issue.status == REVIEW and issue.head == head)
-    )
+    vouched = issue and (branches.is_merged(repo, issue, head) or (issue.status == REVIEW and issue.head == head))
     if issue is None or (not vouched and branches.adds_to(repo, head, repo.base_of(issue)[1])):
         return f"it has commits that are not merged into {worktree.base}"
     return ""
@@ -99,12 +100,13 @@ def reason_to_keep(repo: Repo, issue: Issue | None, worktree: Worktree) -> str:
 def remove(repo: Repo, issue: Issue | None, worktree: Worktree, force: bool = False) -> Removal:
     """The branch and the worktree's `.agent-context/` are always kept."""
     number = issue.number if issue else worktree.issue
+    saved = snapshot.Snapshot()
     with registry.editing(repo) as known:
         if os.path.exists(worktree.path):
             reason = reason_to_keep(repo, issue, worktree)
             if reason and not force:
                 return Removal(number, worktree.path, False, reason)
-            _keep_our_files(repo, worktree, number, snapshot_too=bool(reason))
+            saved = _keep_our_files(repo, worktree, number, snapshot_too=bool(reason))
         done = repo.git.run("worktree", "remove", *["--force"] * (2 if force else 0), worktree.path)
         if done.returncode and force and os.path.exists(worktree.path):
             shutil.rmtree(worktree.path)
@@ -114,14 +116,14 @@ def remove(repo: Repo, issue: Issue | None, worktree: Worktree, force: bool = Fa
         known.worktrees = [other for other in known.worktrees if other.uid != worktree.uid]
     if issue and issue.status != CLOSED and issue.claim and issue.claim.clone == repo.clone_id:
         claims.release(repo, issue, "its worktree was removed")
-    return Removal(number, worktree.path, True)
+    return Removal(number, worktree.path, True, snapshot=saved.commit, lost=saved.left_out)
 
 
 def archive_folder(repo: Repo, number: int) -> str:
     return paths.agent_context(repo.root, "archive", f"{number}-{clock.file_stamp()}-{os.urandom(2).hex()}")
 
 
-def _keep_our_files(repo: Repo, worktree: Worktree, number: int, snapshot_too: bool) -> None:
+def _keep_our_files(repo: Repo, worktree: Worktree, number: int, snapshot_too: bool) -> snapshot.Snapshot:
     target = archive_folder(repo, number)
     if os.path.isdir(source := os.path.join(worktree.path, paths.AGENT_CONTEXT)):
         shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True)
@@ -130,9 +132,10 @@ def _keep_our_files(repo: Repo, worktree: Worktree, number: int, snapshot_too: b
     if snapshot_too and os.path.isfile(os.path.join(worktree.path, ".git")):
         try:
             git = Git(worktree.path)
-            snapshot.take(git, f"issue-{os.path.basename(target)}", git.changes())
+            return snapshot.take(git, f"issue-{os.path.basename(target)}", git.changes())
         except Error:
             pass  # the user has said --force, and git cannot read it
+    return snapshot.Snapshot()
 
 
 def archive_files(repo: Repo, issue: Issue) -> bool:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from ..core import fastjson, files, locks, paths
 from ..core.errors import Error
-from ..core.git import OWN_IDENTITY, Git
+from ..core.git import OWN_IDENTITY, Git, complaint
 from ..core.settings import Settings
 from .model import BRANCH, Issue, new_id
 
@@ -16,6 +16,8 @@ from .model import BRANCH, Issue, new_id
 class Repo:
     def __init__(self, folder: str) -> None:
         found = Git(folder).run("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
+        if b"safe.directory" in found.stderr:
+            raise Error(complaint(found).removeprefix("fatal: "))
         if found.returncode:
             raise Error(f"{folder} is not in a git work tree, and issues are stored in git.", "git init")
         top, self.common = map(os.path.normpath, os.fsdecode(found.stdout).splitlines())

@@ -22,7 +22,7 @@ _VAGUE = re.compile(
 )
 _FILLER = {"it", "is", "are", "be", "the", "a", "should", "must", "everything", "all", "and", "feature", "code", "this"}
 _IMPLICIT = re.compile(
-    r"\b(?:as (?:we |previously )?(?:discussed|agreed|talked about)|like (?:before|last time)|(?:same )?as last time"
+    r"\b(?:(?:as|like(?= we)) (?:we |previously )?(?:discussed|agreed|talked about)|like (?:before|last time)|(?:same )?as last time"
     r"|(?<!let )(?<!lets )(?<!if )(?<!so )(?<!do )you know\b(?= what| the drill| how|\s*[,.]|\s*$)"
     r"|the usual (?:way|thing|place)|per our (?:chat|call|conversation|discussion)|that thing)",
     re.IGNORECASE | re.MULTILINE,

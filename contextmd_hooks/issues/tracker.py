@@ -157,7 +157,7 @@ def approve(repo: Repo, issue: Issue) -> Issue:
 
 
 def closing() -> dict[str, object]:
-    return {"status": CLOSED, "closed_at": clock.stamp(), "claim": None, "awaiting_merge": False}
+    return {"status": CLOSED, "closed_at": clock.stamp(), "claim": None, "awaiting_merge": False, "set_aside": ""}
 
 
 def close(repo: Repo, issue: Issue) -> Issue:
@@ -181,6 +181,7 @@ def describe(snapshot: store.Snapshot, issue: Issue) -> dict[str, object]:
         "parent": parent.number if parent else None,
         "depends_on": [found.number if found else written for found, written in needed],
         "claimed_by": issue.claim.owner if issue.claim else None,
+        "set_aside": bool(issue.set_aside),
         "needs_approval": not issue.vetted,
         "github": issue.github.number if issue.github else None,
         "created_at": issue.created_at,

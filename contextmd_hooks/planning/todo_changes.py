@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
+import re
 
 from ..core import clock, files, paths
 from ..core.errors import Error
@@ -37,6 +38,10 @@ def add(project: str, title: str, touched: tuple[str, ...], body: str) -> Todo:
     return todos.read(path, PENDING)
 
 
+def _undated(name: str) -> str:
+    return re.sub(r"^\d{4}-\d\d-\d\d-|\.md$", "", name).casefold()
+
+
 def _find(project: str, given: str) -> Todo:
     everything, name, part = todos.read_all(project), os.path.basename(given), given.strip().casefold()
     unfinished = [todo for todo in everything if todo.status != COMPLETED]
@@ -44,7 +49,7 @@ def _find(project: str, given: str) -> Todo:
         found = [todo for todo in pool if name in (todo.file, todo.file[:-3])]
         found = found or [todo for todo in pool if todo.title.casefold() == part]
         found = found or [
-            todo for todo in pool if part and (part in todo.title.casefold() or part in todo.file.casefold())
+            todo for todo in pool if part and (part in todo.title.casefold() or part in _undated(todo.file))
         ]
         if len(found) > 1:
             listing = "\n".join(f"  {todo.file}: {todo.title}" for todo in found[:20])

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 
 from ..core import text
 from ..core.errors import Error, describe
@@ -35,10 +37,22 @@ def claim_next(repo: Repo, tried: set[str], outcome: Outcome) -> Issue | None:
     return exchange.change(repo, edit, outcome)
 
 
+def _unmerged(snapshot: store.Snapshot) -> list[Issue]:
+    """What an earlier run in this clone completed. Another clone may be merging its own just now."""
+    waiting = [issue for issue in snapshot.all() if issue.awaiting_merge and issue.status == REVIEW]
+    return [issue for issue in waiting if snapshot.repo.git.resolve(f"refs/heads/{issue.branch}") == issue.head]
+
+
 def outline(run: Run) -> tuple[list[str], list[str]]:
     """The work and the checks, for the user to read first."""
     repo = Repo(run.start_dir)
-    work = [f"#{issue.number} {issue.title}" for issue in takeable(store.read(repo))] or ["no issue is ready"]
+    snapshot = store.read(repo)
+    merges = _unmerged(snapshot) if run.options.merge else []
+    work = [f"merge #{issue.number} {issue.title}" for issue in merges]
+    work += [f"#{issue.number} {issue.title}" for issue in takeable(snapshot)] or ["no issue is ready"]
+    others = sum(issue.status == REVIEW for issue in snapshot.all()) - len(merges)
+    if run.options.merge and others:
+        work.append(f"({text.plural(others, 'issue')} in review, not from this clone's --merge, left for you to merge)")
     if run.options.merge and gate.uncommitted(repo.here.folder):
         work.append("(nothing is merged while this checkout has uncommitted work)")
     if repo.remote:
@@ -67,9 +81,8 @@ class Backlog:
         running: set[Future[None]] = set()
         self._worker.share()
         with ThreadPoolExecutor(self._jobs) as pool:
-            for issue in store.read(self._repo).all():
-                if self._merge and issue.awaiting_merge and issue.status == REVIEW and self._is_ours(issue):
-                    self._guarded(issue, resuming=True)
+            for issue in _unmerged(store.read(self._repo)) if self._merge else ():
+                self._guarded(issue, resuming=True)
             while True:
                 while len(running) < self._jobs and not self._run.stop and (claimed := self._claim_next()):
                     running.add(pool.submit(self._guarded, claimed))
@@ -90,9 +103,17 @@ class Backlog:
         if any(result["status"] == UNFINISHED for result in self._results.values()):
             raise Stop("waiting", "The rest wait for their dependencies. Merge those, and run it again.")
 
-    def _is_ours(self, issue: Issue) -> bool:
-        """Whether an earlier run in this clone completed it. Another clone may be merging its own just now."""
-        return self._repo.git.resolve(f"refs/heads/{issue.branch}") == issue.head
+    def _mark_set_aside(self, issue: Issue) -> None:
+        """The reason may quote a command's output, which is never stored."""
+
+        def edit(draft: store.Draft) -> None:
+            latest = draft.same(issue)
+            if not latest.claim or latest.claim.clone == self._repo.clone_id:
+                latest.set_aside = os.path.relpath(self._run.log_path, self._run.project)
+                draft.put(latest, "set aside")
+
+        with suppress(Error, OSError):
+            store.change(self._repo, edit)
 
     def _claim_next(self) -> Issue | None:
         outcome = Outcome()
@@ -119,6 +140,8 @@ class Backlog:
                 SET_ASIDE,
                 text.line(getattr(error, "fact", "") or describe(error), 500),
             )
+            if not isinstance(error, claims.Taken):
+                self._mark_set_aside(issue)
         finally:
             claims.release(self._repo, issue, str(result["status"]))
             self._worker.share()

@@ -171,7 +171,8 @@ class Job:
         if attempt >= limit:
             del attempts[self._key]  # running the command again gives it a fresh set
         self.journal.save()
-        self.run.note(f"{'warning: ' if attempt >= _WARN_AT_ATTEMPT else ''}attempt {attempt} of {limit} failed: {why}")
+        level, which = "warning: " * (attempt >= _WARN_AT_ATTEMPT), self.label and f" for {self.label}"
+        self.run.note(f"{level}attempt {attempt} of {limit} failed{which}: {why}")
         return Ending(SET_ASIDE, f"{limit} attempts failed. The last: {why}") if attempt >= limit else None
 
     def _wait(self, stream: Stream) -> None:

@@ -58,6 +58,8 @@ def test_a_checkout_with_uncommitted_work_is_never_changed_and_a_later_run_merge
     host.script = committing("echo x > new")
     assert "uncommitted work" in results(run(host, "--issues", "--merge", code=1))[1][1]
     assert (world.git("rev-parse", "HEAD"), world.read("app.py"), shown(world, 1)["status"]) == (head, "mine", "review")
+    assert world.json("status")["set_aside"] == [1] and ".log" in world.cli("issue", "show", 1).stdout
+    assert "merge #1" in world.cli("run", "--issues", "--merge", "--dry-run").stdout
     world.commit()
     assert results(run(host, "--issues", "--merge"))[1][1] == "merged" and len(host.sessions()) == 1
 

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ..support.world import ROOT
 from .helpers import configure, create, shown, spawn, with_remote, worked_on
 
 
@@ -147,3 +148,42 @@ def test_work_that_git_status_hides_keeps_a_worktree(repo, steps):
     create(repo)
     repo.run("sh", "-ec", steps, cwd=spawn(repo, 1))
     assert [done["removed"] for done in repo.json("cleanup", "--all")] == [False]
+
+
+def test_a_forced_removal_says_how_to_get_the_work_back(repo):
+    create(repo)
+    repo.write("notes.txt", "mine", tree := spawn(repo, 1)), repo.write("id_rsa", "key", tree)
+    done = repo.cli("cleanup", "--all", "--force")
+    repo.git(*done.stdout.rpartition(": git ")[2].split(), cwd=(tree := spawn(repo, 1)))
+    assert (tree / "notes.txt").read_text() == "mine" and "not saved: id_rsa" in done.stderr
+
+
+@pytest.mark.parametrize("how", [("--no-ff", "--no-edit"), ("--squash",)])
+def test_work_whose_merge_was_undone_is_kept_and_can_land_again(repo, how):
+    issue, _ = worked_on(repo)
+    before = repo.git("rev-parse", "HEAD")
+    for _ in range(2):
+        repo.cli("subagent", "complete", 1)
+        repo.git("merge", "-q", *how, issue["branch"]), repo.git("commit", "-q", "--allow-empty", "-m", "Land")
+        assert repo.json("status")["merged"] == [1]
+        repo.git("reset", "-q", "--hard", before), repo.cli("issue", "reopen", 1)
+        assert (spawn(repo, 1) / "file1.txt").exists()
+
+
+def test_completing_from_inside_the_worktree(repo):
+    _, tree = worked_on(repo)
+    assert "Give N" in repo.cli("subagent", "complete", code=2).stderr
+    done = repo.run("sh", "-c", '"$0" subagent complete; "$0" status', ROOT / "bin/context-md", cwd=tree, code=2)
+    assert f"cd '{repo.project}'" in done.stdout and "has been removed" in done.stderr
+
+
+def test_a_merge_that_fails_its_gate_is_warned_of(repo):
+    configure(repo, checks={"test": "false"})
+    issue, _ = worked_on(repo)
+    assert "worktree.copy" in repo.cli("validate", 1, "--dod", code=1).stdout
+    repo.git("merge", "-q", issue["branch"])
+    assert "fails its gate" in repo.cli("status").stderr
+
+
+def test_gits_doubt_about_the_owner_is_passed_on(repo):
+    assert "safe.directory" in repo.cli("init", env={"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"}, code=2).stderr

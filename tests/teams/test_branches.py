@@ -1,6 +1,6 @@
 import pytest
 
-from ..issues.helpers import configure, spawn, worked_on
+from ..issues.helpers import clone, configure, create, spawn, worked_on
 
 BRANCH = "issue-1-shared"
 
@@ -77,3 +77,34 @@ def test_a_branch_begun_again_after_a_squash_does_not_go_back_to_the_merged_work
     assert one.json("sync")["branches_pulled"] == [] and (tree / "b").exists()
     one.commit({"c": "1"}, cwd=tree)
     assert one.json("sync")["branches_pushed"] == [BRANCH]
+
+
+def test_a_branch_deleted_after_its_merge_stays_deleted_and_the_team_has_its_gate(pair):
+    one, two = pair
+    one.commit({"a": "1"}, cwd=spawn(one, 1)), one.cli("subagent", "complete", 1), two.cli("sync")
+    two.git("merge", "-q", "--squash", BRANCH), two.commit(), two.git("push", "-q", "origin", "main", f":{BRANCH}")
+    one.git("fetch", "-qp")
+    assert one.json("sync")["branches_pushed"] == []
+    assert two.json("status")["merged"] == [1] and two.json("audit", "certificate", 1)["gate"]["passed"]
+
+
+def test_a_certificate_gets_a_gate_that_arrives_after_the_merge(pair):
+    one, two = pair
+    one.commit({"a": "1"}, cwd=spawn(one, 1)), one.cli("sync"), two.cli("sync"), one.cli("validate", 1, "--dod")
+    two.git("merge", "-q", BRANCH), two.cli("status"), two.cli("sync"), one.cli("sync")
+    assert one.json("audit", "certificate", 1)["gate"]["passed"]
+
+
+def test_after_a_rebase_the_advice_is_to_force_and_not_to_merge(pair):
+    one, _ = pair
+    one.commit({"a": "1"}, cwd=(tree := spawn(one, 1))), one.cli("sync")
+    one.commit({"b": "1"}), one.git("rebase", "-q", "main", cwd=tree)
+    assert "--force-with-lease" in one.json("sync", code=1)["problems"][0]
+    assert "--force-with-lease" in one.cli("subagent", "complete", 1, code=2).stderr
+
+
+def test_work_that_is_renumbered_as_it_is_handed_in_is_pushed_under_its_new_name(pair):
+    one, two = pair
+    create(one, "Theirs"), one.cli("sync"), worked_on(two, title="Ours")
+    assert two.json("subagent", "complete", 2)["issue"] == 3 and "issue-3-ours" in two.git("ls-remote")
+    assert "context-md init" in clone(one, "fresh").cli("issue", "list").stderr

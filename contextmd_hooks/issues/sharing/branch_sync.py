@@ -34,7 +34,7 @@ def sync(repo: Repo, theirs: dict[str, str], outcome: Outcome, *, pull: bool, pu
             if pull and _went(outcome, name, "" if outcome.dry_run else _move(repo, name, here, there)):
                 outcome.branches_pulled.append(name)
             continue
-        if not everything and not there and (_is_copy(repo, name) or _last_shared(repo, name, here) == here):
+        if not everything and not there and _was_there(repo, name, here):
             continue  # it was deleted there
         if (
             _went(outcome, name, _disagreement(repo, issue, here, there, empty))
@@ -55,7 +55,7 @@ def _went(outcome: Outcome, name: str, refusal: str) -> bool:
 
 def _disagreement(repo: Repo, issue: Issue, here: str, there: str, empty: set[str]) -> str:
     """Why a person must choose between the two tips; nothing if ours can replace theirs."""
-    theirs = f"{repo.remote}/{issue.branch}"
+    theirs, force = f"{repo.remote}/{issue.branch}", f"git push --force-with-lease {repo.remote} {issue.branch}"
     shared = _last_shared(repo, issue.branch, here) if there else ""
     if (
         shared
@@ -64,11 +64,13 @@ def _disagreement(repo: Repo, issue: Issue, here: str, there: str, empty: set[st
     ):
         return (
             f"commits that it has were removed on {repo.remote}. To drop them too, on that branch: "
-            f"git rebase --fork-point {theirs}; to put them back: git push --force-with-lease {repo.remote} {issue.branch}"
+            f"git rebase --fork-point {theirs}; to put them back: {force}"
         )
-    if not _gives_way(repo, issue, there, here, empty):
-        return f"it has diverged. To join the two, on that branch: git merge {theirs}"
-    return ""
+    if _gives_way(repo, issue, there, here, empty):
+        return ""
+    if there in repo.git.ask("reflog", "show", "--format=%H", f"refs/heads/{issue.branch}", "--").split():
+        return f"you have rewritten it since it was pushed. To replace the remote's: {force}"
+    return f"it has diverged. To join the two, on that branch: git merge {theirs}"
 
 
 def _claimed_elsewhere(repo: Repo, issue: Issue) -> str:
@@ -88,6 +90,10 @@ def _is_copy(repo: Repo, name: str) -> bool:
     return repo.git.ask("reflog", "show", "-1", "--format=%gs", f"refs/heads/{name}", "--") == _PULLED
 
 
+def _was_there(repo: Repo, name: str, here: str) -> bool:
+    return _is_copy(repo, name) or here == remote.last_pushed(repo, name) or here == _last_shared(repo, name, here)
+
+
 def _follows(repo: Repo, issue: Issue, here: str, there: str, empty: set[str]) -> bool:
     return _gives_way(repo, issue, here, there, empty) or bool(there and _is_copy(repo, issue.branch))
 
@@ -96,12 +102,11 @@ def _gives_way(repo: Repo, issue: Issue, old: str, new: str, empty: set[str]) ->
     """Whether nothing is lost by moving a branch from `old` to `new`. A merged commit lives on in the base."""
     if not old or not new:
         return not old
-    merged = issue.certificate.commit if issue.certificate else ""
     if repo.git.succeeds("merge-base", "--is-ancestor", old, new):
         return True
     if old in empty:  # but a branch that was begun again does not go back to its merged work
-        return new != merged
-    return old == merged and not repo.git.succeeds("merge-base", "--is-ancestor", new, old)
+        return not (issue.certificate and issue.certificate.commit == new)
+    return branches.is_merged(repo, issue, old) and not repo.git.succeeds("merge-base", "--is-ancestor", new, old)
 
 
 def _move(repo: Repo, name: str, old: str, new: str) -> str:
@@ -127,8 +132,8 @@ def push_one(repo: Repo, issue: Issue, commit: str) -> None:
     refusal = remote.push_branch(repo, issue.branch, commit)
     if "[rejected]" in refusal and (there := remote.tip_of(repo, issue.branch)):
         remote.fetch_branches(repo, [issue.branch])
-        if _gives_way(repo, issue, there, commit, branches.untouched(repo, [there])):
-            refusal = remote.push_branch(repo, issue.branch, commit, there)
+        refusal = _disagreement(repo, issue, commit, there, branches.untouched(repo, [there]))
+        refusal = refusal or remote.push_branch(repo, issue.branch, commit, there)
     if refusal:
         raise Error(
             f"The gate passed, but {issue.branch} could not be pushed: {refusal}",

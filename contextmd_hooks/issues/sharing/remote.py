@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ...core import text
+from ...core import files, text
 from ...core.errors import Error
 from ...core.git import Git, complaint
 from ..repo import Repo
@@ -83,4 +83,12 @@ def push_branch(repo: Repo, name: str, commit: str, replacing: str = "") -> str:
     # Not under LC_ALL=C: the project's hooks and checks run in this push.
     hooked = repo.git.using(**{SYNCING: "1"})
     done = hooked.run("push", "--quiet", *lease, repo.remote, f"{commit}:refs/heads/{name}", timeout=3600)
-    return complaint(done) if done.returncode else ""
+    if done.returncode:
+        return complaint(done)
+    files.write_atomic(repo.private("pushed", name), commit.encode(), durable=False)
+    return ""
+
+
+def last_pushed(repo: Repo, name: str) -> str:
+    """What we last pushed to a branch. Git's own record of that goes with `fetch --prune`."""
+    return files.read_text(repo.private("pushed", name)) or ""

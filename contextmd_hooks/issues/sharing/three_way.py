@@ -46,6 +46,9 @@ def merge(ancestor: Issue | None, our_copy: Issue, their_copy: Issue) -> tuple[I
             disagreements.append(Disagreement(their_copy.number, name, theirs[name], ours[name]))
     if ours["body"] != theirs["body"]:
         merged["dependencies"] = (ours if merged["body"] == ours["body"] else theirs)["dependencies"]
+    if (certificate := merged["certificate"]) and not certificate["gate"]:  # whoever merged had not heard of the gate
+        gates = (side["gate"] for side in (ours, theirs) if side["gate"])
+        certificate["gate"] = next((gate for gate in gates if gate["commit"] == certificate["commit"]), None)
     return Issue.model_validate(merged), disagreements
 
 
