@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import os
 import shutil
+from typing import Any
 
 import click
 
-from ..core import launcher
+from ..core import launcher, paths
 from ..core.errors import Error
 from ..core.fastjson import objects
 from . import statusline_setup
@@ -16,16 +18,31 @@ from .options import Command
 from .output import say, warn
 
 
+def _listed(program: str) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """Our plugin and our marketplace, as Claude Code has them."""
+    plugins = objects(json.loads(call(program, "plugin", "list", "--json")))
+    markets = objects(json.loads(call(program, "plugin", "marketplace", "list", "--json")))
+    return [p for p in plugins if p.get("id") == PLUGIN], [m for m in markets if m.get("name") == "contextmd"]
+
+
+def _came_from_a_marketplace(program: str) -> bool:
+    """Whether this copy is installed already, by a route that Claude Code keeps up to date."""
+    plugins, markets = _listed(program)
+    sources = {os.path.realpath(str(market.get("installLocation"))) for market in markets}
+    copies = {os.path.realpath(str(plugin.get("installPath"))) for plugin in plugins}
+    ours = os.path.realpath(paths.data_dir("plugin"))
+    return bool(plugins) and ours not in sources and os.path.realpath(paths.plugin_files()) in sources | copies
+
+
 def _unregister(program: str) -> bool:
     """Remove the plugin and its marketplace; say whether either was there."""
-    plugins = [p for p in objects(json.loads(call(program, "plugin", "list", "--json"))) if p.get("id") == PLUGIN]
+    plugins, markets = _listed(program)
     for plugin in plugins:
         if plugin.get("scope", "user") == "user":
             call(program, "plugin", "uninstall", PLUGIN)
-    markets = objects(json.loads(call(program, "plugin", "marketplace", "list", "--json")))
-    if listed := any(market.get("name") == "contextmd" for market in markets):
+    if markets:
         call(program, "plugin", "marketplace", "remove", "contextmd")
-    return bool(plugins) or listed
+    return bool(plugins or markets)
 
 
 @click.command(cls=Command, example="context-md install")
@@ -34,15 +51,20 @@ def _unregister(program: str) -> bool:
 def install(claude: str, statusline: bool) -> None:
     """Register this copy of the plugin with Claude Code, replacing any earlier one."""
     program = find(claude)
-    root = launcher.assemble()
-    # Claude Code keeps its cached copy while the version number is the same, so start afresh.
-    _unregister(program)
-    call(program, "plugin", "marketplace", "add", root)
-    call(program, "plugin", "install", PLUGIN)
+    if _came_from_a_marketplace(program):
+        root = paths.plugin_files()
+        say("contextmd is already installed from its marketplace, and is left so.")
+    else:
+        root = launcher.assemble()
+        # Claude Code keeps its cached copy while the version number is the same, so start afresh.
+        _unregister(program)
+        call(program, "plugin", "marketplace", "add", root)
+        call(program, "plugin", "install", PLUGIN)
+        say("contextmd is installed. It is active in every Claude Code session started from now on.")
     fixed_path = launcher.ensure(root)
     if statusline:
         statusline_setup.add(fixed_path)
-    say("contextmd is installed. It is active in every Claude Code session started from now on.")
+        say("The status line is set up.")
     if not shutil.which("context-md"):
         try:
             say(launcher.add_to_path(root))
@@ -55,6 +77,6 @@ def install(claude: str, statusline: bool) -> None:
 def uninstall(claude: str) -> None:
     """Remove the plugin and its status line from Claude Code. Handoffs, queues and settings are kept."""
     was_there = _unregister(find(claude))
-    say("contextmd is uninstalled." if was_there else "contextmd was not installed.")
+    say("contextmd is uninstalled. Restart any session that is open." if was_there else "contextmd was not installed.")
     statusline_setup.remove()
     launcher.remove()

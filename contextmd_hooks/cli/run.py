@@ -29,7 +29,12 @@ class _PassingOn(Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         cut = args.index("--") if "--" in args else len(args)
         ctx.meta["passed on"] = args[cut + 1 :]
-        return super().parse_args(ctx, args[:cut])
+        try:
+            return super().parse_args(ctx, args[:cut])
+        except click.NoSuchOption as error:
+            raise click.UsageError(
+                f"{error.format_message()}\nClaude Code's own options go after a lone --.", ctx
+            ) from None
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
         return [*super().collect_usage_pieces(ctx), "[-- CLAUDE ARGUMENTS]"]
@@ -84,6 +89,8 @@ def run(
         raise click.UsageError("--issues takes neither a TASK nor --until: each issue's gate says when it is done.")
     if not issues and (chosen["merge"] or chosen["jobs"] > 1):
         raise click.UsageError("--jobs and --merge go with --issues.")
+    if not chosen["until"] and keywords.split_until(task)[1]:
+        raise click.UsageError('--until is inside TASK, where it checks nothing. Write: run "TASK" --until "COMMAND"')
     arguments = ctx.meta["passed on"]
     sessions.check_arguments(arguments)
     settings = Settings(project())

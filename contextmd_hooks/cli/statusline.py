@@ -44,7 +44,9 @@ def _ours(event: Event) -> str:
             state.window = window
     quota.record(session, event.data.get("rate_limits"))
 
-    counted = transcript.total(fastjson.mapping(context.get("current_usage")))
+    tokens = transcript.total(fastjson.mapping(context.get("current_usage")))
+    counted = transcript.Count(tokens, version=event.data.get("version"))
+    session.state.model = str(fastjson.mapping(event.data.get("model")).get("id") or session.state.model)
     now = usage.measure(session.transcript, session.settings, session.start_dir, session.state, known=counted)
     parts = [f"context {'~' if now.estimated and now.tokens else ''}{now.percent_left}% left"]
     if loop := loop_state.active(session):

@@ -1,4 +1,4 @@
-"""Starting, finding and ending other processes, on POSIX and on Windows."""
+"""Starting, signalling and ending other processes, on POSIX and on Windows."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 
-from . import paths
+from . import paths, process_info
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,15 +50,6 @@ def on_termination(handle: Callable[[int], None]) -> None:
             signal.signal(getattr(signal, name), lambda number, _: handle(number))
 
 
-def in_foreground_of(pid: int, terminal: str) -> bool:
-    """Whether keys typed at the terminal device go to this process."""
-    if os.path.isdir("/proc/self"):
-        stat = _proc(pid, "stat").rpartition(") ")[2].split()
-        return len(stat) > 5 and stat[0] != "T" and stat[2] == stat[5] and int(stat[4]) == os.stat(terminal).st_rdev
-    stat = _output(["ps", "-o", "pgid=", "-o", "tpgid=", "-o", "tty=", "-p", str(pid)]).split()
-    return len(stat) == 3 and stat[0] == stat[1] and terminal.endswith(stat[2])
-
-
 def interrupt_group(pid: int) -> None:
     """Ctrl-C for a group, which lets its programs clean up."""
     try:
@@ -81,50 +72,11 @@ def kill_group(pid: int) -> None:
 
 
 def kill_marked(variable: str) -> None:
-    """End the processes that left their group but still carry `NAME=value`. Only /proc shows them."""
+    """End the processes that left their group but still carry `NAME=value`."""
     if sys.platform == "linux":
         for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
-            if variable in _proc(pid, "environ").split("\0"):
+            if variable in process_info.environment(pid):
                 try:
                     os.kill(pid, signal.SIGKILL)
                 except OSError:
                     pass
-
-
-def alive(pid: int) -> bool:
-    if not 0 < pid < 2**31:
-        return False
-    if sys.platform == "win32":  # os.kill(pid, 0) would send it Ctrl-C
-        return f'"{pid}"' in _output(["tasklist", "/FO", "CSV", "/NH", "/FI", f"PID eq {pid}"])
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return False
-    except PermissionError:
-        return True
-    return not _proc(pid, "stat").rpartition(") ")[2].startswith("Z")
-
-
-def command_line(pid: int) -> list[str]:
-    """A process's arguments. Without /proc, one that holds a space comes back as several."""
-    if os.path.isdir("/proc/self"):
-        return _proc(pid, "cmdline").split("\0")[:-1]
-    if sys.platform == "win32":
-        query = f"(Get-CimInstance Win32_Process -Filter 'ProcessId={pid}').CommandLine"
-        return _output(["powershell", "-NoProfile", "-Command", query]).split()
-    return _output(["ps", "-ww", "-o", "args=", "-p", str(pid)]).split()
-
-
-def _proc(pid: int, name: str) -> str:
-    try:
-        with open(f"/proc/{pid}/{name}", "rb") as file:
-            return os.fsdecode(file.read())
-    except OSError:
-        return ""
-
-
-def _output(argv: list[str]) -> str:
-    try:
-        return os.fsdecode(subprocess.run(argv, capture_output=True, timeout=10, check=False).stdout)
-    except (OSError, subprocess.TimeoutExpired):
-        return ""

@@ -5,8 +5,8 @@ from __future__ import annotations
 import time
 
 from ..core.protocol import Answer, Event, serve
-from ..session import keywords, speech
-from ..session.state import ASKED, FRESH_SECONDS, Session
+from ..session import keywords, loop_state, speech
+from ..session.state import ASKED, CLOSED, FRESH_SECONDS, Session
 
 
 def handle(event: Event) -> Answer | None:
@@ -29,6 +29,8 @@ def handle(event: Event) -> Answer | None:
         answer.add(loop.on_prompt(session, event, prompt, typed))
     if typed:
         answer.add(_new_work(session, prompt, event.text("prompt_id")))
+        if mode := keywords.lacks_colon(prompt):
+            answer.add(Answer(user=f'contextmd: no loop was started. For one, begin with "{mode}:".'))
     return answer if answer.user or answer.model else None
 
 
@@ -72,6 +74,8 @@ def _new_work(session: Session, prompt: str, turn: str) -> Answer | None:
         return None
     with session.edit() as state:
         answer = Answer(model=state.model_note)
+        if state.pending and state.wrap == CLOSED and not loop_state.active(session):  # they were told otherwise
+            answer.user = 'contextmd: /clear now starts afresh. To carry the work over, say "handoff" first.'
         state.model_note, state.pending, state.hinted = "", False, state.hinted or hint
         state.clearing, state.joined_in = "", True
         if turn and turn != state.wrap_turn:

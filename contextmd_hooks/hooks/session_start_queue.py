@@ -37,6 +37,8 @@ def handle(event: Event) -> Answer | None:
 
 
 def _start(session: Session, event: Event, source: str, waking: bool) -> Answer | None:
+    if waking and host.attended():
+        _note_the_command_line(session)
     if waking and (source not in ("startup", "clear") or not host.attended()):
         return None
     if source == "compact":
@@ -60,6 +62,15 @@ def _start(session: Session, event: Event, source: str, waking: bool) -> Answer 
         prune.daily()
         return Answer(wake=decision.wake)
     return Answer(model=decision.model, user=decision.user) if decision.model or decision.user else None
+
+
+def _note_the_command_line(session: Session) -> None:
+    """Left to the waking hook, which nobody waits for."""
+    from ..session import launch_args
+
+    if (flag := launch_args.autocompact(launch_args.current())) != session.state.compact_flag:
+        with session.edit() as stored:
+            stored.compact_flag = flag
 
 
 def _decide(session: Session, event: Event, source: str) -> Decision:

@@ -46,7 +46,7 @@ def _queue(session: Session, arguments: str) -> Answer:
         is_global, rest = True, _split(rest)[1]
     target = Queue(paths.global_queue() if is_global else paths.project_queue(session.project))
 
-    if verb in ("", "list") and not rest:
+    if verb in ("", "list", "ls", "show", "status") and not rest:
         shown = target if is_global else Queue.of(session.project)
         return Answer(reply=f"contextmd: {shown.listing(session.start_dir)}")
     if verb == "next" and not rest:

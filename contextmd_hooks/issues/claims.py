@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from ..core import clock, process
+from ..core import clock, process_info
 from ..core.errors import Error
 from . import store
 from .model import CLOSED, IN_PROGRESS, OPEN, Claim, Issue
@@ -28,7 +28,7 @@ class Taken(Error):
 
 
 def is_dead(repo: Repo, claim: Claim) -> bool:
-    if claim.pid and claim.clone == repo.clone_id and not process.alive(claim.pid):
+    if claim.pid and claim.clone == repo.clone_id and not process_info.alive(claim.pid):
         return True
     return "" < claim.expires < clock.stamp()
 

@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..core import commands, files, paths, process
+from ..core import commands, files, paths, process_info
 from ..core.errors import Error
 from ..core.git import Git
 from ..core.settings import Settings
@@ -39,7 +39,7 @@ def free_slot(repo: Repo, known: registry.Registry) -> int:
     taken = {worktree.slot for worktree in known.worktrees}
     for folder in repo.checkouts():
         if gate := _GATE.fullmatch(os.path.basename(folder)):
-            if process.alive(int(gate[2])):
+            if process_info.alive(int(gate[2])):
                 taken.add(int(gate[1]))
             elif os.path.exists(os.path.join(folder, paths.AGENT_CONTEXT, "gate")) or not os.path.exists(folder):
                 _discard(repo, folder)  # its gate was killed

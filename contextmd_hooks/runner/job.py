@@ -163,7 +163,12 @@ class Job:
             return None
         if loop.active and not crash and not stream.error and not loop.lastStop and stream.replies:
             raise no_hooks(self.start_dir)
-        return self._failed(loop.message or crash or stream.error or "the session ended before the loop did.")
+        why = loop.message or crash or stream.error or "the session ended before the loop did."
+        failed = [result for result in loop.lastVerification.get("results", ()) if not result["passed"]]
+        for result in failed[:1]:
+            ending = text.line(result["output"].strip().rpartition("\n")[2], 150)
+            why += f" At the last check, {result['summary']}{ending and ': ' + ending}"
+        return self._failed(why)
 
     def _failed(self, why: str) -> Ending | None:
         attempts, limit = self.journal.data.attempts, self.run.settings["executor.max_task_attempts"]

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 
 from ..core import log
-from ..session import host, speech, stall, usage
+from ..session import host, speech, stall, transcript, usage
 from ..session.state import Session
 from .run import Activity, Run, Stop
 from .stream import Stream
@@ -60,7 +60,9 @@ class Watcher:
     def _show(self, stream: Stream) -> None:
         if stream.tokens != self._tokens:
             self._tokens, state = stream.tokens, Session(self._session.id).state
-            now = usage.measure("", self._run.settings, self._session.start_dir, state, known=stream.tokens)
+            now = usage.measure(
+                "", self._run.settings, self._session.start_dir, state, known=transcript.Count(stream.tokens)
+            )
             self._activity.used = 1 - now.left / 100
         if stream.action and stream.action != self._activity.action:
             self._activity.action = stream.action

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from ..core import files, locks, log, paths, process, text
+from ..core import files, locks, log, paths, process_info, text
 from ..core.protocol import Answer
 from ..core.record import Record
 from ..core.redact import redact
@@ -84,7 +84,12 @@ def worker_of(queue: Queue, asking: Session | None) -> str:
     other = files.read_text(os.path.join(paths.run_dir(queue.path), "pipeline"))
     if other and not (asking and asking.id == other):
         session = Session(other)
-        if (loop := loop_state.active(session)) and loop.item and not loop.stale and process.alive(session.state.pid):
+        if (
+            (loop := loop_state.active(session))
+            and loop.item
+            and not loop.stale
+            and process_info.alive(session.state.pid)
+        ):
             return "a pipeline loop"
     return ""
 
@@ -172,5 +177,5 @@ def recover(previous: Session | None) -> None:
     for name in paths.entries(receipts_dir()):
         path = os.path.join(receipts_dir(), name)
         pid = Receipt.load(path).pid if name.endswith(".json") else 0
-        if (previous and path == previous.receipt) or (pid and not process.alive(pid)):
+        if (previous and path == previous.receipt) or (pid and not process_info.alive(pid)):
             put_back(path)

@@ -46,6 +46,12 @@ def mode_request(prompt: str, aliases: Callable[[], dict[str, str]]) -> tuple[st
     return (mode, rest.strip()) if mode else None
 
 
+def lacks_colon(prompt: str) -> str:
+    """The mode, if the prompt has all of a loop but the colon."""
+    word = prompt[:40].lstrip().partition(" ")[0].lower()
+    return word if word in KEYWORD_MODES and split_until(prompt)[1] else ""
+
+
 def resolve_alias(word: str, aliases: dict[str, str]) -> str:
     return next((mode.lower() for alias, mode in aliases.items() if alias.rstrip(":").lower() == word.lower()), "")
 
@@ -82,12 +88,14 @@ def _words(prompt: str) -> list[str]:
     return [w for w in "".join(c if c.isalnum() else " " for c in prompt.lower()).split() if w != "please"]
 
 
-def _without_loop(prompt: str, aliases: Callable[[], dict[str, str]], wanted: tuple[str, ...]) -> bool:
+def _without_loop(
+    prompt: str, aliases: Callable[[], dict[str, str]], wanted: tuple[str, ...], also: tuple[str, ...] = ()
+) -> bool:
     """Whether the prompt is one of `wanted`, give or take "the loop" or a mode's name."""
     words = _words(prompt)
     if not any(phrase.split()[0] in words for phrase in wanted):
         return False
-    filler = {"the", "loop", "mode", *KEYWORD_MODES, *(alias.lower() for alias in aliases()), *MODES}
+    filler = {"the", "loop", "mode", *also, *KEYWORD_MODES, *(alias.lower() for alias in aliases()), *MODES}
     rest = [word for word in words if word not in filler]
     return " ".join(rest) in wanted or (len(set(rest)) == 1 and rest[0] in wanted)
 
@@ -120,7 +128,7 @@ def _in_prose(word: str, prompt: str) -> bool:
 
 
 def is_continue(prompt: str, aliases: Callable[[], dict[str, str]] = dict) -> bool:
-    return _without_loop(prompt, aliases, _CONTINUE)
+    return _without_loop(prompt, aliases, _CONTINUE, ("ok", "okay", "yes", "thanks", "now", "and"))
 
 
 def handoff_request(prompt: str) -> str | None:

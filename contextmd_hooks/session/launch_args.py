@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..core import process
-from . import host
+from ..core import process_info
+from . import compaction, host
 
 _MANY_VALUES = """--add-dir --allowedTools --allowed-tools --betas --disallowedTools --disallowed-tools --file
     --mcp-config --tools --channels"""
@@ -16,7 +16,7 @@ _ONE_VALUE = """--agent --agents --append-system-prompt --append-system-prompt-f
 
 def current() -> list[str]:
     """The arguments that this session's Claude Code was started with."""
-    argv = process.command_line(host.pid()) if host.pid() else []
+    argv = process_info.command_line(host.pid()) if host.pid() else []
     script = next((i for i, word in enumerate(argv[:4]) if "claude" in word.lower()), None)
     return [] if script is None else argv[script + 1 :]
 
@@ -40,3 +40,13 @@ def has_prompt(arguments: list[str]) -> bool:
 def values_of(option: str, arguments: list[str]) -> list[str]:
     joined = [word.partition("=")[2] for word in arguments if word.startswith(option + "=")]
     return joined + [value for name, value in zip(arguments, arguments[1:]) if name == option]
+
+
+def autocompact(arguments: list[str]) -> int:
+    """The window that `--autocompact` sets, which may be written 500000, 500k, 500 or 0.5M; 0 without it."""
+    given = "".join(values_of("--autocompact", arguments)[-1:]).lower()
+    try:
+        tokens = int(float(given.rstrip("km")) * {"k": 1_000, "m": 1_000_000}.get(given[-1:], 1))
+    except (ValueError, OverflowError):
+        return compaction.AUTO if given == "auto" else 0
+    return tokens * 1_000 if tokens <= 1_000 else tokens

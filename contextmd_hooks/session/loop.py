@@ -7,7 +7,7 @@ import time
 from ..core import clock, files, paths, text
 from ..core.errors import Error
 from ..core.protocol import Answer, Event, valid_session_id
-from . import keywords, loop_state, loop_text, speech, transcript
+from . import keywords, loop_state, loop_text, speech, transcript, wakeups
 from .loop_state import INTERRUPTED, Loop
 from .state import Session
 
@@ -141,6 +141,17 @@ def was_interrupted(session: Session, loop: Loop) -> bool:
     rows = transcript.backwards(session.transcript, (speech.INTERRUPTED.encode(),), loop.transcriptOffset)
     said = (words for _, row in rows if row.get("type") == "user" for words in transcript.texts(transcript.blocks(row)))
     return any(words.startswith(speech.INTERRUPTED) for words in said)
+
+
+def cancel_is_held(session: Session, since: int) -> bool:
+    """Claude Code keeps a slash command, or anything typed during a check, until the turn ends, and a loop's does not."""
+    held = [] if session.state.run else transcript.held_prompts(session.transcript, since)
+    typed = (p for p in held if not speech.is_machine_text(p) and not wakeups.is_scheduled(session, p))
+    return any(
+        speech.slash_command(prompt)[0] == "contextmd:cancel"
+        or keywords.is_cancel(prompt, lambda: session.settings["loop.aliases"])
+        for prompt in typed
+    )
 
 
 def pause_after_interrupt(loop: Loop) -> Answer:

@@ -23,13 +23,15 @@ def handle(session: Session, event: Event) -> Answer | None:
         loop.lastStop = loop_state.stop_key(event)
         early = _without_judging(session, event, loop)
         loop_state.save(session, loop)
-    if early:
+    if early := early or _held_cancel(session, loop):
         return early
 
     # Checks can take minutes, and a cancel must get through meanwhile, so the lock is not held.
     reply = event.text("last_assistant_message")
     tree = _tree_key(loop) if loop.failureKey else ""
     found = verdict.judge(session, loop, reply)
+    if not found.ending and (cancelled := _held_cancel(session, loop)):
+        return cancelled
     _count_failure(loop, found, tree)
 
     with session.lock():
@@ -74,6 +76,11 @@ def _without_judging(session: Session, event: Event, loop: Loop) -> Answer | Non
         loop.waiting = SUBAGENT
         return Answer()
     return None
+
+
+def _held_cancel(session: Session, loop: Loop) -> Answer | None:
+    ended = loops.cancel(session) if loops.cancel_is_held(session, loop.transcriptOffset) else None
+    return Answer(user=f"contextmd: {ended.progress()} is cancelled.") if ended else None
 
 
 def _tree_key(loop: Loop) -> str:

@@ -91,9 +91,13 @@ def _mention_recent(session: Session) -> Answer:
 def compacted(session: Session) -> Answer:
     monitor.rearm(session)
     with session.edit() as state:
-        state.counts_from = files.size(session.transcript)
+        state.counts_from, early, state.surprised_at = files.size(session.transcript), state.surprised_at, 0
     active = loop_state.active(session)
     looping = loop.reintroduce(session, active) if active else Answer()
+    if early:
+        fix = f"context-md config --global context.max_tokens {early // 10_000 * 10_000}"
+        news = f"Claude Code compacted sooner than expected, after {early:,} tokens"
+        looping.add(Answer(user=f"contextmd: {news}. If it does so again: {fix}"))
     if not os.path.exists(session.state.handoff):
         return looping
     saved = form.read(session.state.handoff)

@@ -30,6 +30,10 @@ class State(Record):
     pid = 0
     model = ""
     window = 0
+    # Claude Code's --autocompact, in tokens.
+    compact_flag = 0
+    # The count at a compaction that came well before it was expected.
+    surprised_at = 0
     # Started by `context-md run`, which arms the loop and supplies the fresh contexts.
     run = False
     # Which of the two SessionStart hooks have seen the current start.

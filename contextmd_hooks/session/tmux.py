@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 
-from ..core import files, log, paths, process
+from ..core import files, log, paths, process, process_info
 from ..core.errors import Error
 from . import host, launch_args, speech, transcript
 from .state import Session
@@ -42,7 +42,7 @@ def main() -> None:
     calm = 0
     try:
         # A prompt, a cancel or the session's end withdraws the ticket.
-        while (session := Session(session_id)).state.clearing == ticket and process.alive(host.pid()):
+        while (session := Session(session_id)).state.clearing == ticket and process_info.alive(host.pid()):
             if time.monotonic() > deadline:
                 raise Error("the prompt was never free")
             ready = _turn_is_over(session.transcript, int(offset)) and _draft(pane, session.start_dir) == ""
@@ -79,7 +79,7 @@ def _turn_is_over(path: str, offset: int) -> bool:
 def _draft(pane: str, start_dir: str) -> str | None:
     """What is typed at Claude Code's prompt; None if keys sent to the pane would go anywhere else."""
     facts = _tmux("display", "-p", "-t", pane, "#{pane_tty} #{cursor_y} #{pane_in_mode}#{pane_synchronized}").split()
-    if len(facts) != 3 or facts[2] != "00" or not process.in_foreground_of(host.pid(), facts[0]):
+    if len(facts) != 3 or facts[2] != "00" or not process_info.in_foreground_of(host.pid(), facts[0]):
         return None
     styled = _tmux("capture-pane", "-p", "-e", "-t", pane).split("\n")
     rows, at = [_STYLE.sub("", row) for row in styled], int(facts[1])

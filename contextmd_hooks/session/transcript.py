@@ -85,19 +85,22 @@ def total(usage: dict[str, Any]) -> int:
     return sum([fastjson.count(usage.get(field)) for field in _TOKEN_FIELDS])
 
 
-def last_count(path: str, stop: int = 0) -> tuple[int | None, int, str]:
-    """The latest token count, the offset of its row, and the model's name.
+class Count:
+    """A token count, where its row is, and the model and the Claude Code that it comes from."""
 
-    With no count since the last compaction, the first is None and the offset is where to
-    estimate from.
-    """
+    def __init__(self, tokens: int | None, offset: int = 0, model: object = "", version: object = "") -> None:
+        self.tokens, self.offset, self.model, self.version = tokens, offset, str(model or ""), str(version or "")
+
+
+def last_count(path: str, stop: int = 0) -> Count:
+    """With no count since the last compaction, `tokens` is None and `offset` is where to estimate from."""
     for offset, row in backwards(path, (b'"usage"', b'"compact_boundary"'), stop):
         if row.get("subtype") == "compact_boundary":
             after = fastjson.count(fastjson.mapping(row.get("compactMetadata")).get("postTokens"))
-            return after or None, offset, ""
+            return Count(after or None, offset, version=row.get("version"))
         if tokens := row_tokens(row):
-            return tokens, offset, str(row["message"].get("model", ""))
-    return None, stop, ""
+            return Count(tokens, offset, row["message"].get("model"), row.get("version"))
+    return Count(None, stop)
 
 
 def compacted_since(path: str, offset: int) -> bool:
@@ -117,6 +120,18 @@ def last_todos(path: str) -> list[dict[str, Any]]:
             if block.get("name") == "TodoWrite":
                 return fastjson.objects(fastjson.mapping(block.get("input")).get("todos"))
     return []
+
+
+def held_prompts(path: str, since: int) -> list[str]:
+    """What the user has typed in mid-turn, and has not taken back."""
+    held, taken_back = [], set()
+    for _, row in backwards(path, (b'"queue-operation"',), since):
+        if row.get("type") == "queue-operation" and isinstance(content := row.get("content"), str):
+            if row.get("operation") == "popAll":
+                taken_back.add(content)
+            elif row.get("operation") == "enqueue" and content not in taken_back:
+                held.append(content)
+    return held
 
 
 def has_reply(path: str, since: int = 0) -> bool:

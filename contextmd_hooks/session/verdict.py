@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..core import clock, text
+from ..core import clock, files, text
 from ..core.errors import Error
 from . import loop_state, loop_text, speech, tasks
-from .loop import suggestion
+from .loop import cancel_is_held, suggestion
 from .loop_state import Loop
 from .state import Session
 
@@ -61,9 +61,11 @@ def _checked(session: Session, loop: Loop) -> Verdict | None:
         return None
     from . import checks
 
+    began = files.size(session.transcript)
+
     def cancelled() -> bool:
         now = loop_state.active(session)
-        return now is None or now.id != loop.id
+        return now is None or now.id != loop.id or cancel_is_held(session, began)
 
     results = []
     for result in checks.run(loop.checks, loop.timeout, give_up=cancelled):

@@ -43,6 +43,6 @@ def leave(folder: str) -> None:
 
 
 def live_sessions(folder: str) -> bool:
-    from ..core import process
+    from ..core import process_info
 
-    return any(name.isdecimal() and process.alive(int(name)) for name in paths.entries(_live_dir(folder)))
+    return any(name.isdecimal() and process_info.alive(int(name)) for name in paths.entries(_live_dir(folder)))

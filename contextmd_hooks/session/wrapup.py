@@ -14,10 +14,13 @@ from . import commit, handoff, host, keywords, loop_state, tmux
 from . import handoff_file as form
 from . import loop as loops
 from .handoff_file import Handoff
-from .monitor import WARN, WRAP_UP
+from .monitor import WARN, WRAP_UP, current
 from .speech import claims_done
 from .state import ASKED, CLOSED, Session
 from .usage import Usage
+
+# A compaction with this much left by our figure, at a count that could be a limit, is no mere large step.
+_WELL_SHORT, _LEAST_LIMIT = 40, 60_000
 
 
 def crossed(session: Session, usage: Usage, before: int, level: int, reply: str | None) -> Answer:
@@ -205,7 +208,11 @@ def rescue(session: Session, event: Event) -> Answer | None:
             state.level, state.level_offset = WRAP_UP, files.size(session.transcript)
         return Answer(reply="contextmd: the work goes on in a fresh context instead.")
     if event.name == "PreCompact":
-        call_off(session)
+        now = current(session)
+        early = event.text("trigger") == "auto" and not session.state.level and not (now.estimated or now.assumed)
+        with session.edit() as state:
+            state.call_off()
+            state.surprised_at = now.tokens if early and now.left > _WELL_SHORT and now.tokens > _LEAST_LIMIT else 0
         handoff.save(session, "before a compaction")
     else:
         handoff.save(session, f"API error ({text.line(str(event.data.get('error') or 'unknown'), 40)})")

@@ -51,3 +51,12 @@ def test_install_and_uninstall(host, source):
     assert "contextmd" not in host.run("plugin", "list", "--json").stdout
     assert "not installed" in world.run(command, "uninstall").stdout
     assert json.loads(world.read(".planning/queue.json")) == ["it's here"]
+
+
+def test_the_status_line_leaves_a_marketplace_install_as_it_is(host):
+    clone = copy_plugin(host.world.folder / "clone")
+    host.run("plugin", "marketplace", "add", clone), host.run("plugin", "install", "contextmd@contextmd")
+    (cached,) = host.world.home.glob(".claude/plugins/cache/contextmd/contextmd/*/bin/context-md")
+    host.world.run("sh", cached, "install", "--statusline")
+    assert json.loads(host.run("plugin", "marketplace", "list", "--json").stdout)[0]["path"] == str(clone)
+    assert "context-md statusline" in (host.world.home / ".claude/settings.json").read_text()

@@ -114,3 +114,14 @@ def test_after_esc_a_prompt_is_not_dragged_back_but_a_mid_turn_one_changes_nothi
     assert "what time" in host.requests[-1].tail
     terminal.type("continue")
     terminal.see("ralph ended")
+
+
+@pytest.mark.parametrize(("words", "check"), [("/contextmd:cancel", "false"), ("stop", "touch checking; sleep 300")])
+def test_a_cancel_that_claude_code_holds_back_still_ends_the_loop(host, terminal, words, check):
+    host.script = lambda request: Reply("A round.") if request.turn % 2 else bash("date +%N >> work; sleep 0.5")
+    terminal.open("--plugin-dir", ROOT)
+    terminal.type(f'ralph: port the ledger --until "{check}"')
+    terminal.until((host.world.project / ("work" if check == "false" else "checking")).exists)
+    terminal.type(words)
+    terminal.see("is cancelled")
+    assert host.world.json("loop", "status") == []

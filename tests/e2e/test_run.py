@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from contextmd_hooks.core import process
+from contextmd_hooks.core import process_info
 
 from ..support.model import ALLOWED, Reply, bash
 from ..support.world import ROOT, copy_plugin, wait_for
@@ -95,7 +95,7 @@ def test_a_queue_survives_a_429_and_a_kill_of_the_session_and_of_the_runner(host
         runner.kill()
         shown = runner.stdout.read().decode()
     assert "retrying in 1 s" in shown and shown.count("failed") == 1 and "killed by signal 9" in shown
-    wait_for(lambda: not process.alive(orphan))
+    wait_for(lambda: not process_info.alive(orphan))
     assert json.loads(world.read(QUEUE)) == ["job three"]
 
     summary = run(host)
@@ -237,3 +237,10 @@ def test_on_a_terminal_there_is_a_live_panel(host):
     assert all(
         words in seen.decode() for words in ("session 1  context", "██████████░", "Bash sleep 1 # [bold]", "$0.")
     )
+
+
+def test_slips_in_typing_a_run_are_named(host):
+    assert "inside TASK" in host.world.cli("run", 'ralph: fix it --until "false"', code=2).stderr
+    assert "lone --" in host.world.cli("run", "fix it", "--permission-mode", "acceptEdits", code=2).stderr
+    summary = run(host, "fix it", "--until", "pytset -q", code=1, env={"CONTEXTMD_EXECUTOR_MAX_TASK_ATTEMPTS": "1"})
+    assert "pytset: command not found" in summary["items"][0]["detail"]

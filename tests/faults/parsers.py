@@ -77,7 +77,7 @@ def from_github(text, _):
 
 def transcript_rows(text, folder):
     path = saved(folder, "t.jsonl", text)
-    return digest.read(path), transcript.last_count(path)
+    return digest.read(path), vars(transcript.last_count(path))
 
 
 def configuration(text, folder):

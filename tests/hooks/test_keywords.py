@@ -180,3 +180,30 @@ def test_a_context_limit_passes_straight_through(session, field, reason):
     assert session.fire("UserPromptSubmit", prompt="cancel", **{field: reason}).silent
     assert session.fire("Stop", via=commands("Stop")[1:], **{field: reason}).silent
     assert (state(session)["active"], state(session)["reinforcement_count"]) == (True, 0)
+
+
+def test_a_loop_without_its_colon_is_pointed_out(session):
+    assert '"ralph:"' in session.fire("UserPromptSubmit", prompt='ralph fix it --until "false"').user
+    assert session.fire("UserPromptSubmit", prompt="ralph is my colleague").silent
+
+
+@pytest.mark.parametrize(("prompt", "meant"), [("ok, keep going", True), ("Thanks. Now continue", True), ("ok", False)])
+def test_continue_as_people_say_it(prompt, meant):
+    assert keywords.is_continue(prompt) == meant
+
+
+@pytest.mark.parametrize(
+    ("operations", "content", "ends"),
+    [
+        (["enqueue"], "/contextmd:cancel", True),
+        (["enqueue", "popAll"], "/contextmd:cancel", False),
+        (["enqueue"], "stop using tabs", False),
+        (["enqueue"], "<task-notification>cancelomc</task-notification>", False),
+    ],
+)
+def test_a_held_prompt_cancels_only_if_the_user_typed_it_and_left_it(session, operations, content, ends):
+    session.fire("UserPromptSubmit", prompt="ralph: port it")
+    for operation in operations:
+        session.row("queue-operation", operation=operation, content=content)
+    session.fire("Stop", last_assistant_message="A round.")
+    assert state(session)["active"] != ends

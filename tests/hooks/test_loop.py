@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from contextmd_hooks.core import process
+from contextmd_hooks.core import process_info
 
 from ..support.world import HOOKS, commands, wait_for
 from .test_keywords import state
@@ -109,7 +109,7 @@ def test_checks_share_one_deadline_and_leave_no_child(world, session):
     world.settings(checks={"build": f"{spawn}; sleep 1.2", "test": f"{spawn}; sleep 1.7", "timeout": 2})
     session.prompt("ralph: fix it")
     assert "ran out of time" in work(session, DONE).model
-    wait_for(lambda: not any(process.alive(int(pid)) for pid in world.read("pids").split()), 10)
+    wait_for(lambda: not any(process_info.alive(int(pid)) for pid in world.read("pids").split()), 10)
 
 
 def test_the_longest_deadline_is_below_the_hooks_timeout():
@@ -126,7 +126,7 @@ def test_a_check_dies_with_a_killed_hook(world, session):
         hook.stdin.flush()
         pid = int(wait_for(lambda: (world.project / "pid").exists() and world.read("pid")))
         os.kill(hook.pid, signal.SIGKILL)
-    wait_for(lambda: not process.alive(pid), 10)
+    wait_for(lambda: not process_info.alive(pid), 10)
 
 
 def test_a_cancel_during_the_checks_wins_and_stays(world, session):

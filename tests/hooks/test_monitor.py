@@ -98,6 +98,43 @@ def test_left_is_measured_against_the_compaction_point(world, window, env, host_
     )
 
 
+def own(name, window):
+    return {"modelSettings": {name: {"autoCompactWindow": window}}}
+
+
+@pytest.mark.parametrize(
+    ("version", "model", "env", "host_settings", "limit"),
+    [
+        ("2.1.339", "claude-opus-5-6", {}, {}, 367_000),
+        ("2.1.337", "claude-opus-5-6", {}, {}, 967_000),
+        ("2.1.358", "claude-opus-4-6[1m]", {}, {}, 967_000),
+        ("2.1.358", "gateway[1m]", {}, {}, 967_000),
+        ("2.1.358", "claude-opus-5-6", {"CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": "50"}, {}, 490_000),
+        ("2.1.358", "claude-opus-5-6", {}, {"autoCompactWindow": 1_000_000}, 967_000),
+        ("2.1.358", "claude-opus-5-6", {}, own("claude-opus-5-6", 500_000), 467_000),
+        ("2.1.358", "us.anthropic.claude-opus-5-6-v1:0", {}, own("claude-opus-5-6", 500_000), 467_000),
+        ("2.1.358", "claude-opus-5-6", {}, own("opus", 500_000), 467_000),
+        ("2.1.358", "claude-opus-5-6", {}, own("claude-opus-5", 500_000), 367_000),
+        ("2.1.358", "claude-opus-5-6", {}, {"autoCompactWindow": 600_000, **own("claude-opus-5-6", "auto")}, 367_000),
+    ],
+)
+def test_the_auto_window_and_each_models_own(world, version, model, env, host_settings, limit):
+    world.write(".claude/settings.json", host_settings, world.home)
+    session = world.session(window=1_000_000, **env)
+    session.replied("x", limit * 4 // 5, version=version)
+    assert f"of {limit:,}" in session.fire("PostToolBatch", model=model).user
+
+
+@pytest.mark.parametrize(
+    ("trigger", "tokens", "told"), [("auto", 275_000, True), ("manual", 275_000, False), ("auto", 700_000, False)]
+)
+def test_a_compaction_that_comes_much_too_soon_is_reported_once(world, trigger, tokens, told):
+    session = world.session(window=1_000_000)
+    session.tool(tokens), session.fire("PreCompact", trigger=trigger)
+    assert ("context.max_tokens 270000" in session.start("compact").user) == told
+    assert not session.start("compact").user
+
+
 def test_error_rows_sidechains_and_other_rows_are_passed_over(session):
     session.replied("real", 150_000)
     session.replied("subagent", 9_000, isSidechain=True)

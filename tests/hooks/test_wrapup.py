@@ -152,3 +152,10 @@ def test_a_project_that_cannot_hold_the_handoff_does_not_lose_it(world, session)
     world.write(".agent-context", "a file in the folder's place")
     session.wrap_up("Build the exporter")
     assert "Build the exporter" in session.clear()[1].model
+
+
+def test_working_on_after_a_wrap_up_says_once_that_clear_no_longer_resumes(session):
+    session.tool(150_000)
+    assert "Run /clear" in session.fire("Stop", last_assistant_message="Notes.").user
+    assert "starts afresh" in session.fire("UserPromptSubmit", prompt="what does it return?").user
+    assert session.fire("UserPromptSubmit", prompt="and why?").silent
