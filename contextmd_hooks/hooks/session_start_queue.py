@@ -37,7 +37,7 @@ def handle(event: Event) -> Answer | None:
 
 
 def _start(session: Session, event: Event, source: str, waking: bool) -> Answer | None:
-    if waking and host.attended():
+    if waking and host.attended() and source in ("startup", "resume"):
         _note_the_command_line(session)
     if waking and (source not in ("startup", "clear") or not host.attended()):
         return None
@@ -66,11 +66,11 @@ def _start(session: Session, event: Event, source: str, waking: bool) -> Answer 
 
 def _note_the_command_line(session: Session) -> None:
     """Left to the waking hook, which nobody waits for."""
-    from ..session import launch_args
+    from ..session import compaction, launch_args
 
     if (flag := launch_args.autocompact(launch_args.current())) != session.state.compact_flag:
         with session.edit() as stored:
-            stored.compact_flag = flag
+            stored.compact_flag, stored.compact_settings = flag, compaction.windows_set(session.start_dir)
 
 
 def _decide(session: Session, event: Event, source: str) -> Decision:
@@ -80,6 +80,8 @@ def _decide(session: Session, event: Event, source: str) -> Decision:
         previous = None
     if previous:  # Claude Code does not repeat these after /clear
         session.state.model, session.state.window = previous.state.model, previous.state.window
+        session.state.compact_flag = previous.state.compact_flag
+        session.state.compact_settings = previous.state.compact_settings
         session.state.followed, session.state.quota = previous.state.followed, previous.state.quota
     if isinstance(model := event.data.get("model"), str) and model != session.state.model:
         session.state.model, session.state.window = model, 0

@@ -83,9 +83,9 @@ def _was_discarded(repo: Repo, tip: str, base_tip: str) -> bool:
 
 def _merge_time(repo: Repo, tip: str, base_tip: str) -> str:
     """The earliest that the base is known to have held the work. It may be noticed days later."""
-    times = repo.git(
-        "log", "--no-show-signature", "--format=%ct", "--ancestry-path", f"{tip}..{base_tip}", "--"
-    ).split()
+    span, log = f"{tip}..{base_tip}", ("log", "--no-show-signature", "--format=%H %ct")
+    own, holding = (set(repo.git(*log, way, span, "--").splitlines()) for way in ("--first-parent", "--ancestry-path"))
+    times = [line.split()[1] for line in own & holding]
     if not times and tip != base_tip:  # a squash
         times = [repo.git("log", "--no-show-signature", "--format=%ct", "-1", base_tip, "--")]
     return clock.stamp(min([time.time(), *map(float, times)]))

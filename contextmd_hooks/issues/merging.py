@@ -30,7 +30,7 @@ def merge(repo: Repo, issue: Issue, env: dict[str, str]) -> None:
             if not any(_merged_once(repo, issue, base, env) for _ in range(_TRIES)):
                 raise NotMerged(f"{base} kept moving on {repo.remote}")
         except Rejected:
-            if issue.github:  # it gets a pull request instead
+            if issue.github and repo.settings["mode"] != "local":  # it gets a pull request instead
                 store.update(repo, issue, "unmerged", {"awaiting_merge": False})
             raise
         landing.notice(repo, store.read(repo), repo.branches())
@@ -61,7 +61,17 @@ def fetch_dependencies(repo: Repo, issue: Issue) -> list[int]:
     if not all(_holds(repo, base, found) for found in needed):
         with repo.lock("merge", 6 * 3600):
             _catch_up(repo, base)
-    return [i.number for i in needed if i.certificate and i.certificate.base == base and not _holds(repo, base, i)]
+    return [found.number for found in needed if not _holds(repo, base, found) and _never_arrived(repo, base, found)]
+
+
+def _never_arrived(repo: Repo, base: str, issue: Issue) -> bool:
+    """A merge that this clone has seen, or whose changes it has, may only have been rewritten."""
+    landed = issue.certificate
+    if not landed or landed.base != base or repo.git.resolve(f"{landed.base_commit}^{{commit}}"):
+        return False
+    return not repo.git.resolve(f"{landed.commit}^{{commit}}") or branches.adds_to(
+        repo, landed.commit, f"refs/heads/{base}"
+    )
 
 
 def _holds(repo: Repo, base: str, issue: Issue) -> bool:

@@ -6,6 +6,10 @@ from ..core import fastjson
 from ..core.settings import switched_on
 from . import host
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .state import State
+
 # Claude Code reserves this much for a reply, and compacts or gives up this far short of the rest.
 _REPLY_RESERVE, _COMPACT_MARGIN, _GIVE_UP_MARGIN = 20_000, 13_000, 3_000
 # From this version on, "auto" keeps the models that have a large window to a part of it.
@@ -19,13 +23,14 @@ def is_small(model: str) -> bool:
     return any(name in model for name in _SMALL_MODELS)
 
 
-def limit(window: int, start_dir: str, model: str, version: str, flag: int) -> tuple[int, bool]:
+def limit(window: int, start_dir: str, model: str, version: str, state: State) -> tuple[int, bool]:
     """The token count at which Claude Code steps in, and whether it compacts there or fails."""
     layers = host.settings(start_dir, "autoCompact")
     enabled = [True, *(layer["autoCompactEnabled"] for layer in layers if "autoCompactEnabled" in layer)][-1]
     if enabled is False or switched_on("DISABLE_AUTO_COMPACT") or switched_on("DISABLE_COMPACT"):
         return max(window - _REPLY_RESERVE - _GIVE_UP_MARGIN, window // 2, 1), False
     percent = host.number("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE")
+    flag = state.compact_flag if state.compact_flag and state.compact_settings == windows_set(start_dir) else 0
     chosen = host.number("CLAUDE_CODE_AUTO_COMPACT_WINDOW") or flag or _setting(layers, model)
     if chosen > 0:
         window = min(window, max(chosen, 100_000))
@@ -35,6 +40,16 @@ def limit(window: int, start_dir: str, model: str, version: str, flag: int) -> t
     if percent and window > 2 * _REPLY_RESERVE:
         tokens = min(tokens, (window - _REPLY_RESERVE) * percent // 100)
     return tokens, True
+
+
+def windows_set(start_dir: str) -> str:
+    """Changes when `/autocompact` is run."""
+    entries = [
+        entry
+        for layer in host.settings(start_dir, "autoCompactWindow")
+        for entry in map(fastjson.mapping, (layer, *fastjson.mapping(layer.get("modelSettings")).values()))
+    ]
+    return repr([entry["autoCompactWindow"] for entry in entries if "autoCompactWindow" in entry])
 
 
 def _has_auto_window(model: str, version: str) -> bool:

@@ -30,8 +30,9 @@ class State(Record):
     pid = 0
     model = ""
     window = 0
-    # Claude Code's --autocompact, in tokens.
+    # Claude Code's --autocompact, in tokens, and the settings that it overrides for as long as they stay the same.
     compact_flag = 0
+    compact_settings = ""
     # The count at a compaction that came well before it was expected.
     surprised_at = 0
     # Started by `context-md run`, which arms the loop and supplies the fresh contexts.

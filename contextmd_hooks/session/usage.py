@@ -61,9 +61,7 @@ def measure(
             window = LARGE_WINDOW
         assumed = not window and not state.run  # under `run`, turning over early costs little
         window = window or SMALL_WINDOW
-    limit, compacts = compaction.limit(
-        window, start_dir, (state.model or model).lower(), last.version, state.compact_flag
-    )
+    limit, compacts = compaction.limit(window, start_dir, (state.model or model).lower(), last.version, state)
     ceiling = settings["context.max_tokens"] or (_RUN_MAX_TOKENS if state.run else 0)
     if ceiling and ceiling <= limit:
         limit, assumed = ceiling, False

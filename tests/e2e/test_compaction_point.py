@@ -1,5 +1,8 @@
 """With the default model and its large window, our limit is the point where Claude Code really compacts."""
 
+import json
+from functools import partial
+
 import pytest
 
 from ..support.model import CURRENT, OLDEST, Reply, bash
@@ -30,15 +33,19 @@ def climb(host, limit):
         (CURRENT, "", (), 367_000),
         (CURRENT, "/autocompact 600k", (), 567_000),
         (CURRENT, "", ("--autocompact", "250k"), 217_000),
+        (CURRENT, "/autocompact 250k", ("--autocompact", "600k"), 217_000),
         (OLDEST, "", (), 967_000),
     ],
     indirect=["host"],
 )
 def test_the_wrap_up_comes_before_the_compaction(host, terminal, command, flag, limit):
     compacted = climb(host, limit)
-    if command:
-        host.run("-p", command)
     terminal.open("--plugin-dir", ROOT, *flag)
+    if flag:
+        states = partial(host.world.home.glob, ".omc/state/contextmd/*/session.json")
+        terminal.until(lambda: any(json.loads(path.read_text()).get("compact_flag") for path in states()))
+    if command:
+        terminal.type(command), terminal.see("Auto-compact window")
     terminal.type("port the ledger")
     terminal.see("The end.")
     asked = next(request for request in host.requests if "CONTEXTMD_DONE" in request.tail)

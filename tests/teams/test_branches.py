@@ -1,6 +1,9 @@
 import pytest
 
-from ..issues.helpers import clone, configure, create, spawn, worked_on
+from contextmd_hooks.issues import merging, store
+from contextmd_hooks.issues.repo import Repo
+
+from ..issues.helpers import clone, configure, create, depending_on, shown, spawn, worked_on
 
 BRANCH = "issue-1-shared"
 
@@ -108,3 +111,59 @@ def test_work_that_is_renumbered_as_it_is_handed_in_is_pushed_under_its_new_name
     create(one, "Theirs"), one.cli("sync"), worked_on(two, title="Ours")
     assert two.json("subagent", "complete", 2)["issue"] == 3 and "issue-3-ours" in two.git("ls-remote")
     assert "context-md init" in clone(one, "fresh").cli("issue", "list").stderr
+
+
+def test_a_branch_that_we_worked_on_does_not_follow_a_forced_push(pair):
+    one, two = pair
+    mine = one.commit({"a": "1"}, cwd=spawn(one, 1))
+    one.cli("subagent", "complete", 1), two.cli("sync")
+    two.git("switch", "-q", BRANCH), two.commit({"typo": "fixed"}), two.cli("sync")
+    one.cli("sync")  # a fast-forward over our own commit
+    two.git("reset", "-q", "--hard", "HEAD~2"), two.commit({"other": "1"}), two.git("push", "-qf", "origin", BRANCH)
+    one.cli("sync", code=1)
+    assert one.git("for-each-ref", "--contains", mine, "refs/heads")
+
+
+def test_complete_does_not_put_back_a_commit_that_someone_removed(pair):
+    one, _ = pair
+    tree = spawn(one, 1)
+    kept = one.commit({"a": "1"}, cwd=tree)
+    one.commit({"oops": "1"}, cwd=tree), one.cli("sync")
+    one.git("update-ref", f"refs/heads/{BRANCH}", kept, cwd=one.remote)
+    assert "were removed" in one.json("sync", code=1)["problems"][0]
+    one.cli("subagent", "complete", 1, code=2)
+    assert one.git("rev-parse", BRANCH, cwd=one.remote) == kept
+
+
+def test_a_checked_out_copy_follows_a_forced_push(pair):
+    one, two = pair
+    tree = spawn(one, 1)
+    one.commit({"a": "1"}, cwd=tree), one.cli("sync"), two.cli("sync")
+    two.git("switch", "-q", BRANCH)  # only to read it
+    one.commit({"b": "1"}, cwd=tree), one.cli("sync"), two.cli("sync")
+    one.git("commit", "-q", "--amend", "-m", "Better", cwd=tree), one.git("push", "-qf", "origin", BRANCH)
+    assert two.json("sync")["branches_pulled"] == [BRANCH]
+
+
+def test_a_clone_whose_main_is_behind_is_told_to_pull_it(pair):
+    one, two = pair
+    one.commit({"a": "1"}, cwd=spawn(one, 1)), one.cli("subagent", "complete", 1), two.cli("sync")
+    two.git("merge", "-q", "--squash", BRANCH), two.commit(), two.git("push", "-q", "origin", "main")
+    two.cli("status"), two.cli("issue", "reopen", 1)
+    two.commit({"second": "round"}, cwd=spawn(two, 1)), two.cli("sync")
+    assert "Pull it" in one.json("sync", code=1)["problems"][0]
+    one.git("pull", "-q", "origin", "main")
+    assert one.json("sync")["branches_pulled"] == [BRANCH]
+
+
+def test_a_squashed_dependency_is_found_after_the_base_is_rebased(pair, in_process):
+    one, two = pair
+    create(one, "Next", body=depending_on(1))
+    one.commit({"a": "1"}, cwd=spawn(one, 1)), one.cli("subagent", "complete", 1)
+    one.git("merge", "-q", "--squash", BRANCH), one.commit(message="Add a")
+    assert one.json("status")["merged"] == [1]
+    two.commit({"z": "1"}), two.git("push", "-q", "origin", "main")
+    one.git("pull", "-q", "--rebase", "origin", "main"), one.git("push", "-q", "origin", "main")
+    assert (one.project / "a").exists() and shown(one, 2)["ready"]
+    repo = Repo(str(one.project))
+    assert merging.fetch_dependencies(repo, store.read(repo).get(2)) == []

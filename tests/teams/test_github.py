@@ -7,6 +7,7 @@ from contextmd_hooks.issues import completion, merging, store
 from contextmd_hooks.issues.repo import Repo
 
 from ..issues.helpers import GOOD, clone, configure, create, depending_on, shown, spawn, titles, worked_on
+from ..support.backdating import claimed
 from ..support.github import now
 
 STORE = "refs/context/store"
@@ -205,3 +206,14 @@ def test_completing_opens_one_pull_request_and_the_board_follows(team, github):
     worked_on(team)
     done = team.cli("subagent", "complete", 2, env={"CONTEXTMD_GITHUB_PROJECT": "9"})
     assert "pull/4" in done.stdout and "project 9 was not updated" in done.stderr
+
+
+def test_a_second_clones_escalation_does_not_overwrite_or_reopen_the_first(team, github, in_process):
+    claimed(Repo(str(team.project)), "Quiet", 30), team.cli("sync")
+    other = clone(team)
+    other.cli("sync"), other.cli("issue", "stuck", "--escalate"), team.cli("issue", "stuck", "--escalate")
+    team.cli("issue", "edit", 2, "--body", "Diagnosis: the lock file."), team.cli("issue", "close", 2), team.cli("sync")
+    assert github.issues[2]["state"] == "closed"
+    other.cli("sync")
+    found = github.issues[2]
+    assert (found["state"], found["body"][:9]) == ("closed", "Diagnosis")

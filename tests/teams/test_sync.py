@@ -176,3 +176,11 @@ def test_four_clones_racing_over_forty_issues_claim_each_once(team, in_process):
     assert sum(map(bool, claimed)) > 1
     team.cli("sync")
     assert sum(event["action"] == "claim" for event in team.json("audit", "list")) == 40
+
+
+def test_a_closed_issue_is_not_set_aside(pair, in_process):
+    one, two = pair
+    repo = Repo(str(one.project))
+    store.update(repo, store.read(repo).get(1), "set aside", {"set_aside": "run.log"})
+    two.cli("issue", "close", 1), two.cli("sync"), one.cli("sync")
+    assert shown(one, 1)["status"] == "closed" and one.json("status")["set_aside"] == []

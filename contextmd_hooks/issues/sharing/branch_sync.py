@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...core import text
+from ...core import files, text
 from ...core.errors import Error
 from ...core.git import Git, complaint
 from .. import branches, claims, store
@@ -10,8 +10,6 @@ from ..model import BRANCH, CLOSED, Issue
 from ..repo import Repo
 from . import remote
 from .outcome import Outcome
-
-_PULLED = "contextmd: sync"
 
 
 def sync(repo: Repo, theirs: dict[str, str], outcome: Outcome, *, pull: bool, push: bool, everything: bool) -> None:
@@ -56,6 +54,10 @@ def _went(outcome: Outcome, name: str, refusal: str) -> bool:
 def _disagreement(repo: Repo, issue: Issue, here: str, there: str, empty: set[str]) -> str:
     """Why a person must choose between the two tips; nothing if ours can replace theirs."""
     theirs, force = f"{repo.remote}/{issue.branch}", f"git push --force-with-lease {repo.remote} {issue.branch}"
+    landed = issue.certificate
+    behind = landed and landed.commit == here and not branches.is_merged(repo, issue, here)
+    if landed and behind and there and not repo.git.succeeds("merge-base", "--is-ancestor", there, here):
+        return f"it was merged into {landed.base}, but this clone's does not show that. Pull it, and sync again."
     shared = _last_shared(repo, issue.branch, here) if there else ""
     if (
         shared
@@ -85,17 +87,19 @@ def _last_shared(repo: Repo, name: str, here: str) -> str:
     return repo.git.ask("merge-base", "--fork-point", f"refs/remotes/{repo.remote}/{name}", here)
 
 
-def _is_copy(repo: Repo, name: str) -> bool:
-    """Whether the branch is still where a sync put it."""
-    return repo.git.ask("reflog", "show", "-1", "--format=%gs", f"refs/heads/{name}", "--") == _PULLED
+def _is_copy(repo: Repo, name: str, here: str) -> bool:
+    """Whether all that the branch holds came by a sync."""
+    return here == files.read_text(repo.private("pulled", name))
 
 
 def _was_there(repo: Repo, name: str, here: str) -> bool:
-    return _is_copy(repo, name) or here == remote.last_pushed(repo, name) or here == _last_shared(repo, name, here)
+    return (
+        _is_copy(repo, name, here) or here == remote.last_pushed(repo, name) or here == _last_shared(repo, name, here)
+    )
 
 
 def _follows(repo: Repo, issue: Issue, here: str, there: str, empty: set[str]) -> bool:
-    return _gives_way(repo, issue, here, there, empty) or bool(there and _is_copy(repo, issue.branch))
+    return _gives_way(repo, issue, here, there, empty) or bool(there and _is_copy(repo, issue.branch, here))
 
 
 def _gives_way(repo: Repo, issue: Issue, old: str, new: str, empty: set[str]) -> bool:
@@ -111,12 +115,19 @@ def _gives_way(repo: Repo, issue: Issue, old: str, new: str, empty: set[str]) ->
 
 def _move(repo: Repo, name: str, old: str, new: str) -> str:
     if not (folder := repo.checkout_of(name) if old else ""):
-        done = repo.git.run("update-ref", "--create-reflog", "-m", _PULLED, f"refs/heads/{name}", new, old)
+        done = repo.git.run("update-ref", "--create-reflog", "-m", "contextmd: sync", f"refs/heads/{name}", new, old)
     elif Git(folder).changes():
         return f"it is checked out in {folder} with uncommitted work"
     else:
         done = Git(folder, 600).run("checkout", "--quiet", "--no-overwrite-ignore", "-B", name, new)
-    return text.line(complaint(done), 300) if done.returncode else ""
+    if done.returncode:
+        return text.line(complaint(done), 300)
+    builds_on_ours = (
+        old and repo.git.succeeds("merge-base", "--is-ancestor", old, new) and not branches.untouched(repo, [old])
+    )
+    if not builds_on_ours or _is_copy(repo, name, old):
+        files.write_atomic(repo.private("pulled", name), new.encode(), durable=False)
+    return ""
 
 
 def pull_one(repo: Repo, issue: Issue) -> None:
@@ -129,11 +140,11 @@ def pull_one(repo: Repo, issue: Issue) -> None:
 
 
 def push_one(repo: Repo, issue: Issue, commit: str) -> None:
-    refusal = remote.push_branch(repo, issue.branch, commit)
-    if "[rejected]" in refusal and (there := remote.tip_of(repo, issue.branch)):
+    refusal = ""
+    if (there := remote.tip_of(repo, issue.branch)) and there != commit:
         remote.fetch_branches(repo, [issue.branch])
         refusal = _disagreement(repo, issue, commit, there, branches.untouched(repo, [there]))
-        refusal = refusal or remote.push_branch(repo, issue.branch, commit, there)
+    refusal = refusal or remote.push_branch(repo, issue.branch, commit, there)
     if refusal:
         raise Error(
             f"The gate passed, but {issue.branch} could not be pushed: {refusal}",

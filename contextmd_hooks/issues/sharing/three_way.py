@@ -35,6 +35,7 @@ def merge(ancestor: Issue | None, our_copy: Issue, their_copy: Issue) -> tuple[I
     merged |= {name: side[name] for name in _STATE} | {name: theirs[name] for name in ("number", "branch")}
     merged["labels"] = sorted(sets(base.get("labels", ()), ours["labels"], theirs["labels"]))
     merged["conflicts"] = sets(base.get("conflicts", ()), ours["conflicts"], theirs["conflicts"])
+    merged["set_aside"] = "" if merged["status"] == CLOSED else merged["set_aside"]
     merged["comments"] = _comments(base, ours, theirs)
     merged["activity_at"] = max(ours["activity_at"], theirs["activity_at"])
     if ours["github"] and theirs["github"]:
@@ -55,8 +56,11 @@ def merge(ancestor: Issue | None, our_copy: Issue, their_copy: Issue) -> tuple[I
 def _base(ancestor: Issue | None, ours: Fields, theirs: Fields) -> Fields:
     """What both started from. What one side only copied from GitHub, before the other did, is no edit of its own."""
     linked = sorted((side for side in (ours, theirs) if side["github"]), key=lambda side: side["github"]["updated_at"])
-    if ancestor is None:  # each imported it, or each made it for the same reason, as with an escalation
-        return _as_imported(linked[0]) if linked else {name: ours[name] for name in _WRITTEN}
+    if ancestor is None and (len(linked) == 2 or (linked and not (ours["escalates"] or theirs["escalates"]))):
+        return _as_imported(linked[0])
+    if ancestor is None:  # each made it for the same reason, as with an escalation; take the less touched copy
+        plainer = min(ours, theirs, key=lambda side: (bool(side["github"]), side["activity_at"] != side["created_at"]))
+        return {name: plainer[name] for name in _WRITTEN} | {"status": OPEN}
     base = ancestor.model_dump()
     if len({side["github"]["updated_at"] for side in linked}) == 2:
         earlier, synced = linked[0], linked[0]["github"]["synced"]
