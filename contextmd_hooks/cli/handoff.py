@@ -58,6 +58,15 @@ def show_handoff(name: str, as_json: bool) -> None:
         show(content.rstrip("\n"))
 
 
+def _with_snapshot(name: str) -> handoff_file.Handoff:
+    """A snapshot outlives its handoff when that goes with a worktree, and can then be named by its whole ID."""
+    git = Git.find(project())
+    commit = git.resolve(snapshot.REFS + name) if git and name else ""
+    if commit and not any(name in path for path in handoff_file.paths_in(project())):
+        return handoff_file.Handoff(name, {"snapshot": commit})
+    return handoff_file.find(project(), name)
+
+
 @handoff.command(example="context-md handoff restore")
 @_name
 @click.option("--earlier", type=click.IntRange(min=0), default=0, metavar="N", help="Go back N snapshots.")
@@ -67,7 +76,7 @@ def restore(name: str, earlier: int, as_json: bool) -> int:
 
     A file that has changed since is kept as it is, and the exit code is then 1.
     """
-    saved = handoff_file.find(project(), name)
+    saved = _with_snapshot(name)
     commit, worktree = saved.meta.get("snapshot", ""), saved.meta.get("worktree", "")
     if not commit:
         raise Error(f"{saved.id} has no snapshot: nothing was uncommitted, or this is not a git repository.")

@@ -40,6 +40,13 @@ def handoffs_dir(project: str) -> str:
     return os.path.join(project, AGENT_CONTEXT, "handoffs")
 
 
+def is_linked_worktree(folder: str) -> bool:
+    if not os.path.isfile(marker := os.path.join(folder, ".git")):
+        return False
+    with open(marker, "rb") as file:
+        return b"/worktrees/" in file.read(4096)  # a submodule's says /modules/
+
+
 def worktree_marker(project: str) -> str:
     """The file that marks a folder as an issue's worktree."""
     return os.path.join(project, AGENT_CONTEXT, "worktree.json")

@@ -19,7 +19,7 @@ from . import claude
 from .journal import JournalFile
 from .run import SET_ASIDE, Activity, Run, Stop
 from .stream import Stream
-from .watch import Watcher, denied, logged_out, no_hooks
+from .watch import Watcher, denial_advice, denied, logged_out, no_hooks
 
 _WARN_AT_ATTEMPT = 3
 _LONGEST_PAUSE, _LONGEST_WAIT = 15 * 60, 24 * 3600
@@ -157,7 +157,7 @@ class Job:
         if stream.denied and not watcher.changed_files() and not (loop.active and session.state.wrap):
             raise denied(stream)
         if loop.deactivatedReason == "blocked":
-            return Ending(SET_ASIDE, loop.message)
+            return Ending(SET_ASIDE, loop.message + (f" {denial_advice(stream)}" if stream.denied else ""))
         if loop.active and session.state.wrap and not crash:
             self.run.note("the context is full; carrying on in a fresh one")
             return None

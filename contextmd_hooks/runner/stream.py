@@ -14,6 +14,7 @@ from ..session import transcript
 
 # How a refused call reads on versions that send no permission_denied event.
 _DENIAL = re.compile(r"requested permissions? to|(?:needs|requires?) approval|Permission to use .{1,200} denied")
+RETRYING = "Claude Code is retrying"
 
 
 @dataclass
@@ -41,7 +42,7 @@ class Stream:
             self.commands = [str(name) for name in event.get("slash_commands") or ()]
         elif subtype == "api_retry":
             self.retry_status = count(event.get("error_status"))
-            self.action = f"Claude Code is retrying ({event.get('error')})"
+            self.action = f"{RETRYING} ({event.get('error')})"
         elif subtype == "permission_denied":
             self._refused.add(str(event.get("tool_use_id")))
         elif kind == "rate_limit_event" and mapping(event.get("rate_limit_info")).get("status") == "rejected":

@@ -9,7 +9,7 @@ from ..core import log
 from ..session import host, speech, stall, transcript, usage
 from ..session.state import Session
 from .run import Activity, Run, Stop
-from .stream import Stream
+from .stream import RETRYING, Stream
 
 _DENIED_IN_A_ROW, _DENIED_IN_ALL = 8, 20
 
@@ -66,7 +66,8 @@ class Watcher:
             self._activity.used = 1 - now.left / 100
         if stream.action and stream.action != self._activity.action:
             self._activity.action = stream.action
-            self._run.log(f"  {stream.action}")
+            retrying = stream.action.startswith(RETRYING)  # which it does for minutes, and would look like a hang
+            self._run.note(stream.action) if retrying else self._run.log(f"  {stream.action}")
         self._run.view.update(self._run)
 
 
@@ -75,11 +76,14 @@ def logged_out(stream: Stream) -> Stop:
     return Stop("error", f"Claude Code is not logged in{said}. Run `claude`, then /login; or set ANTHROPIC_API_KEY.", 2)
 
 
+def denial_advice(stream: Stream) -> str:
+    narrower = ', or one command, as in "Bash(pytest:*)"' if "Bash" in stream.denied else ""
+    names, tools = " and ".join(stream.denied), ",".join(stream.denied)
+    return f'Claude Code denied {names}. To allow that, add: -- --allowedTools "{tools}"{narrower}'
+
+
 def denied(stream: Stream) -> Stop:
-    tools = ",".join(stream.denied)
-    return Stop(
-        "denied", f'The run is getting nowhere: {tools} was denied. To allow it, add: -- --allowedTools "{tools}"'
-    )
+    return Stop("denied", f"The run is getting nowhere. {denial_advice(stream)}")
 
 
 def no_hooks(start_dir: str) -> Stop:

@@ -19,7 +19,8 @@ from .transcript import MAX_ROW_BYTES, blocks, content_blocks, parse, texts
 
 _EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _REFUSAL = "The user doesn't want to proceed"
-_KEPT = {"prompt": 300, "call": 200, "edit": 500, "error": 20, "text": 10, "goal": 1, "job": 100}
+_APPROVAL = "User has approved your plan"
+_KEPT = {"first": 1, "prompt": 300, "call": 200, "edit": 500, "error": 100, "text": 10, "goal": 1, "job": 100}
 # These steer contextmd itself and say nothing about the work.
 _OWN_COMMANDS = {f"contextmd:{name}" for name in ("cancel", "handoff", "queue", "resume", "setup", "spawn", "status")}
 _LONGEST_KEPT = 200_000
@@ -47,14 +48,19 @@ def read(path: str, since: int = 0) -> Digest:
         return digest
     with file:
         file.seek(since)
-        found = _index(file, digest)
+        found = _index(file)
 
-        def rows(kind: str) -> Iterator[dict[str, Any]]:
-            for offset in found[kind]:
-                file.seek(offset)
-                yield parse(file.readline(MAX_ROW_BYTES))
+        def row_at(offset: int) -> dict[str, Any]:
+            file.seek(offset)
+            return parse(file.readline(MAX_ROW_BYTES))
 
-        digest.requests += filter(None, map(request_of, rows("prompt")))
+        withdrawn = _rewound((offset, row_at(offset)) for offset in (*found["first"], *found["prompt"]))
+
+        def rows(*kinds: str) -> Iterator[dict[str, Any]]:
+            offsets = (offset for kind in kinds for offset in found[kind])
+            return (row_at(offset) for offset in offsets if not any(offset in span for span in withdrawn))
+
+        digest.requests += filter(None, map(request_of, rows("first", "prompt")))
         for row in rows("goal"):
             goal = mapping(row.get("attachment"))
             if goal.get("type") == "goal_status":
@@ -62,18 +68,33 @@ def read(path: str, since: int = 0) -> Digest:
         for row in rows("text"):
             if row.get("type") == "assistant" and not row.get("isApiErrorMessage"):
                 digest.reply = "\n\n".join(texts(blocks(row))).strip() or digest.reply
-        edited = (_subject(call) for call in _calls(rows("edit")) if call.get("name") in _EDIT_TOOLS)
-        digest.edited = list(dict.fromkeys(filter(None, edited)))
+        edits = {str(c.get("id")): _subject(c) for c in _calls(rows("edit")) if c.get("name") in _EDIT_TOOLS}
         calls = {str(c.get("id")): (c.get("name"), _subject(c)) for c in _calls(rows("call"))}
         digest.commands = [what for tool, what in calls.values() if tool in ("Bash", "PowerShell") and what][-15:]
         for row in rows("error"):
             for block in blocks(row):
                 output = _result_text(block)
+                if block.get("is_error") is True:
+                    edits.pop(str(block.get("tool_use_id")), None)
                 if block.get("is_error") is True and not output.startswith(_REFUSAL):
                     tool, what = calls.get(str(block.get("tool_use_id")), ("A tool", ""))
                     digest.failure = f"{tool}: {what}\n{output[-20_000:]}"
+        digest.edited = list(dict.fromkeys(filter(None, edits.values())))
         digest.background = _running(rows("job"), calls)
     return digest
+
+
+def _rewound(prompts: Iterable[tuple[int, dict[str, Any]]]) -> list[range]:
+    """The parts of the file that `/rewind` took back. The prompt that follows one has the same parent as the first it undid."""
+    spans, seen = [], dict[object, tuple[int, object]]()
+    for offset, row in prompts:
+        typed = row.get("type") == "user" and not from_machine(row) and texts(blocks(row))
+        if typed and isinstance(parent := row.get("parentUuid", 0), (str, type(None))):
+            start, undone = seen.setdefault(parent, (offset, row.get("uuid")))
+            if undone != row.get("uuid"):
+                spans.append(range(start, offset))
+                seen[parent] = offset, row.get("uuid")
+    return spans
 
 
 def _running(rows: Iterable[dict[str, Any]], calls: dict[str, tuple[Any, str]]) -> list[str]:
@@ -90,15 +111,15 @@ def _running(rows: Iterable[dict[str, Any]], calls: dict[str, tuple[Any, str]]) 
     return list(running.values())
 
 
-def _index(file: BinaryIO, digest: Digest) -> dict[str, deque[int]]:
+def _index(file: BinaryIO) -> dict[str, deque[int]]:
     found = {kind: deque[int](maxlen=kept) for kind, kept in _KEPT.items()}
     offset = file.tell()
     while line := file.readline(MAX_ROW_BYTES):
         for kind in _kinds(line):
-            if kind != "prompt" or digest.requests:
+            if kind != "prompt" or found["first"]:
                 found[kind].append(offset)
-            elif first := request_of(parse(line)):  # kept however many follow it
-                digest.requests.append(first)
+            elif request_of(parse(line)):  # kept however many follow it
+                found["first"].append(offset)
         offset += len(line)
     return found
 
@@ -109,6 +130,8 @@ def _kinds(line: bytes) -> Iterator[str]:
             yield "error"
             if b"the user said" in line:
                 yield "prompt"
+        elif line.find(_APPROVAL.encode(), 0, 1000) >= 0:
+            yield "prompt"
         elif _RARE_RESULT.search(line, max(len(line) - 4000, 0)):
             yield "prompt" if b'"answers"' in line else "job"
     elif b'"assistant"' in line:
@@ -152,6 +175,9 @@ def request_of(row: dict[str, Any]) -> str:
     result = mapping(row.get("toolUseResult"))
     if "questions" in result and (answers := mapping(result.get("answers"))):
         return "\n".join(f"(Asked: {question}) {answer}" for question, answer in answers.items())
+    if "plan" in result and any(_result_text(block).startswith(_APPROVAL) for block in content):
+        plan = f"in {result['filePath']}" if result.get("filePath") else f"that follows.\n{result['plan']}"
+        return f"(Approved the plan {plan})"[:_LONGEST_KEPT]
     for block in content:
         if block.get("is_error") and (output := _result_text(block)).startswith(_REFUSAL):
             return output.partition("the user said:")[2].strip()

@@ -15,6 +15,7 @@ from . import digest, loop_state, loop_text, snapshot, tasks
 from . import handoff_file as form
 from .handoff_file import Handoff
 from .state import Session, claim_terminal
+from .worktree import Marker
 
 _MAX_LATER = 200
 _GIT_SECONDS = 12
@@ -85,7 +86,7 @@ def save(session: Session, reason: str, *, reply: str = "", status: str = form.U
     with session.edit() as state:
         state.handoff, state.handoff_offset = handoff.path, offset
     if git := Git.find(session.workdir, _GIT_SECONDS):
-        _add_git(handoff, git)
+        _add_git(handoff, git, _other_worktree(git, seen.edited))
         handoff.write()
     return handoff
 
@@ -123,9 +124,23 @@ def _background(session: Session, inferred: list[str]) -> list[str]:
     ]
 
 
-def _add_git(handoff: Handoff, git: Git) -> None:
+def _other_worktree(git: Git, edited: list[str]) -> Git | None:
+    """Where the model last began on a file, if that is a linked worktree and the session is not in it."""
+    folder = paths.find_project(os.path.dirname(edited[-1])) if edited and os.path.isabs(edited[-1]) else git.folder
+    linked = os.path.realpath(folder) != os.path.realpath(git.folder) and paths.is_linked_worktree(folder)
+    return Git(folder, _GIT_SECONDS) if linked else None
+
+
+def _add_git(handoff: Handoff, git: Git, other: Git | None) -> None:
     lines = []
     try:
+        if other:
+            issue = Marker.load(paths.worktree_marker(other.folder)).issue
+            lines.append(
+                f"The work is in {other.folder}, with {text.plural(len(other.changes()), 'file')} uncommitted."
+            )
+            lines += [text.prompt("issue-worktree", number=issue)] if issue else []
+            git = git if git.changes() else other  # a handoff has one snapshot
         lines.append(f"Branch: {git.branch() or 'none (detached HEAD)'}, in {git.folder}")
         changes = git.changes()
         status = [f"{code} {text.line(path, 300)}" for code, path in changes[:200]]

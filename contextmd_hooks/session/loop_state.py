@@ -48,6 +48,8 @@ class Loop(Record):
     # The ending in words.
     message = ""
 
+    # The git worktree that the session has moved to since the start, where the checks then run.
+    movedTo = ""
     paused = ""
     waiting = ""
     lastActivityAt = ""
@@ -77,6 +79,17 @@ class Loop(Record):
     def stale(self) -> bool:
         last = self.lastActivityAt or self.startedAt
         return self.waiting != RATE_LIMIT and "" < last < clock.stamp(time.time() - STALE_SECONDS)
+
+    @property
+    def folder(self) -> str:
+        return self.movedTo or self.projectDir
+
+    def placed_checks(self) -> list[dict[str, str]]:
+        if not self.movedTo:
+            return self.checks
+        return [
+            c | {"cwd": os.path.join(self.movedTo, os.path.relpath(c["cwd"], self.projectDir))} for c in self.checks
+        ]
 
     def progress(self) -> str:
         return f"{self.mode} {self.reinforcement_count}/{self.maxReinforcements}"

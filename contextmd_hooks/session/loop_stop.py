@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from ..core import fastjson, files
+import os
+
+from ..core import fastjson, files, paths
 from ..core.protocol import Answer, Event
 from . import loop as loops
 from . import loop_state, loop_text, monitor, transcript, verdict, wakeups
@@ -21,6 +23,8 @@ def handle(session: Session, event: Event) -> Answer | None:
         if loop is None or loop.paused:
             return None
         loop.lastStop = loop_state.stop_key(event)
+        moved = session.workdir != loop.projectDir and paths.is_linked_worktree(session.workdir)
+        loop.movedTo = session.workdir if moved or not os.path.isdir(loop.projectDir) else ""
         early = _without_judging(session, event, loop)
         loop_state.save(session, loop)
     if early := early or _held_cancel(session, loop):
@@ -86,7 +90,7 @@ def _held_cancel(session: Session, loop: Loop) -> Answer | None:
 def _tree_key(loop: Loop) -> str:
     from . import stall
 
-    return stall.tree_key(loop.projectDir)
+    return stall.tree_key(loop.folder)
 
 
 def _count_failure(loop: Loop, found: Verdict, tree_before_checks: str) -> None:

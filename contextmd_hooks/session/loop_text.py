@@ -28,6 +28,10 @@ def commands(loop: Loop) -> str:
     return " and ".join(f"`{text.clip(check['command'], 400)}`" for check in loop.checks)
 
 
+def place(loop: Loop) -> str:
+    return f" in {loop.movedTo}" if loop.movedTo else ""
+
+
 def rule(loop: Loop) -> str:
     checked = " " + text.prompt("rule-checked", commands=commands(loop)) if loop.checks else ""
     done = text.prompt(f"rule-{done_rule(loop)}", commands=commands(loop), checked=checked)

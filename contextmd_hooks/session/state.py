@@ -118,11 +118,7 @@ class Session:
         if self.event is None:
             return self.state.workdir or self.project
         here = self.project if self.event.cwd == self.start_dir else paths.find_project(self.event.cwd)
-        if here != self.project and os.path.isfile(marker := os.path.join(here, ".git")):
-            with open(marker, "rb") as file:
-                if b"/worktrees/" in file.read(4096):  # a submodule's says /modules/
-                    return here
-        return self.project
+        return here if here != self.project and paths.is_linked_worktree(here) else self.project
 
     @property
     def settings(self) -> Settings:

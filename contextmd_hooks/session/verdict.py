@@ -48,7 +48,9 @@ def judge(session: Session, loop: Loop, reply: str) -> Verdict:
 
 def _done(session: Session, loop: Loop, what: str = "done") -> Verdict:
     if loop.checks:
-        return Verdict(ending=("verified", f"{what}, and verified by {loop_text.commands(loop)}."))
+        return Verdict(
+            ending=("verified", f"{what}, and verified by {loop_text.commands(loop)}{loop_text.place(loop)}.")
+        )
     advice = f"To have it checked next time: {suggestion(session)}"
     return Verdict(
         ending=("unverified", f"{what}, by the model's word. It was not verified: no checks are set. {advice}")
@@ -68,7 +70,7 @@ def _checked(session: Session, loop: Loop) -> Verdict | None:
         return now is None or now.id != loop.id or cancel_is_held(session, began)
 
     results = []
-    for result in checks.run(loop.checks, loop.timeout, give_up=cancelled):
+    for result in checks.run(loop.placed_checks(), loop.timeout, give_up=cancelled):
         results.append(result)
         if not result["passed"]:
             break
@@ -76,8 +78,10 @@ def _checked(session: Session, loop: Loop) -> Verdict | None:
     loop.lastVerification = {"at": clock.stamp(), "passed": last["passed"], "results": results}
     if last["passed"]:
         return None
-    status = text.prompt("loop-failed", summary=last["summary"], output=last["output"] or "(nothing)")
-    return Verdict(status=status, failure=last["summary"])
+    summary = last["summary"] + loop_text.place(loop)
+    return Verdict(
+        status=text.prompt("loop-failed", summary=summary, output=last["output"] or "(nothing)"), failure=summary
+    )
 
 
 def _open_tasks(session: Session) -> Verdict | None:

@@ -125,3 +125,16 @@ def test_a_cancel_that_claude_code_holds_back_still_ends_the_loop(host, terminal
     terminal.type(words)
     terminal.see("is cancelled")
     assert host.world.json("loop", "status") == []
+
+
+def test_the_checks_follow_the_session_into_a_worktree(host):
+    steps = [
+        Reply(tools=[("EnterWorktree", {"name": "aside"})]),
+        bash("touch broken"),
+        Reply("CONTEXTMD_DONE"),
+        bash("rm broken"),
+        Reply("CONTEXTMD_DONE"),
+    ]
+    host.script = lambda request: steps[request.turn]
+    host.ask("ralph: refactor it", "--allowedTools", "EnterWorktree", env={"CONTEXTMD_CHECKS_TEST": "test ! -e broken"})
+    assert len(host.requests) == 5 and "exited 1 in " in host.requests[3].tail and "aside" in host.requests[3].tail

@@ -1,5 +1,7 @@
 import pytest
 
+from ..issues.helpers import create, spawn
+
 KEY = "sk-ant-api03-" + "Ab1_" * 10
 
 
@@ -163,3 +165,42 @@ def test_a_session_that_moved_into_a_worktree_snapshots_that(repo):
     repo.write("side.txt", "x", tree)
     repo.session().fire("PreCompact", cwd=str(tree))
     assert "Branch: side" in repo.handoffs()[0].read_text() and "?? side.txt" in repo.handoffs()[0].read_text()
+
+
+@pytest.mark.parametrize(
+    ("parent", "kept"), [("a", ["first", "third"]), (None, ["third"]), ("b", ["first", "second", "third"])]
+)
+def test_only_what_a_rewind_took_back_is_left_out(session, parent, kept):
+    session.said("first", uuid="1", parentUuid=None)
+    for _ in range(2):  # a row that is written again is no rewind
+        session.said("second", uuid="2", parentUuid="a")
+    session.tool(command="run second")
+    session.said("a summary", uuid="s", parentUuid=None, isCompactSummary=True)
+    session.said("third", uuid="3", parentUuid=parent)
+    text = saved(session)
+    assert [word for word in ("first", "second", "third") if f"> {word}" in text] == kept
+    assert ("run second" in text) == ("second" in kept)
+
+
+def test_an_edit_that_was_refused_is_not_a_changed_file(session):
+    session.tool(name="Write", file_path="/made.txt")
+    session.tool(name="Write", file_path="/refused.txt", result="The user doesn't want to proceed", error=True)
+    assert "made.txt" in (text := saved(session)) and "refused.txt" not in text
+
+
+def test_work_in_an_issues_worktree_is_found_and_saved(repo):
+    create(repo)
+    path, session = repo.write("new.txt", "mine", spawn(repo, 1)), repo.session()
+    session.tool(name="Write", file_path=str(path))
+    text = saved(session)
+    assert "subagent complete 1" in text and "Branch: issue-1" in text and "?? new.txt" in text
+    path.unlink(), repo.cli("handoff", "restore")
+    assert path.read_text() == "mine"
+
+
+def test_a_snapshot_can_be_restored_after_its_handoff_is_gone(repo):
+    path = repo.write("new.txt", "mine")
+    saved(repo.session())
+    (handoff,) = repo.handoffs()
+    handoff.unlink(), path.unlink(), repo.cli("handoff", "restore", handoff.stem)
+    assert path.read_text() == "mine"
