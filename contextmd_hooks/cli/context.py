@@ -48,8 +48,9 @@ def refresh(**given: object) -> None:
 
 @context.command("show", example="context-md context show 7")
 @number_argument
+@click.option("--output", default="", metavar="PATH", help="Copy it here instead.")
 @json_option
-def show_context(number: int, as_json: bool) -> None:
+def show_context(number: int, output: str, as_json: bool) -> None:
     """Print the context file."""
     repo = here()
     snapshot = store.read(repo)
@@ -59,6 +60,11 @@ def show_context(number: int, as_json: bool) -> None:
         raise Error(f"Issue {number} has no context file yet.", f"context-md context generate {number}")
     if stale := context_file.staleness(repo, snapshot, issue):
         warn(f"{stale}. Run: context-md context refresh {number}")
-    show_json({"issue": number, "path": path, "current": not stale, "text": content}) if as_json else show(
-        content.rstrip()
-    )
+    if output:
+        path = files.export(output, content.encode("utf-8", "replace"))
+    if as_json:
+        show_json({"issue": number, "path": path, "current": not stale, "text": content})
+    elif output:
+        say(f"Wrote {path}.")
+    else:
+        show(content.rstrip())

@@ -77,8 +77,7 @@ def export(kind: str | None, output: str, days: int | None) -> None:
     if output in ("", "-"):
         click.echo(data, nl=False)
         return
-    os.makedirs(os.path.dirname(os.path.abspath(output)), exist_ok=True)
-    files.write_atomic(os.path.abspath(output), data)
+    files.export(output, data)
     say(f"Wrote {output}")
 
 

@@ -119,6 +119,14 @@ def write_atomic(path: str, data: bytes, *, mode: int = 0o666, durable: bool = T
         raise
 
 
+def export(path: str, data: bytes) -> str:
+    """Write to a path that the user gave, making its folder. Returns the path in full."""
+    path = os.path.abspath(path)
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    write_atomic(path, data)
+    return path
+
+
 def _sweep(folder: str, prefix: str) -> None:
     """Delete what killed writers of this file left behind. No live write takes ten minutes."""
     try:

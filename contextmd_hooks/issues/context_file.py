@@ -86,8 +86,7 @@ def generate(repo: Repo, snapshot: Snapshot, issue: Issue, output: str = "") -> 
     worktree = registry.read(repo).of(issue.uid)
     folders = [repo.root, *([worktree.path] if worktree and os.path.isdir(worktree.path) else [])]
     if output:
-        os.makedirs(os.path.dirname(os.path.abspath(output)), exist_ok=True)
-        files.write_atomic(os.path.abspath(output), data)
+        files.export(output, data)
     for folder in [] if output else folders:
         plan = os.path.join(paths.agent_context(folder), f"plan-{issue.number}.md")
         files.write_atomic(path_of(folder, issue), data)

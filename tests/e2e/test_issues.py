@@ -117,3 +117,45 @@ def test_issues_left_waiting_are_reported_as_unfinished(host):
     create(host.world), create(host.world, body=depending_on(1))
     host.script = committing("touch new")
     assert results(run(host, "--issues", code=1))[2] == ("unfinished", "waits for #1 to be merged")
+
+
+def test_launch_starts_claude_code_on_the_issue_in_its_worktree(host):
+    world = host.world
+    create(world)
+    attempts = [
+        ("Bash", {"command": "echo $CONTEXTMD_ISSUE > seen"}),
+        ("Write", {"file_path": str(world.project / "x"), "content": "x"}),
+    ]
+    host.script = lambda request: Reply("Done.") if request.turn else Reply(tools=attempts)
+    world.write(".claude/settings.json", {"permissions": {"allow": ["Bash", "Edit(//**)"]}}, world.home)
+    world.cli("subagent", "spawn", 1, "--role", "ux", "--launch")
+    assert "Do issue 1 as its ux" in host.requests[0].text and not (world.project / "x").exists()
+    assert (world.folder / "worktrees/my app/1/seen").read_text() == "1\n"
+
+
+def test_a_swarms_subagents_each_take_an_issue_until_none_is_left(host):
+    world = host.world
+    create(world), create(world)
+
+    def script(request):
+        if request.from_subagent:
+            tree = world.folder / f"worktrees/my app/{number_of(request)}"
+            return (
+                Reply("Committed.")
+                if request.turn
+                else bash(f"cd '{tree}' && touch new && git add -A && git commit -qm work")
+            )
+        given = {"description": "Work", "subagent_type": "contextmd:engineer", "run_in_background": False}
+        return [
+            bash("for n in 1 2; do context-md subagent spawn $n; done"),
+            Reply(tools=[("Agent", {**given, "prompt": f"Do issue {number}"}) for number in (1, 2)]),
+            Reply("CONTEXTMD_DONE"),
+            bash("for n in 1 2; do context-md subagent complete $n; done"),
+            Reply("Handed in."),
+        ][request.turn]
+
+    host.script = script
+    host.ask("/contextmd:loop swarm", "--add-dir", world.folder)
+    (requests,) = host.sessions()
+    assert "Ready: #1, #2." in requests[0].text and "In progress: #1, #2." in requests[3].tail and len(requests) == 5
+    assert [issue["status"] for issue in world.json("issue", "list")] == ["review", "review"]

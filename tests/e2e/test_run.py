@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 import threading
@@ -9,7 +10,7 @@ import pytest
 
 from contextmd_hooks.core import process_info
 
-from ..support.model import ALLOWED, Reply, bash
+from ..support.model import ALLOWED, Reply, bash, call
 from ..support.world import ROOT, copy_plugin, wait_for
 from .test_context import TASK, both_versions
 
@@ -244,3 +245,15 @@ def test_slips_in_typing_a_run_are_named(host):
     assert "lone --" in host.world.cli("run", "fix it", "--permission-mode", "acceptEdits", code=2).stderr
     summary = run(host, "fix it", "--until", "pytset -q", code=1, env={"CONTEXTMD_EXECUTOR_MAX_TASK_ATTEMPTS": "1"})
     assert "pytset: command not found" in summary["items"][0]["detail"]
+
+
+def test_a_retry_inside_claude_code_is_shown_and_a_blocked_item_names_its_denial(host):
+    steps = [
+        Reply("Slow down", status=429, error="rate_limit_error"),
+        call("Write", file_path=str(host.world.project / "a"), content="a"),
+        bash("npm install left-pad"),
+    ]
+    host.script = lambda request: steps.pop(0) if steps else Reply("CONTEXTMD_BLOCKED: I may not install it")
+    summary = run(host, TASK, code=1, allowed=("--permission-mode", "acceptEdits"))
+    assert '--allowedTools "Bash"' in summary["items"][0]["detail"]
+    assert re.search(r"(?m)^\S+ Claude Code is retrying", host.world.read(summary["log"]))

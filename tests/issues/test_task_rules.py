@@ -46,6 +46,7 @@ def test_a_well_written_issue_passes(repo, body):
         ("A value with a comma is quoted", "Works correctly", "acceptance criteria"),
         ("- [ ] A value with a comma is quoted", "", "acceptance criteria"),
         ("Rows with", "As discussed, rows with", "stranger test"),
+        ("Rows with", "Like we discussed, rows with", "stranger test"),
     ],
 )
 def test_each_rule_fails_by_itself_with_a_remedy(repo, old, new, rule):
@@ -97,6 +98,16 @@ def test_the_context_file(repo):
     ):
         assert words in text
     assert "hunter2" not in text and "outside\n" not in text and repo.read(".agent-context/plan-3.md") == "My plan"
+    repo.cli("context", "show", 3, "--output", "out/copy.md")
+    assert repo.read("out/copy.md") == repo.read(".agent-context/context-3.md")
+
+
+def test_all_is_the_three_checks_with_a_remedy_for_each_failure(repo):
+    create(repo)
+    found = repo.json("validate", 1, "--all", code=1)
+    failed = [item for kind in ("task", "pre_exec", "dod") for item in found[kind] if item["state"] == "failed"]
+    assert [item["name"] for item in failed] == ["context file", "committed"] and all(item["remedy"] for item in failed)
+    assert len(found["task"]) == 5 and "no issue 9" in repo.cli("validate", 9, "--all", code=2).stderr
 
 
 @pytest.mark.parametrize(("kilobytes", "code", "said"), [(450, 0, "little room"), (650, 2, "limit is 150,000")])

@@ -187,3 +187,12 @@ def test_a_merge_that_fails_its_gate_is_warned_of(repo):
 
 def test_gits_doubt_about_the_owner_is_passed_on(repo):
     assert "safe.directory" in repo.cli("init", env={"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"}, code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("setting", "place"), [("../trees/{repository}-x", "trees/my app-x/1"), (".trees", "my app/.trees/1")]
+)
+def test_the_worktrees_place_is_a_setting(repo, setting, place):
+    configure(repo, worktree={"dir": setting})
+    create(repo)
+    assert spawn(repo, 1) == repo.folder / place and repo.git("status", "--porcelain") == ""

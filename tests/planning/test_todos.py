@@ -57,3 +57,8 @@ def test_done_and_completed_both_count_and_no_file_is_overwritten(world):
         world.read(f"{TODOS}/completed/b.md") == "Todo completed/b.md"
         and "Completed (3)" in world.cli("todo", "list").stdout
     )
+
+
+def test_a_file_is_stored_from_the_projects_root_and_the_date_names_no_todo(repo):
+    made = repo.json("todo", "add", "Tidy", "--file", "a.py", cwd=repo.write("src/a.py", "").parent)
+    assert made["files"] == ["src/a.py"] and "No todo" in repo.cli("todo", "start", made["file"][:4], code=2).stderr

@@ -10,9 +10,11 @@ from contextmd_hooks.issues.model import Claim
 from contextmd_hooks.issues.repo import Repo
 
 from ..conftest import need
-from ..issues.helpers import GOOD, clone, configure, create, shown, titles, worked_on
+from ..e2e.test_issues import committing
+from ..issues.helpers import GOOD, clone, configure, create, shown, spawn, titles, worked_on
 from ..support.backdating import claimed, merged
 from ..support.github import NAME
+from ..support.model import DUMMY_KEY
 
 FOLDER = ".github/workflows"
 
@@ -24,13 +26,18 @@ def written(team):
     return team
 
 
-def play(world, name, code=0, **expressions):
+def play(world, name, code=0, job=None, **expressions):
     need(shutil.which("jq"), "jq")
-    (job,) = yaml.safe_load(world.read(f"{FOLDER}/contextmd-{name}.yml"))["jobs"].values()
+    jobs = yaml.safe_load(world.read(f"{FOLDER}/contextmd-{name}.yml"))["jobs"]
+    (job,) = [jobs[job]] if job else jobs.values()
     runner = clone(world, f"runner-{len(list(world.folder.iterdir()))}")
     env = {"RUNNER_TEMP": str(world.folder), "GITHUB_REPOSITORY": NAME, "GITHUB_REF_NAME": "main"}
-    env["GITHUB_STEP_SUMMARY"] = str(world.folder / "summary")
-    steps = [step for step in job["steps"] if "run" in step and step["name"] != "Install contextmd"]
+    env |= {"GITHUB_STEP_SUMMARY": str(world.folder / "summary"), "GITHUB_OUTPUT": str(world.folder / "output")}
+    steps = [
+        step
+        for step in job["steps"]
+        if "run" in step and "if" not in step and not step.get("name", "").startswith("Install")
+    ]
     for step in steps:
         own = {key: expressions.get(key, value) for key, value in step.get("env", {}).items() if key != "GH_TOKEN"}
         runner.run("bash", "-ec", step["run"], env=env | own, code=code if step is steps[-1] else 0)
@@ -114,3 +121,18 @@ def test_the_scheduled_ones(written, github, in_process):
     assert shown(written, 5)["ready"] and "failures.lint,3" in (written.folder / "metrics/metrics.csv").read_text()
     (request,) = [issue for issue in github.issues.values() if "pull_request" in issue]
     assert request["head"] in written.git("ls-remote") and "lint: issues 2, 3, 4" in request["body"]
+
+
+def test_pages(written):
+    written.cli("init", "--workflows", "--pages", "--no-hooks")
+    create(written, "On the site"), spawn(written, 1), written.cli("sync"), play(written, "pages")
+    assert "On the site" in (written.folder / "site/index.html").read_text()
+
+
+def test_the_workers(host, written):
+    create(written), written.cli("sync")
+    host.script = committing("git add app.py && git mv app.py app-N.py")
+    play(written, "workers", job="plan", WORKERS="4")
+    play(written, "workers", job="work", ANTHROPIC_API_KEY=DUMMY_KEY, MAX_COST="20", TOOLS="Bash(git:*)")
+    written.cli("sync")
+    assert (written.folder / "output").read_text() == "workers=[1,2,3,4]\n" and shown(written, 1)["status"] == "review"
