@@ -17,26 +17,26 @@ from .claude import PLUGIN, call, claude_option, find
 from .options import Command
 from .output import say, warn
 
+_Entries = list[dict[str, Any]]
 
-def _listed(program: str) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+
+def _listed(program: str) -> tuple[_Entries, _Entries]:
     """Our plugin and our marketplace, as Claude Code has them."""
     plugins = objects(json.loads(call(program, "plugin", "list", "--json")))
     markets = objects(json.loads(call(program, "plugin", "marketplace", "list", "--json")))
     return [p for p in plugins if p.get("id") == PLUGIN], [m for m in markets if m.get("name") == "contextmd"]
 
 
-def _came_from_a_marketplace(program: str) -> bool:
+def _came_from_a_marketplace(plugins: _Entries, markets: _Entries) -> bool:
     """Whether this copy is installed already, by a route that Claude Code keeps up to date."""
-    plugins, markets = _listed(program)
     sources = {os.path.realpath(str(market.get("installLocation"))) for market in markets}
     copies = {os.path.realpath(str(plugin.get("installPath"))) for plugin in plugins}
     ours = os.path.realpath(paths.data_dir("plugin"))
     return bool(plugins) and ours not in sources and os.path.realpath(paths.plugin_files()) in sources | copies
 
 
-def _unregister(program: str) -> bool:
+def _unregister(program: str, plugins: _Entries, markets: _Entries) -> bool:
     """Remove the plugin and its marketplace; say whether either was there."""
-    plugins, markets = _listed(program)
     for plugin in plugins:
         if plugin.get("scope", "user") == "user":
             call(program, "plugin", "uninstall", PLUGIN)
@@ -51,13 +51,14 @@ def _unregister(program: str) -> bool:
 def install(claude: str, statusline: bool) -> None:
     """Register this copy of the plugin with Claude Code, replacing any earlier one."""
     program = find(claude)
-    if _came_from_a_marketplace(program):
+    listed = _listed(program)
+    if _came_from_a_marketplace(*listed):
         root = paths.plugin_files()
         say("contextmd is already installed from its marketplace, and is left so.")
     else:
         root = launcher.assemble()
         # Claude Code keeps its cached copy while the version number is the same, so start afresh.
-        _unregister(program)
+        _unregister(program, *listed)
         call(program, "plugin", "marketplace", "add", root)
         call(program, "plugin", "install", PLUGIN)
         say("contextmd is installed. It is active in every Claude Code session started from now on.")
@@ -76,7 +77,8 @@ def install(claude: str, statusline: bool) -> None:
 @claude_option
 def uninstall(claude: str) -> None:
     """Remove the plugin and its status line from Claude Code. Handoffs, queues and settings are kept."""
-    was_there = _unregister(find(claude))
+    program = find(claude)
+    was_there = _unregister(program, *_listed(program))
     say("contextmd is uninstalled. Restart any session that is open." if was_there else "contextmd was not installed.")
     statusline_setup.remove()
     launcher.remove()

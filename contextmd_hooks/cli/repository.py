@@ -46,20 +46,15 @@ def changing() -> Iterator[Repo]:
     before = repo.git.resolve(store.REF) if repo.settings["mode"] == "github" else None
     yield repo
     if before is not None and before != repo.git.resolve(store.REF):
-        share(repo)
+        from ..issues import sync
+
+        sync.in_passing(repo, warn)
     notes.refresh(repo)
 
 
 def mention_unfetched(repo: Repo) -> None:
     if not repo.git.resolve(store.REF) and repo.remote:
         warn(f"this clone has no issues yet. If {repo.remote} has some, `context-md init` fetches them.")
-
-
-def share(repo: Repo) -> list[str]:
-    """Sync after a change. Returns the pull requests that this opened."""
-    from ..issues import sync
-
-    return sync.in_passing(repo, warn).pull_requests
 
 
 def item_json(item: Item) -> dict[str, object]:

@@ -92,6 +92,16 @@ class Git:
     def succeeds(self, *args: str) -> bool:
         return self.run(*args).returncode == 0
 
+    def is_ancestor(self, commit: str, of: str) -> bool:
+        """Also true of a commit and itself, and false if either is unknown."""
+        return self.succeeds("merge-base", "--is-ancestor", commit, of)
+
+    def trees(self, commits: list[str]) -> dict[str, str]:
+        """The tree of each commit that is here, in one process."""
+        asked = "".join(f"{commit}^{{tree}}\n" for commit in commits).encode()
+        found = self("cat-file", "--batch-check=%(objectname)", stdin=asked).split("\n") if commits else []
+        return {commit: tree for commit, tree in zip(commits, found) if not tree.endswith("missing")}
+
     def resolve(self, revision: str) -> str:
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", revision)
 

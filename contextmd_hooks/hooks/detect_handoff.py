@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from ..core.protocol import Answer, Event, serve
-from ..session import keywords, loop_state, speech
+from ..session import keywords, speech
 from ..session.state import ASKED, CLOSED, FRESH_SECONDS, Session
 
 
@@ -72,6 +72,8 @@ def _new_work(session: Session, prompt: str, turn: str) -> Answer | None:
     hint = bool(stored.level and not stored.hinted and keywords.asks_broad_search(prompt))
     if not (stored.pending or stored.model_note or hint or stored.clearing or stored.item or stored.wrap == ASKED):
         return None
+    from ..session import loop_state
+
     with session.edit() as state:
         answer = Answer(model=state.model_note)
         if state.pending and state.wrap == CLOSED and not loop_state.active(session):  # they were told otherwise

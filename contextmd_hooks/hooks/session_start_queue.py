@@ -70,7 +70,10 @@ def _note_the_command_line(session: Session) -> None:
 
     if (flag := launch_args.autocompact(launch_args.current())) != session.state.compact_flag:
         with session.edit() as stored:
-            stored.compact_flag, stored.compact_settings = flag, compaction.windows_set(session.start_dir)
+            stored.compact_flag, stored.compact_settings = (
+                flag,
+                compaction.windows_in(compaction.settings(session.start_dir)),
+            )
 
 
 def _decide(session: Session, event: Event, source: str) -> Decision:

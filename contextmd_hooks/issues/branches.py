@@ -9,12 +9,17 @@ from .repo import Repo
 _SUBJECT = "Start issue "
 
 
-def trailer(issue: Issue) -> str:
+def _trailer(issue: Issue) -> str:
     return f"Issue-Uid: {issue.uid}"
 
 
+def start_in(repo: Repo, issue: Issue, revision: str) -> str:
+    """The latest commit in `revision` that carries the issue's trailer, which outlives a rebase."""
+    return repo.git.ask("log", "-1", "--format=%H", "--fixed-strings", f"--grep={_trailer(issue)}", revision, "--")
+
+
 def first_message(issue: Issue) -> bytes:
-    return f"{_SUBJECT}{issue.number}: {issue.title}\n\n{trailer(issue)}\n".encode()
+    return f"{_SUBJECT}{issue.number}: {issue.title}\n\n{_trailer(issue)}\n".encode()
 
 
 def first_commit(repo: Repo, issue: Issue, base_tip: str) -> str:
@@ -35,11 +40,8 @@ def untouched(repo: Repo, commits: list[str]) -> set[str]:
     )
     rows = [row.split(" ", 3) for row in repo.git(*log, stdin=asked).split("\n") if row] if asked else []
     firsts = [row for row in rows if len(row) == 4 and row[3].startswith(_SUBJECT)]
-    parents = sorted({parent for _, _, parent, _ in firsts})
-    asked = "".join(f"{parent}^{{tree}}\n" for parent in parents).encode()
-    found = repo.git("cat-file", "--batch-check=%(objectname)", stdin=asked).split("\n") if asked else []
-    trees = dict(zip(parents, found))
-    return {commit for commit, tree, parent, _ in firsts if trees[parent] == tree}
+    trees = repo.git.trees(sorted({parent for _, _, parent, _ in firsts}))
+    return {commit for commit, tree, parent, _ in firsts if trees.get(parent) == tree}
 
 
 def tip(repo: Repo, issue: Issue) -> str:
@@ -60,7 +62,7 @@ def is_merged(repo: Repo, issue: Issue, commit: str) -> bool:
     if not issue.certificate or issue.certificate.commit != commit:
         return False
     base_tip = repo.base_of(issue)[1]
-    held = repo.git.succeeds("merge-base", "--is-ancestor", issue.certificate.base_commit, base_tip)
+    held = repo.git.is_ancestor(issue.certificate.base_commit, base_tip)
     return held or not adds_to(repo, commit, base_tip)
 
 

@@ -60,8 +60,6 @@ def complete(
 
 def announce(repo: Repo, done: Completion, say: sync.Say) -> list[str]:
     """Let the team know of work that was handed in. Returns the pull requests that this opened."""
-    if not repo.remote and repo.settings["mode"] == "local":
-        return []
     requests, before = sync.in_passing(repo, say).pull_requests, done.issue
     done.issue = store.read(repo).same(before)
     if done.issue.branch != before.branch and (refusal := branch_sync.publish_handed_in(repo, done.issue)):

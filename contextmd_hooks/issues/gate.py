@@ -16,7 +16,7 @@ from . import branches, coverage, deliverables, provision, secrets, store
 from .model import CLOSED, FAILED, PASSED, UNCHECKED, Gate, Issue, Item
 from .repo import Repo
 
-_COMMANDS = {"build": "build", "test": "tests", "lint": "lint", "docs": "docs", "security": "security"}
+COMMANDS = {"build": "build", "test": "tests", "lint": "lint", "docs": "docs", "security": "security"}
 
 
 def run(repo: Repo, issue: Issue, *, commit: str = "", role: str = "", env: dict[str, str] | None = None) -> Gate:
@@ -86,12 +86,12 @@ def uncommitted(folder: str) -> list[str]:
 
 def _run_checks(repo: Repo, issue: Issue, commit: str, settings: Settings, env: dict[str, str]) -> list[Item]:
     """A pass is kept in this clone alone, so that no other machine's word is taken for it."""
-    deciding = [f"checks.{name}" for name in (*_COMMANDS, "coverage_file", "min_coverage")] + ["worktree.setup"]
+    deciding = [f"checks.{name}" for name in (*COMMANDS, "coverage_file", "min_coverage")] + ["worktree.setup"]
     inputs = [repo.git.resolve(f"{commit}^{{tree}}"), *(settings[key] for key in deciding)]
     cache = repo.private("passes", paths.key(repr(inputs)) + ".json")
     if kept := files.read_bytes(cache):
         return [_with_remedy(Item.model_validate(item)) for item in orjson.loads(kept)]
-    wanted = {name: settings[f"checks.{name}"] for name in _COMMANDS if settings[f"checks.{name}"].strip()}
+    wanted = {name: settings[f"checks.{name}"] for name in COMMANDS if settings[f"checks.{name}"].strip()}
     found = _in_fresh_worktree(repo, issue, commit, settings, wanted, env) if wanted else {}
     if "set-up" in found:
         return list(found.values())
@@ -127,8 +127,8 @@ def _in_fresh_worktree(
             return {
                 "set-up": Item(name="set-up", state=FAILED, detail=error.summary, output=error.output, remedy=remedy)
             }
-        reports = [os.path.join(folder, p) for p in filter(None, [settings["checks.coverage_file"]]) or ()]
-        reports = reports or [os.path.join(folder, place) for place in coverage.USUAL_PLACES]
+        named = settings["checks.coverage_file"]
+        reports = [os.path.join(folder, place) for place in ([named] if named else coverage.USUAL_PLACES)]
         for report in reports:  # one that was committed says nothing about this commit
             if paths.inside(os.path.dirname(report), folder):
                 files.remove(report)
@@ -140,7 +140,7 @@ def _in_fresh_worktree(
         )
         planned = [{"name": name, "command": command, "cwd": folder} for name, command in wanted.items()]
         for result in checks.run(planned, settings["checks.timeout"], env):
-            name = _COMMANDS[result["name"]]
+            name = COMMANDS[result["name"]]
             found[name] = Item(
                 name=name,
                 state=PASSED if result["passed"] else FAILED,
@@ -149,7 +149,7 @@ def _in_fresh_worktree(
                 output="" if result["passed"] else result["output"],
                 remedy="" if result["passed"] else f"Make this pass, and commit: {result['command']}{hint}",
             )
-        if report := next(filter(os.path.exists, reports), reports[0] if settings["checks.coverage_file"] else ""):
+        if report := next(filter(os.path.exists, reports), reports[0] if named else ""):
             found["coverage"] = _coverage(report, os.path.relpath(report, folder), settings["checks.min_coverage"])
     return found
 

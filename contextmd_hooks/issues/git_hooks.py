@@ -58,8 +58,9 @@ def pre_commit(call: Call) -> bool:
     index = {"GIT_INDEX_FILE": os.path.abspath(name)} if (name := os.environ.get("GIT_INDEX_FILE")) else {}
     merging = repo.here.resolve("MERGE_HEAD")
     leaks = secrets.added(repo.here.using(**index), "--cached")
-    if merging:  # what the other side has already committed is not this commit's doing
-        leaks = [leak for leak in leaks if leak in secrets.added(repo.here.using(**index), "--cached", merging)]
+    if merging and leaks:  # what the other side has already committed is not this commit's doing
+        new_to_them = secrets.added(repo.here.using(**index), "--cached", merging)
+        leaks = [leak for leak in leaks if leak in new_to_them]
     if leaks:
         call.say(f"this commit adds a secret: {', '.join(leaks[:10])}\n{secrets.REMEDY}")
         return False

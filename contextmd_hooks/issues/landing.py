@@ -41,12 +41,10 @@ def doubt(issue: Issue) -> str:
 
 def _merging_changes_nothing(git: Git, pairs: list[tuple[str, str]]) -> set[tuple[str, str]]:
     """Two git processes, however many pairs of base and tip there are."""
-    commits = sorted({commit for pair in pairs for commit in pair})
-    if not commits:
+    if not pairs:
         return set()
-    asked = "".join(f"{commit}^{{tree}}\n" for commit in commits).encode()
-    trees = dict(zip(commits, git("cat-file", "--batch-check=%(objectname)", stdin=asked).split("\n")))
-    pairs = [pair for pair in pairs if not trees[pair[1]].endswith("missing")]
+    trees = git.trees(sorted({commit for pair in pairs for commit in pair}))
+    pairs = [pair for pair in pairs if pair[1] in trees]
     asked = "".join(f"{base} {tip}\n" for base, tip in pairs).encode()
     options = ("--write-tree", "--stdin", "--no-messages", "--name-only", "--allow-unrelated-histories")
     # Each result is a status, a tree and any conflicted names, and ends with an empty field.
@@ -60,9 +58,9 @@ def _has_own_work(repo: Repo, issue: Issue, tip: str, base_tip: str) -> bool:
     fork = git.ask("merge-base", base_tip, tip)
     if not fork or (fork != tip and git.succeeds("diff", "--quiet", fork, tip)):
         return False
-    first = git.ask("log", "-1", "--format=%H", "--fixed-strings", f"--grep={branches.trailer(issue)}", tip)
+    first = branches.start_in(repo, issue, tip)
     if not first:  # a branch made by hand
-        return fork != tip or (bool(issue.head) and git.succeeds("merge-base", "--is-ancestor", issue.head, tip))
+        return fork != tip or (bool(issue.head) and git.is_ancestor(issue.head, tip))
 
     def names(command: str, *arguments: str) -> set[str]:
         return set(git(command, "--name-only", "--no-renames", "-z", *arguments, "--").split("\0")) - {""}

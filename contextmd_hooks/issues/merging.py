@@ -58,9 +58,10 @@ def fetch_dependencies(repo: Repo, issue: Issue) -> list[int]:
     """Bring the base up to what other clones have merged for this issue. Returns the dependencies that it still lacks."""
     base, snapshot = repo.current_base(), store.read(repo)
     needed = [found for d in issue.dependencies if (found := snapshot.by_uid(d.uid))]
-    if not all(_holds(repo, base, found) for found in needed):
-        with repo.lock("merge", 6 * 3600):
-            _catch_up(repo, base)
+    if all(_holds(repo, base, found) for found in needed):
+        return []
+    with repo.lock("merge", 6 * 3600):
+        _catch_up(repo, base)
     return [found.number for found in needed if not _holds(repo, base, found) and _never_arrived(repo, base, found)]
 
 
@@ -75,13 +76,9 @@ def _never_arrived(repo: Repo, base: str, issue: Issue) -> bool:
 
 
 def _holds(repo: Repo, base: str, issue: Issue) -> bool:
-    """The trailer outlives a rebase of the base."""
     ref = f"refs/heads/{base}"
-    if issue.certificate and repo.git.succeeds("merge-base", "--is-ancestor", issue.certificate.base_commit, ref):
-        return True
-    return bool(
-        repo.git.ask("log", "-1", "--format=%H", "--fixed-strings", f"--grep={branches.trailer(issue)}", ref, "--")
-    )
+    merged = issue.certificate and repo.git.is_ancestor(issue.certificate.base_commit, ref)
+    return bool(merged or branches.start_in(repo, issue, ref))
 
 
 def _catch_up(repo: Repo, base: str) -> str:
@@ -90,7 +87,7 @@ def _catch_up(repo: Repo, base: str) -> str:
     if shared and shared != (local := repo.git.resolve(f"refs/heads/{base}")):
         remote.fetch_branches(repo, [base])
         shared = repo.git.resolve(f"refs/remotes/{repo.remote}/{base}")
-        if not local or repo.git.succeeds("merge-base", "--is-ancestor", local, shared):
+        if not local or repo.git.is_ancestor(local, shared):
             _advance(repo, base, shared)
     return shared
 

@@ -52,10 +52,11 @@ def run(
 
 
 def in_passing(repo: Repo, say: Say) -> Outcome:
-    """The sync that follows another command, whose own work stands even if this fails."""
+    """The sync that follows another command, whose own work stands even if this fails or there is nowhere to sync with."""
     outcome = Outcome()
     try:
-        run(repo, outcome, say, branches=False)
+        if repo.remote or repo.settings["mode"] != "local":
+            run(repo, outcome, say, branches=False)
     except (Error, OSError) as error:
         outcome.problems.append(f"this is saved here, but not synced: {describe(error)}")
     for remark in outcome.remarks():

@@ -32,10 +32,14 @@ def without_keys(text: str) -> str:
     return redact.TOKEN.sub(redact.MARK, redact.PRIVATE_KEY.sub(redact.MARK, text))
 
 
+def cleaned(text: str) -> str:
+    return without_keys(text.replace("\r\n", "\n").replace("\0", ""))
+
+
 def checked_text(text: str, what: str) -> str:
     if len(text) > MAX_BODY:
         raise Error(f"The {what} is longer than the limit of {MAX_BODY:,} characters.")
-    return without_keys(text.replace("\r\n", "\n").replace("\0", ""))
+    return cleaned(text)
 
 
 def _labels(given: Iterable[str]) -> list[str]:
@@ -174,7 +178,7 @@ def describe(snapshot: store.Snapshot, issue: Issue) -> dict[str, object]:
     parent = snapshot.by_uid(issue.parent)
     needed = ((snapshot.by_uid(dependency.uid), dependency.written) for dependency in issue.dependencies)
     return {
-        **{name: getattr(issue, name) for name in ("number", "uid", "title", "type", "status", "labels", "branch")},
+        **{name: getattr(issue, name) for name in ("number", "uid", "type", "status", "labels", "branch")},
         "title": audience.title(issue),
         "role": issue.effective_role,
         "ready": snapshot.is_ready(issue),

@@ -58,8 +58,7 @@ def outline(run: Run) -> tuple[list[str], list[str]]:
     if repo.remote:
         shared = "claims, branches and merges" if run.options.merge else "claims and branches"
         work.append(f"(and what is ready on {repo.remote}; the issues, {shared} are pushed there)")
-    names = ("build", "test", "lint", "docs", "security")
-    return work, [command for name in names if (command := run.settings[f"checks.{name}"])]
+    return work, [command for name in gate.COMMANDS if (command := run.settings[f"checks.{name}"])]
 
 
 def _result(issue: Issue) -> dict[str, object]:

@@ -45,8 +45,7 @@ class Worker:
         self._env = _environment(run.settings)
 
     def share(self) -> None:
-        if self._repo.remote or self._repo.settings["mode"] != "local":
-            sync.in_passing(self._repo, lambda remark: self._run.note(f"warning: {remark}"))
+        sync.in_passing(self._repo, lambda remark: self._run.note(f"warning: {remark}"))
 
     def do(self, issue: Issue, label: str) -> tuple[str, str]:
         with Lease(self._repo, issue) as lease:

@@ -25,12 +25,12 @@ def is_small(model: str) -> bool:
 
 def limit(window: int, start_dir: str, model: str, version: str, state: State) -> tuple[int, bool]:
     """The token count at which Claude Code steps in, and whether it compacts there or fails."""
-    layers = host.settings(start_dir, "autoCompact")
+    layers = settings(start_dir)
     enabled = [True, *(layer["autoCompactEnabled"] for layer in layers if "autoCompactEnabled" in layer)][-1]
     if enabled is False or switched_on("DISABLE_AUTO_COMPACT") or switched_on("DISABLE_COMPACT"):
         return max(window - _REPLY_RESERVE - _GIVE_UP_MARGIN, window // 2, 1), False
     percent = host.number("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE")
-    flag = state.compact_flag if state.compact_flag and state.compact_settings == windows_set(start_dir) else 0
+    flag = state.compact_flag if state.compact_flag and state.compact_settings == windows_in(layers) else 0
     chosen = host.number("CLAUDE_CODE_AUTO_COMPACT_WINDOW") or flag or _setting(layers, model)
     if chosen > 0:
         window = min(window, max(chosen, 100_000))
@@ -42,11 +42,15 @@ def limit(window: int, start_dir: str, model: str, version: str, state: State) -
     return tokens, True
 
 
-def windows_set(start_dir: str) -> str:
+def settings(start_dir: str) -> list[dict[str, object]]:
+    return host.settings(start_dir, "autoCompact")
+
+
+def windows_in(layers: list[dict[str, object]]) -> str:
     """Changes when `/autocompact` is run."""
     entries = [
         entry
-        for layer in host.settings(start_dir, "autoCompactWindow")
+        for layer in layers
         for entry in map(fastjson.mapping, (layer, *fastjson.mapping(layer.get("modelSettings")).values()))
     ]
     return repr([entry["autoCompactWindow"] for entry in entries if "autoCompactWindow" in entry])

@@ -73,11 +73,11 @@ def read(path: str, since: int = 0) -> Digest:
         digest.commands = [what for tool, what in calls.values() if tool in ("Bash", "PowerShell") and what][-15:]
         for row in rows("error"):
             for block in blocks(row):
-                output = _result_text(block)
-                if block.get("is_error") is True:
-                    edits.pop(str(block.get("tool_use_id")), None)
-                if block.get("is_error") is True and not output.startswith(_REFUSAL):
-                    tool, what = calls.get(str(block.get("tool_use_id")), ("A tool", ""))
+                if block.get("is_error") is not True:
+                    continue
+                edits.pop(call := str(block.get("tool_use_id")), None)
+                if not (output := _result_text(block)).startswith(_REFUSAL):
+                    tool, what = calls.get(call, ("A tool", ""))
                     digest.failure = f"{tool}: {what}\n{output[-20_000:]}"
         digest.edited = list(dict.fromkeys(filter(None, edits.values())))
         digest.background = _running(rows("job"), calls)

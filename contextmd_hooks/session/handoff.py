@@ -134,15 +134,14 @@ def _other_worktree(git: Git, edited: list[str]) -> Git | None:
 def _add_git(handoff: Handoff, git: Git, other: Git | None) -> None:
     lines = []
     try:
-        if other:
-            issue = Marker.load(paths.worktree_marker(other.folder)).issue
-            lines.append(
-                f"The work is in {other.folder}, with {text.plural(len(other.changes()), 'file')} uncommitted."
-            )
-            lines += [text.prompt("issue-worktree", number=issue)] if issue else []
-            git = git if git.changes() else other  # a handoff has one snapshot
-        lines.append(f"Branch: {git.branch() or 'none (detached HEAD)'}, in {git.folder}")
         changes = git.changes()
+        if other:
+            theirs, issue = other.changes(), Marker.load(paths.worktree_marker(other.folder)).issue
+            lines.append(f"The work is in {other.folder}, with {text.plural(len(theirs), 'file')} uncommitted.")
+            lines += [text.prompt("issue-worktree", number=issue)] if issue else []
+            if not changes:  # a handoff has one snapshot
+                git, changes = other, theirs
+        lines.append(f"Branch: {git.branch() or 'none (detached HEAD)'}, in {git.folder}")
         status = [f"{code} {text.line(path, 300)}" for code, path in changes[:200]]
         if len(changes) > len(status):
             status.append(f"and {len(changes) - len(status)} more")

@@ -95,7 +95,7 @@ def _without_loop(
     words = _words(prompt)
     if not any(phrase.split()[0] in words for phrase in wanted):
         return False
-    filler = {"the", "loop", "mode", *also, *KEYWORD_MODES, *(alias.lower() for alias in aliases()), *MODES}
+    filler = {"the", "loop", "mode", *also, *(alias.lower() for alias in aliases()), *MODES}
     rest = [word for word in words if word not in filler]
     return " ".join(rest) in wanted or (len(set(rest)) == 1 and rest[0] in wanted)
 

@@ -51,7 +51,7 @@ def take(git: Git, name: str, changes: list[tuple[str, str]]) -> Snapshot:
     if not chosen:
         return snapshot
     head = git.resolve("HEAD")
-    with _scratch_index(git, head) as scratch:
+    with scratch_index(git, head) as scratch:
         listing = nul_separated(list(chosen))
         scratch("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listing)
         tree = scratch("write-tree")
@@ -83,7 +83,7 @@ def _size_or_reason(root: str, path: str) -> tuple[int, str]:
 
 
 @contextmanager
-def _scratch_index(git: Git, commit: str) -> Iterator[Git]:
+def scratch_index(git: Git, commit: str) -> Iterator[Git]:
     with tempfile.TemporaryDirectory(prefix="contextmd-") as folder:
         scratch = git.using(
             GIT_INDEX_FILE=os.path.join(folder, "index"),
@@ -119,7 +119,7 @@ def restore(git: Git, commit: str) -> Restored:
         else:
             result.deleted.append(path)
             os.unlink(os.path.join(git.folder, path))
-    with _scratch_index(git, commit) as scratch:
+    with scratch_index(git, commit) as scratch:
         scratch("checkout-index", "--force", "-z", "--stdin", stdin=nul_separated(result.restored))
     return result
 

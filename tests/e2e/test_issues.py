@@ -122,14 +122,13 @@ def test_issues_left_waiting_are_reported_as_unfinished(host):
 def test_launch_starts_claude_code_on_the_issue_in_its_worktree(host):
     world = host.world
     create(world)
-    attempts = [
-        ("Bash", {"command": "echo $CONTEXTMD_ISSUE > seen"}),
-        ("Write", {"file_path": str(world.project / "x"), "content": "x"}),
-    ]
+    attempts = [("Write", {"file_path": str(folder / "x"), "content": "x"}) for folder in (world.project, world.folder)]
+    attempts.append(("Bash", {"command": "echo $CONTEXTMD_ISSUE > seen"}))
     host.script = lambda request: Reply("Done.") if request.turn else Reply(tools=attempts)
     world.write(".claude/settings.json", {"permissions": {"allow": ["Bash", "Edit(//**)"]}}, world.home)
     world.cli("subagent", "spawn", 1, "--role", "ux", "--launch")
-    assert "Do issue 1 as its ux" in host.requests[0].text and not (world.project / "x").exists()
+    assert "Do issue 1 as its ux" in host.requests[0].text
+    assert (world.folder / "x").exists() and not (world.project / "x").exists()
     assert (world.folder / "worktrees/my app/1/seen").read_text() == "1\n"
 
 

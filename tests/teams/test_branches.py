@@ -58,12 +58,18 @@ def test_a_copy_follows_a_forced_push(pair, rewrite):
     assert two.json("sync")["branches_pushed"] == []
 
 
-def test_our_commit_that_someone_removed_is_neither_put_back_nor_dropped(pair):
-    one, _ = pair
+def with_a_commit_removed(one):
+    """Our worktree, and the commit that someone has wound the remote's branch back to."""
     tree = spawn(one, 1)
     kept = one.commit({"a": "1"}, cwd=tree)
     one.commit({"oops": "1"}, cwd=tree), one.cli("sync")
     one.git("update-ref", f"refs/heads/{BRANCH}", kept, cwd=one.remote)
+    return tree, kept
+
+
+def test_our_commit_that_someone_removed_is_neither_put_back_nor_dropped(pair):
+    one, _ = pair
+    tree, kept = with_a_commit_removed(one)
     one.commit({"b": "1"}, cwd=tree)
     (problem,) = one.json("sync", code=1)["problems"]
     assert one.git("rev-parse", BRANCH, cwd=one.remote) == kept and (tree / "oops").exists()
@@ -126,10 +132,7 @@ def test_a_branch_that_we_worked_on_does_not_follow_a_forced_push(pair):
 
 def test_complete_does_not_put_back_a_commit_that_someone_removed(pair):
     one, _ = pair
-    tree = spawn(one, 1)
-    kept = one.commit({"a": "1"}, cwd=tree)
-    one.commit({"oops": "1"}, cwd=tree), one.cli("sync")
-    one.git("update-ref", f"refs/heads/{BRANCH}", kept, cwd=one.remote)
+    _, kept = with_a_commit_removed(one)
     assert "were removed" in one.json("sync", code=1)["problems"][0]
     one.cli("subagent", "complete", 1, code=2)
     assert one.git("rev-parse", BRANCH, cwd=one.remote) == kept

@@ -21,10 +21,6 @@ def marked(text: str, identity: str) -> str:
     return f"{text}\n\n<!-- contextmd: {identity} -->".lstrip()
 
 
-def _clean(text: str) -> str:
-    return tracker.without_keys(text.replace("\r\n", "\n").replace("\0", "")).strip()
-
-
 class Named(BaseModel):
     login: str = ""
     name: str = ""
@@ -49,7 +45,7 @@ class Written(BaseModel):
 
     @property
     def text(self) -> str:
-        return _clean(_MARKER.sub("", self.body or ""))
+        return tracker.cleaned(_MARKER.sub("", self.body or "")).strip()
 
 
 class RemoteComment(Written):
@@ -71,7 +67,7 @@ class RemoteIssue(Written):
 
     def shared(self) -> Shared:
         return {
-            "title": _clean(" ".join(self.title.split())),
+            "title": tracker.cleaned(" ".join(self.title.split())).strip(),
             "body": self.text,
             "labels": sorted(label.name for label in self.labels),
             "state": self.state,

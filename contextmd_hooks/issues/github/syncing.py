@@ -33,8 +33,9 @@ def run(repo: Repo, outcome: Outcome, say: Callable[[str], None], *, pull: bool,
             f"These issues are linked to {name}, not {github.name}.", "If it was only renamed: context-md sync --all"
         )
     issues, comments = _read(github, "" if everything else since)
-    issues += needs.unlisted(github, store.read(repo), issues)
-    _ask_about_authors(repo, trusted, issues, comments)
+    snapshot = store.read(repo)
+    issues += needs.unlisted(github, snapshot, issues)
+    _ask_about_authors(snapshot, trusted, issues, comments)
 
     def take_in(draft: Draft) -> Outcome:
         intake = Intake(draft, trusted)
@@ -76,9 +77,11 @@ def _read(github: GitHub, since: str) -> tuple[list[RemoteIssue], list[RemoteCom
         raise Error(f"GitHub's answer is not in the form expected: {text.line(str(error), 300)}") from None
 
 
-def _ask_about_authors(repo: Repo, trusted: Trust, issues: list[RemoteIssue], comments: list[RemoteComment]) -> None:
+def _ask_about_authors(
+    snapshot: store.Snapshot, trusted: Trust, issues: list[RemoteIssue], comments: list[RemoteComment]
+) -> None:
     """Beforehand, so that the store is not locked while GitHub answers."""
-    linked = {issue.github.number: issue for issue in store.read(repo).all() if issue.github}
+    linked = {issue.github.number: issue for issue in snapshot.all() if issue.github}
     new = {remote.number: remote for remote in issues if not remote.pull_request and remote.number not in linked}
     known = {comment.github_id for issue in linked.values() for comment in issue.comments}
     for remote in new.values():

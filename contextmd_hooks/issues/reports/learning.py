@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import difflib
-import os
 import re
-import tempfile
 from dataclasses import dataclass
 
 from ...core import paths
 from ...core.errors import Error
+from ...session.snapshot import scratch_index
 from .. import guidance
 from ..rendering import render
 from ..repo import Repo
@@ -95,9 +94,7 @@ def apply(repo: Repo, proposal: Proposal) -> str:
         return branch
     if not (base := repo.git.resolve(f"refs/heads/{repo.default_branch}")):
         raise Error("The repository has no commit yet.", 'git commit --allow-empty -m "Start"')
-    with tempfile.TemporaryDirectory() as folder:
-        git = repo.git.using(GIT_INDEX_FILE=os.path.join(folder, "index"))
-        git("read-tree", base)
+    with scratch_index(repo.git, base) as git:
         for path, content in proposal.files.items():
             if b"\r\n" in repo.git.run("cat-file", "blob", f"{base}:{path}").stdout:
                 content = content.replace("\n", "\r\n")  # noqa: PLW2901

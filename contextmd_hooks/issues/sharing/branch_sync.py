@@ -56,14 +56,10 @@ def _disagreement(repo: Repo, issue: Issue, here: str, there: str, empty: set[st
     theirs, force = f"{repo.remote}/{issue.branch}", f"git push --force-with-lease {repo.remote} {issue.branch}"
     landed = issue.certificate
     behind = landed and landed.commit == here and not branches.is_merged(repo, issue, here)
-    if landed and behind and there and not repo.git.succeeds("merge-base", "--is-ancestor", there, here):
+    if landed and behind and there and not repo.git.is_ancestor(there, here):
         return f"it was merged into {landed.base}, but this clone's does not show that. Pull it, and sync again."
     shared = _last_shared(repo, issue.branch, here) if there else ""
-    if (
-        shared
-        and not repo.git.succeeds("merge-base", "--is-ancestor", shared, there)
-        and not branches.untouched(repo, [shared])
-    ):
+    if shared and not repo.git.is_ancestor(shared, there) and not branches.untouched(repo, [shared]):
         return (
             f"commits that it has were removed on {repo.remote}. To drop them too, on that branch: "
             f"git rebase --fork-point {theirs}; to put them back: {force}"
@@ -106,11 +102,11 @@ def _gives_way(repo: Repo, issue: Issue, old: str, new: str, empty: set[str]) ->
     """Whether nothing is lost by moving a branch from `old` to `new`. A merged commit lives on in the base."""
     if not old or not new:
         return not old
-    if repo.git.succeeds("merge-base", "--is-ancestor", old, new):
+    if repo.git.is_ancestor(old, new):
         return True
     if old in empty:  # but a branch that was begun again does not go back to its merged work
         return not (issue.certificate and issue.certificate.commit == new)
-    return branches.is_merged(repo, issue, old) and not repo.git.succeeds("merge-base", "--is-ancestor", new, old)
+    return branches.is_merged(repo, issue, old) and not repo.git.is_ancestor(new, old)
 
 
 def _move(repo: Repo, name: str, old: str, new: str) -> str:
@@ -122,9 +118,7 @@ def _move(repo: Repo, name: str, old: str, new: str) -> str:
         done = Git(folder, 600).run("checkout", "--quiet", "--no-overwrite-ignore", "-B", name, new)
     if done.returncode:
         return text.line(complaint(done), 300)
-    builds_on_ours = (
-        old and repo.git.succeeds("merge-base", "--is-ancestor", old, new) and not branches.untouched(repo, [old])
-    )
+    builds_on_ours = old and repo.git.is_ancestor(old, new) and not branches.untouched(repo, [old])
     if not builds_on_ours or _is_copy(repo, name, old):
         files.write_atomic(repo.private("pulled", name), new.encode(), durable=False)
     return ""

@@ -114,7 +114,7 @@ class _Rounds:
             return True
         time.sleep(random.uniform(0, 0.3))
         before, self._tip = self._tip, remote.look(self._repo).store
-        if self._tip and self._repo.git.succeeds("merge-base", "--is-ancestor", commit, self._tip):
+        if self._tip and self._repo.git.is_ancestor(commit, self._tip):
             return True  # it arrived, and only the answer was lost
         self._refusals = self._refusals + 1 if before == self._tip else 0
         if self._refusals >= 3:

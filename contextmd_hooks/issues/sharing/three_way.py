@@ -11,7 +11,7 @@ from .outcome import Disagreement
 Fields = dict[str, Any]
 T = TypeVar("T")
 # These only make sense together, so they all come from one side.
-_STATE = ("status", "claim", "role", "closed_at", "awaiting_merge")
+_STATE = ("status", "claim", "role", "closed_at", "awaiting_merge", "set_aside")
 _WRITTEN = ("title", "type", "body", "parent")
 
 
@@ -35,7 +35,6 @@ def merge(ancestor: Issue | None, our_copy: Issue, their_copy: Issue) -> tuple[I
     merged |= {name: side[name] for name in _STATE} | {name: theirs[name] for name in ("number", "branch")}
     merged["labels"] = sorted(sets(base.get("labels", ()), ours["labels"], theirs["labels"]))
     merged["conflicts"] = sets(base.get("conflicts", ()), ours["conflicts"], theirs["conflicts"])
-    merged["set_aside"] = "" if merged["status"] == CLOSED else merged["set_aside"]
     merged["comments"] = _comments(base, ours, theirs)
     merged["activity_at"] = max(ours["activity_at"], theirs["activity_at"])
     if ours["github"] and theirs["github"]:
