@@ -43,13 +43,15 @@ def events(repo: Repo) -> list[dict[str, Any]]:
 
 def verify(repo: Repo) -> list[str]:
     """What is wrong with the log: damaged objects, a rewritten history, or changes that it does not describe."""
-    tip = repo.git.resolve(store.REF)
+    earlier = repo.git.ask("reflog", "show", "--format=%H", store.REF, "--").split()
+    if earlier[:1] == [objects.half_made(repo, store.REF)]:
+        del earlier[0]
+    tip = repo.git.resolve(store.REF)  # read last, so that it holds whatever a concurrent write has logged
     if not tip:
         return []
     checked = repo.git.run("rev-list", "--quiet", "--objects", "--verify-objects", tip)
     if checked.returncode:
         return [f"git's objects do not match their hashes: {complaint(checked)}"]
-    earlier = repo.git.ask("reflog", "show", "--format=%H", store.REF, "--").split()
     lost = repo.git("rev-list", "--stdin", stdin="\n".join([*earlier, f"^{tip}", ""]).encode()).split()
     problems = (
         [f"the history was rewritten: {len(lost)} commits are no longer in it, such as {lost[0][:12]}"] if lost else []

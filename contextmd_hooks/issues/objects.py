@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Iterator
 
@@ -34,15 +35,26 @@ def fast_import(repo: Repo, ref: str, stream: bytes, force: bool) -> bool:
     command = (*reflog, "fast-import", "--quiet", "--done", *(["--force"] if force else []))
     done = repo.git.using(LC_ALL="C").run(*command, stdin=stream + b"\ndone\n")
     if done.returncode and b".lock': File exists" in done.stderr:
-        _clear_stale_lock(f"{repo.common}/{ref}.lock")
+        _clear_stale_lock(repo, ref)
     elif done.returncode and b"does not contain" not in done.stderr and b"but expected" not in done.stderr:
         raise Error(f"The issue store could not be written: {complaint(done).splitlines()[0]}")
     return not done.returncode
 
 
-def _clear_stale_lock(path: str) -> None:
+def half_made(repo: Repo, ref: str) -> str:
+    """The commit that git has logged for a ref and has yet to move it to. A kill can leave it so."""
+    waiting = (files.read_text(f"{repo.common}/{ref}.lock") or "").strip()
+    log = files.read_text(f"{repo.common}/logs/{ref}", 2**30) if waiting else None
+    return waiting if log and log.rstrip().rpartition("\n")[2].split()[1:2] == [waiting] else ""
+
+
+def _clear_stale_lock(repo: Repo, ref: str) -> None:
     """Git holds a ref's lock for an instant, so one that stays was left by a process that was killed."""
-    before = files.modified(path)
+    before = files.modified(path := f"{repo.common}/{ref}.lock")
     time.sleep(1)
-    if before and before == files.modified(path):
+    if not before or before != files.modified(path):
+        return
+    if half_made(repo, ref):  # finish it as git would have, or the log would show a commit that was taken back
+        os.replace(path, f"{repo.common}/{ref}")
+    else:
         files.remove(path)

@@ -14,6 +14,7 @@ from contextmd_hooks.core import process
 from contextmd_hooks.issues import audit, store
 from contextmd_hooks.issues.repo import Repo
 
+from ..issues.helpers import create, titles
 from ..support.world import ROOT
 from .writer import PADDING
 
@@ -101,3 +102,28 @@ def test_what_a_killed_writer_left_behind_is_swept_up_later(world):
     os.utime(old, (0, 0)), os.utime(mine, (0, 0))
     world.cli("queue", "add", "x")
     assert (old.exists(), live.exists(), mine.exists()) == (False, True, True)
+
+
+def test_a_store_write_killed_between_its_log_and_its_ref_is_no_rewritten_history(repo):
+    ref = repo.project / ".git" / store.REF
+    create(repo, "One")
+    before = ref.read_text()
+    create(repo, "Killed")
+    ref.rename(f"{ref}.lock"), ref.write_text(before)
+    assert repo.json("audit", "verify")["ok"]
+    create(repo, "Next")
+    assert repo.json("audit", "verify")["ok"] and titles(repo) == {1: "One", 2: "Killed", 3: "Next"}
+    ref.write_text(repo.git("rev-parse", f"{store.REF}~") + "\n")  # with no lock, the same state is a rewrite
+    assert "rewritten" in repo.cli("audit", "verify", code=1).stdout
+
+
+def test_a_write_that_lands_during_a_check_is_no_rewritten_history(repo, in_process):
+    argv = [sys.executable, ROOT / "tests/faults/writer.py", "store", "0"]
+    with subprocess.Popen(argv, cwd=repo.project, env=repo.env, stdout=subprocess.PIPE) as writer:
+        try:
+            assert writer.stdout.readline()
+            found = [audit.verify(Repo(str(repo.project))) for _ in range(30)]
+            assert writer.poll() is None
+        finally:
+            writer.kill()
+    assert found == [[]] * 30
