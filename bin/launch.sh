@@ -51,7 +51,7 @@ if [ -z "$cmd_python" ]; then
 fi
 
 if [ "$*" = 'cli statusline' ]; then
-    cmd_start="from contextmd_hooks.preload import start; start('cli.statusline')"
+    cmd_start="from contextmd_hooks.preload import start; start('cli.sessions.statusline')"
 elif [ "$1" = cli ]; then
     cmd_start='from contextmd_hooks.bootstrap import main; main()'
 else

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from contextmd_hooks.issues.repo import Repo
+from contextmd_hooks.issues.store.repo import Repo
 from tests.support import backdating, browser
 from tests.support.world import ROOT, World
 

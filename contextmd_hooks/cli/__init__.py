@@ -6,7 +6,7 @@ import sys
 
 def main() -> None:
     if sys.argv[1:] == ["statusline"]:  # too frequent to pay for click
-        from . import statusline
+        from .sessions import statusline
 
         statusline.main()
     # The collector would walk every issue of a large store again and again while they are being read.

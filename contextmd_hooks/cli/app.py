@@ -17,32 +17,32 @@ from .options import Group, level
 
 # Summaries stand here so that `--help` need not import any command.
 COMMANDS = {
-    "demo": ("demo", "Play a scripted session through the real hooks."),
-    "install": ("install", "Register the plugin with Claude Code."),
-    "uninstall": ("install", "Remove the plugin from Claude Code."),
-    "doctor": ("doctor", "Check the installation."),
-    "config": ("config", "List, read or set settings."),
-    "usage": ("usage", "Show how much of the context is left."),
-    "handoff": ("handoff", "List, show and restore handoffs."),
-    "loop": ("loop", "See and cancel loops."),
-    "queue": ("queue", "Queue work for later sessions."),
-    "run": ("run", "Run a task or the queue unattended."),
-    "spawn": ("spawn", "Open Claude Code in a new tmux window."),
-    "statusline": ("statusline_setup", "Print the status line."),
-    "init": ("init", "Set a repository up for issues."),
-    "issue": ("issue", "Keep issues in git."),
-    "validate": ("validate", "Check an issue's text, readiness or Definition of Done."),
-    "context": ("context", "Write or show an issue's context file."),
-    "subagent": ("subagent", "Work on issues, each in its own worktree."),
-    "sync": ("sync", "Sync issues with the git remote and GitHub."),
-    "status": ("status", "Show issues, worktrees, loops, the queue and handoffs."),
-    "cleanup": ("cleanup", "Remove finished worktrees."),
-    "archive": ("cleanup", "Put an issue's worktree and files away."),
-    "plan": ("plan", "Read and edit .planning/ files safely."),
-    "todo": ("todo", "Keep todos in .planning/todos/."),
-    "metrics": ("metrics", "Measure the work, and learn from its failures."),
-    "dashboard": ("dashboard", "Watch the work live, or write it as a site."),
-    "audit": ("audit", "List and verify what happened to issues."),
+    "demo": ("setup.demo", "Play a scripted session through the real hooks."),
+    "install": ("setup.install", "Register the plugin with Claude Code."),
+    "uninstall": ("setup.install", "Remove the plugin from Claude Code."),
+    "doctor": ("setup.doctor", "Check the installation."),
+    "config": ("setup.config", "List, read or set settings."),
+    "usage": ("sessions.usage", "Show how much of the context is left."),
+    "handoff": ("sessions.handoff", "List, show and restore handoffs."),
+    "loop": ("sessions.loop", "See and cancel loops."),
+    "queue": ("sessions.queue", "Queue work for later sessions."),
+    "run": ("sessions.run", "Run a task or the queue unattended."),
+    "spawn": ("sessions.spawn", "Open Claude Code in a new tmux window."),
+    "statusline": ("setup.statusline_setup", "Print the status line."),
+    "init": ("issues.init", "Set a repository up for issues."),
+    "issue": ("issues.issue", "Keep issues in git."),
+    "validate": ("issues.validate", "Check an issue's text, readiness or Definition of Done."),
+    "context": ("issues.context", "Write or show an issue's context file."),
+    "subagent": ("issues.subagent", "Work on issues, each in its own worktree."),
+    "sync": ("issues.sync", "Sync issues with the git remote and GitHub."),
+    "status": ("issues.status", "Show issues, worktrees, loops, the queue and handoffs."),
+    "cleanup": ("issues.cleanup", "Remove finished worktrees."),
+    "archive": ("issues.cleanup", "Put an issue's worktree and files away."),
+    "plan": ("planning.plan", "Read and edit .planning/ files safely."),
+    "todo": ("planning.todo", "Keep todos in .planning/todos/."),
+    "metrics": ("issues.metrics", "Measure the work, and learn from its failures."),
+    "dashboard": ("issues.dashboard", "Watch the work live, or write it as a site."),
+    "audit": ("issues.audit", "List and verify what happened to issues."),
 }
 
 
@@ -52,7 +52,7 @@ class App(Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name == "git-hook":
-            from .git_hook import git_hook
+            from .issues.git_hook import git_hook
 
             return git_hook
         if cmd_name not in COMMANDS:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ..core.protocol import Answer, Event, serve
-from ..session import monitor
-from ..session.state import Session
+from ..claude.protocol import Answer, Event, serve
+from ..session.context import monitor
+from ..session.state.store import Session
 
 
 def handle(event: Event) -> Answer | None:
@@ -14,7 +14,7 @@ def handle(event: Event) -> Answer | None:
     if (session.has_had_loop() and _left_to_the_loop(session, event)) or event.agent_id:
         return None
     if event.name in ("PreCompact", "StopFailure"):
-        from ..session import wrapup
+        from ..session.events import wrapup
 
         return wrapup.rescue(session, event)
     if event.name not in ("PostToolBatch", "PostToolUse", "Stop"):
@@ -23,11 +23,11 @@ def handle(event: Event) -> Answer | None:
     reply = event.text("last_assistant_message") if event.name == "Stop" else None
     answer = _mind_the_context(session, event, reply)
     if session.state.quota_alert:
-        from ..session import quota
+        from ..session.context import quota
 
         answer.add(quota.alert(session, reply or ""))
     if reply is not None and monitor.may_turn_over(session):
-        from ..session import turnover
+        from ..session.events import turnover
 
         answer.add(turnover.after_turn(session, event))
     return answer if any(vars(answer).values()) else None
@@ -38,7 +38,7 @@ def _mind_the_context(session: Session, event: Event, reply: str | None) -> Answ
     crossing = monitor.crossing(session, usage)
     if not crossing and not session.state.wrap and session.state.level < monitor.WRAP_UP:
         return Answer(model=monitor.take_note(session) if reply is None else "")
-    from ..session import wrapup
+    from ..session.events import wrapup
 
     if crossing:
         return wrapup.crossed(session, usage, *crossing, reply)
@@ -51,7 +51,7 @@ def _mind_the_context(session: Session, event: Event, reply: str | None) -> Answ
 
 
 def _left_to_the_loop(session: Session, event: Event) -> bool:
-    from ..session import loop_state
+    from ..session.state import loop_state
 
     if event.name == "Stop":
         return loop_state.owns_stop(session, event)

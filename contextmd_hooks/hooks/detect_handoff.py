@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import time
 
-from ..core.protocol import Answer, Event, serve
-from ..session import keywords, speech
-from ..session.state import ASKED, CLOSED, FRESH_SECONDS, Session
+from ..claude import messages
+from ..claude.protocol import Answer, Event, serve
+from ..session.state.store import ASKED, CLOSED, FRESH_SECONDS, Session
+from ..session.words import keywords
 
 
 def handle(event: Event) -> Answer | None:
@@ -16,7 +17,7 @@ def handle(event: Event) -> Answer | None:
     session = Session.of(event)
     typed = _was_typed(session, prompt)
     if typed and session.state.announced:
-        from ..session import delivery
+        from ..session.queue import delivery
 
         delivery.typed(session, prompt)
     if typed and (answer := _command(session, prompt)):
@@ -24,9 +25,9 @@ def handle(event: Event) -> Answer | None:
 
     answer = Answer()
     if session.has_had_loop():
-        from ..session import loop
+        from ..session.loop import control
 
-        answer.add(loop.on_prompt(session, event, prompt, typed))
+        answer.add(control.on_prompt(session, event, prompt, typed))
     if typed:
         answer.add(_new_work(session, prompt, event.text("prompt_id")))
         if mode := keywords.lacks_colon(prompt):
@@ -35,12 +36,12 @@ def handle(event: Event) -> Answer | None:
 
 
 def _was_typed(session: Session, prompt: str) -> bool:
-    if session.state.run or speech.is_machine_text(prompt):
+    if session.state.run or messages.is_machine_text(prompt):
         return False
     if session.may_have_schedule():
-        from ..session import wakeups
+        from ..session.words import scheduled_prompts
 
-        return not wakeups.is_scheduled(session, prompt)
+        return not scheduled_prompts.is_scheduled(session, prompt)
     return True
 
 
@@ -48,7 +49,7 @@ def _command(session: Session, prompt: str) -> Answer | None:
     def aliases() -> dict[str, str]:
         return dict(session.settings["loop.aliases"])
 
-    name, arguments = speech.slash_command(prompt)
+    name, arguments = messages.slash_command(prompt)
     if name.startswith("contextmd:"):
         name = name.removeprefix("contextmd:")
     elif prompt[:200].lstrip().startswith("contextmd:"):
@@ -61,9 +62,9 @@ def _command(session: Session, prompt: str) -> Answer | None:
         name, arguments = "switch" if tool else "handoff", tool
     else:
         return None
-    from . import slash
+    from ..session.events import commands
 
-    return slash.answer(session, name, arguments)
+    return commands.answer(session, name, arguments)
 
 
 def _new_work(session: Session, prompt: str, turn: str) -> Answer | None:
@@ -72,7 +73,7 @@ def _new_work(session: Session, prompt: str, turn: str) -> Answer | None:
     hint = bool(stored.level and not stored.hinted and keywords.asks_broad_search(prompt))
     if not (stored.pending or stored.model_note or hint or stored.clearing or stored.item or stored.wrap == ASKED):
         return None
-    from ..session import loop_state
+    from ..session.state import loop_state
 
     with session.edit() as state:
         answer = Answer(model=state.model_note)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from ..core.protocol import Answer, Event, serve
+from ..claude.protocol import Answer, Event, serve
 from ..core.settings import switched_on
 
 
@@ -15,7 +15,7 @@ def handle(event: Event) -> Answer | None:
         return None
     if switched_on("CLAUDE_CODE_DISABLE_CLAUDE_MDS") or not _may_have_instructions(event.start_dir):
         return None
-    from ..session import instructions
+    from ..claude import instructions
 
     number = int(sys.argv[-1]) if "--part" in sys.argv else 1
     return Answer(model="".join(instructions.parts(event.start_dir, event.project)[number - 1 : number]))

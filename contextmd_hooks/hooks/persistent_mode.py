@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ..core.protocol import Answer, Event, serve
-from ..session import loop_state
-from ..session.state import Session
+from ..claude.protocol import Answer, Event, serve
+from ..session.state import loop_state
+from ..session.state.store import Session
 
 
 def handle(event: Event) -> Answer | None:
@@ -13,7 +13,8 @@ def handle(event: Event) -> Answer | None:
     session = Session.of(event)
     if not loop_state.active(session):
         return None
-    from ..session import keywords, loop_stop
+    from ..session.events import loop_stop
+    from ..session.words import keywords
 
     return None if keywords.context_limit_stop(event) else loop_stop.handle(session, event)
 

@@ -11,10 +11,11 @@ import os
 import sys
 import time
 
+from ..claude import host
+from ..claude.protocol import Answer, Event, serve
 from ..core import files, paths
-from ..core.protocol import Answer, Event, serve
-from ..session import host, state
-from ..session.state import Decision, Session
+from ..session.state import store
+from ..session.state.store import Decision, Session
 
 
 def handle(event: Event) -> Answer | None:
@@ -27,11 +28,10 @@ def handle(event: Event) -> Answer | None:
     waking = "--wake" in sys.argv
     answer = _start(session, event, event.text("source") or "startup", waking)
     if not waking and os.path.exists(paths.worktree_marker(session.project)):
-        from ..core import text
-        from ..session import worktree
+        from ..core import text, worktree_marker
 
         answer = answer or Answer()
-        context = worktree.enter(session.project, text.HOST_LIMIT - text.units(answer.model))
+        context = worktree_marker.enter(session.project, text.HOST_LIMIT - text.units(answer.model))
         answer.add(Answer(model="" if event.text("source") == "resume" else context))
     return answer
 
@@ -42,7 +42,7 @@ def _start(session: Session, event: Event, source: str, waking: bool) -> Answer 
     if waking and (source not in ("startup", "clear") or not host.attended()):
         return None
     if source == "compact":
-        from ..session import startup
+        from ..session.events import startup
 
         return startup.compacted(session)
 
@@ -56,7 +56,7 @@ def _start(session: Session, event: Event, source: str, waking: bool) -> Answer 
             decision = _decide(session, event, source)
     if waking:
         from ..core import launcher
-        from ..session import prune
+        from ..session.state import prune
 
         launcher.follow_update()
         prune.daily()
@@ -66,9 +66,9 @@ def _start(session: Session, event: Event, source: str, waking: bool) -> Answer 
 
 def _note_the_command_line(session: Session) -> None:
     """Left to the waking hook, which nobody waits for."""
-    from ..session import compaction, launch_args
+    from ..claude import command_line, compaction
 
-    if (flag := launch_args.autocompact(launch_args.current())) != session.state.compact_flag:
+    if (flag := command_line.autocompact(command_line.current())) != session.state.compact_flag:
         with session.edit() as stored:
             stored.compact_flag, stored.compact_settings = (
                 flag,
@@ -77,7 +77,7 @@ def _note_the_command_line(session: Session) -> None:
 
 
 def _decide(session: Session, event: Event, source: str) -> Decision:
-    before = state.release_terminal()
+    before = store.release_terminal()
     previous = Session(before) if source == "clear" and before and before != session.id else None
     if previous and previous.state.start_dir and previous.project != session.project:
         previous = None
@@ -94,7 +94,7 @@ def _decide(session: Session, event: Event, source: str) -> Decision:
     files.remove(session.file("start.json"))
     decision = Decision()
     if host.attended() and source in ("startup", "clear") and _anything_waiting(session, previous):
-        from ..session import startup
+        from ..session.events import startup
 
         answer = startup.fresh(session, source, previous)
         decision = Decision(model=answer.model, user=answer.user, wake=answer.wake)
@@ -107,29 +107,29 @@ def _anything_waiting(session: Session, previous: Session | None) -> bool:
         (previous and previous.state.pending)
         or os.path.exists(paths.project_queue(session.project))
         or os.path.exists(paths.global_queue())
-        or time.time() - files.modified(paths.handoffs_dir(session.project)) < state.RECENT_SECONDS
-        or paths.entries(state.receipts_dir())
+        or time.time() - files.modified(paths.handoffs_dir(session.project)) < store.RECENT_SECONDS
+        or paths.entries(store.receipts_dir())
     )
 
 
 def _end(session: Session, reason: str) -> None:
     if os.path.exists(session.receipt):
-        from ..session import delivery
+        from ..session.queue import delivery
 
         delivery.put_back(session.receipt)
     if session.state.clearing:
         with session.edit() as stored:
             stored.clearing = ""
     if session.has_had_loop() and not session.state.run:
-        from ..session import loop
+        from ..session.loop import control
 
-        loop.session_ended(session, reason)
+        control.session_ended(session, reason)
     if reason == "clear":
-        state.claim_terminal(session.id)
+        store.claim_terminal(session.id)
     elif os.path.exists(paths.worktree_marker(session.project)):
-        from ..session import worktree
+        from ..core import worktree_marker
 
-        worktree.leave(session.project)
+        worktree_marker.leave(session.project)
 
 
 def main() -> None:

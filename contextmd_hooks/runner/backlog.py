@@ -8,11 +8,13 @@ from contextlib import suppress
 
 from ..core import text
 from ..core.errors import Error, describe
-from ..issues import claims, gate, notes, store, task_rules
-from ..issues.model import OPEN, REVIEW, Issue
-from ..issues.repo import Repo
-from ..issues.sharing import exchange
+from ..issues.briefing import task_rules
+from ..issues.gate import gate
+from ..issues.sharing import claims, exchange
 from ..issues.sharing.outcome import Outcome
+from ..issues.store import notes, store
+from ..issues.store.model import OPEN, REVIEW, Issue
+from ..issues.store.repo import Repo
 from .run import SET_ASIDE, UNFINISHED, Run, Stop
 from .worker import Worker
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 
+from ..claude import skills
 from ..core import paths, text
-from ..session import next_up, skills
-from ..session.queue import Item, Queue
+from ..session.queue.queue_file import Item, Queue
+from ..session.words import next_up
 from .job import Ending, Job
 from .journal import JournalFile, exclusive
 from .run import SET_ASIDE, UNFINISHED, Run, Stop

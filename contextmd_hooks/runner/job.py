@@ -8,17 +8,19 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from ..claude import headless, transcript
+from ..claude.protocol import Answer
+from ..claude.stream import Stream
 from ..core import clock, paths, text
 from ..core.git import clean_environment
-from ..core.protocol import Answer
-from ..session import handoff, loop_state, startup, transcript
-from ..session import loop as loops
-from ..session.loop_state import Loop
-from ..session.state import Session
-from . import claude
+from ..session.events import startup
+from ..session.handoff import saving
+from ..session.loop import control as loops
+from ..session.state import loop_state
+from ..session.state.loop_state import Loop
+from ..session.state.store import Session
 from .journal import JournalFile
 from .run import SET_ASIDE, Activity, Run, Stop
-from .stream import Stream
 from .watch import Watcher, denial_advice, denied, logged_out, no_hooks
 
 _WARN_AT_ATTEMPT = 3
@@ -74,7 +76,7 @@ class Job:
         """Pick up after a runner that was killed, perhaps just as its session succeeded."""
         if not (latest := self.journal.data.latest.get(self._key)):
             return None
-        claude.end_leftovers(latest)
+        headless.end_leftovers(latest)
         loop = self._retire(Session(latest))
         if loop and loop.deactivatedReason in loop_state.SUCCESSES:
             return Ending(loop.deactivatedReason, next_up=loop.nextUp)
@@ -102,9 +104,9 @@ class Job:
         intro = Answer(model=text.prompt("unattended")).add(loops.reintroduce(session, loop))
         if source and (previous := Session(source)).state.start_dir:
             saved = startup.inherit(session, previous)
-            intro = Answer(model=handoff.injection(saved, "handoff-resumed", text.units(intro.model))).add(intro)
+            intro = Answer(model=saving.injection(saved, "handoff-resumed", text.units(intro.model))).add(intro)
         else:
-            handoff.carry(session, requests=[self.prompt])
+            saving.carry(session, requests=[self.prompt])
         startup.leave_intro(session, intro.model)
         self.journal.data.latest[self._key] = session.id
         self.journal.save()
@@ -123,7 +125,7 @@ class Job:
         argv = [options.claude, "--max-budget-usd", f"{budget:.4f}", *self.arguments, *options.arguments]
         if run.last_session_ended:
             run.log(f"{time.monotonic() - run.last_session_ended:.3f} s since the previous session ended")
-        stream, crash = claude.play(argv, session, self.prompt, self.env, watcher)
+        stream, crash = headless.play(argv, session, self.prompt, self.env, watcher)
         run.last_session_ended = stream.ended
         run.session_over(stream.cost, counts=bool(stream.replies) or not stream.throttled)
         session = Session(session.id)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import threading
 
 from ..core.errors import Error
-from ..issues import claims
-from ..issues.model import Issue
-from ..issues.repo import Repo
+from ..issues.sharing import claims
+from ..issues.store.model import Issue
+from ..issues.store.repo import Repo
 
 
 class Lease:

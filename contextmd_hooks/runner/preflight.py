@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..claude import command_line, host
 from ..core import text
 from ..core.fastjson import mapping
 from ..core.git import Git
-from ..session import host, launch_args
 from .run import Run
 
 EXAMPLE = '-- --permission-mode acceptEdits --allowedTools "Bash(git add:*)" "Bash(git commit:*)"'
@@ -19,7 +19,7 @@ def facts(run: Run, work: list[str], checks: list[str]) -> dict[str, Any]:
     modes = [
         mapping(layer.get("permissions")).get("defaultMode") for layer in host.settings(run.start_dir, "defaultMode")
     ]
-    given = launch_args.values_of("--permission-mode", arguments)
+    given = command_line.values_of("--permission-mode", arguments)
     if "--dangerously-skip-permissions" in arguments:
         given.append("bypassPermissions")
     return {

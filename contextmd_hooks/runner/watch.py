@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 
+from ..checks import stall
+from ..claude import host, messages, transcript
+from ..claude.stream import RETRYING, Stream
 from ..core import log
-from ..session import host, speech, stall, transcript, usage
-from ..session.state import Session
+from ..session.context import usage
+from ..session.state.store import Session
 from .run import Activity, Run, Stop
-from .stream import RETRYING, Stream
 
 _DENIED_IN_A_ROW, _DENIED_IN_ALL = 8, 20
 
@@ -49,10 +51,10 @@ class Watcher:
         return not run.stop and not self.refusal
 
     def _vet(self, stream: Stream) -> None:
-        name = speech.slash_command(self._prompt)[0]
+        name = messages.slash_command(self._prompt)[0]
         if not Session(self._session.id).state.starters:
             self._run.halt(no_hooks(self._session.start_dir))
-        elif name in speech.BUILT_IN_COMMANDS:
+        elif name in messages.BUILT_IN_COMMANDS:
             self.refusal = f"/{name} is Claude Code's own command, which cannot run as a loop."
         elif name and stream.commands and not any(name in (c, c.rpartition(":")[2]) for c in stream.commands):
             self.refusal = f"Claude Code has no command /{name}."

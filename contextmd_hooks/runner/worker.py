@@ -10,10 +10,13 @@ from ..core.errors import Error
 from ..core.git import clean_environment
 from ..core.redact import secret_variable
 from ..core.settings import Settings
-from ..issues import claims, completion, fences, gate, merging, provision, store, sync, worktrees
-from ..issues.model import PASSED, REVIEW, Issue
-from ..issues.repo import Repo
-from ..issues.sharing import branch_sync
+from ..issues.gate import gate
+from ..issues.lifecycle import completion, merging, sync
+from ..issues.sharing import branch_sync, claims
+from ..issues.store import store
+from ..issues.store.model import PASSED, REVIEW, Issue
+from ..issues.store.repo import Repo
+from ..issues.worktrees import creation, deny_rules, provision
 from .job import Job
 from .journal import JournalFile
 from .lease import Lease
@@ -59,7 +62,7 @@ class Worker:
     def _complete(self, issue: Issue, label: str, lease: Lease) -> Issue:
         if self._repo.settings["mode"] == "github":
             self.share()
-        spawned = worktrees.furnish(self._repo, issue, self._env)
+        spawned = creation.furnish(self._repo, issue, self._env)
         # The claim is the one that was taken, whatever a sync has brought since.
         issue, folder = spawned.issue.model_copy(update={"claim": issue.claim}), spawned.worktree.path
         if not claims.holding(store.read(self._repo), issue).vetted:
@@ -76,7 +79,7 @@ class Worker:
             until=f"{launcher.command()} validate {issue.number} --dod",
             partial_work_passes=True,
             label=text.line(label, 70),
-            arguments=fences.arguments(self._repo, folder),
+            arguments=deny_rules.arguments(self._repo, folder),
             env=provision.environment(self._env, issue, spawned.worktree.slot),
             timeout=3600,
             objection=lease.objection,

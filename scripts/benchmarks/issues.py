@@ -6,9 +6,9 @@ import os
 import shutil
 import subprocess
 
-from contextmd_hooks.issues import branches, objects, store
-from contextmd_hooks.issues.model import Dependency, Issue
-from contextmd_hooks.issues.repo import Repo
+from contextmd_hooks.issues.store import branches, objects, store
+from contextmd_hooks.issues.store.model import Dependency, Issue
+from contextmd_hooks.issues.store.repo import Repo
 
 from .measure import CLI, Case, Report, Scratch
 

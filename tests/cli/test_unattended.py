@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from contextmd_hooks.session import next_up
+from contextmd_hooks.session.words import next_up
 
 
 @pytest.fixture

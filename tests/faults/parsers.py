@@ -1,13 +1,18 @@
 """Every parser of text that people or models write, as a function of that text and a scratch folder."""
 
+from contextmd_hooks.claude import digest, instructions, messages, transcript
 from contextmd_hooks.core import redact, settings
-from contextmd_hooks.issues import body, coverage, deliverables, guidance, task_rules
+from contextmd_hooks.issues.briefing import guidance, task_rules
+from contextmd_hooks.issues.gate import coverage, deliverables
 from contextmd_hooks.issues.github import data
-from contextmd_hooks.issues.model import Issue
 from contextmd_hooks.issues.reports import stuck
+from contextmd_hooks.issues.store import body
+from contextmd_hooks.issues.store.model import Issue
 from contextmd_hooks.planning import fields, front_matter, lists, roadmap, todos
 from contextmd_hooks.planning.document import Document
-from contextmd_hooks.session import digest, handoff_file, instructions, keywords, next_up, queue, speech, transcript
+from contextmd_hooks.session.handoff import handoff_file
+from contextmd_hooks.session.queue import queue_file
+from contextmd_hooks.session.words import keywords, next_up
 
 PIECES = [
     *"\n\r\t :|#*_-`\"'[]{}()<>,.=@/\\&!1aA\0\xa0\ufeff😀²",
@@ -35,8 +40,11 @@ def document(text):
 def prompt(text, _):
     return (
         *(parse(text, dict) for parse in (keywords.mode_request, keywords.is_cancel, keywords.is_continue)),
-        *(parse(text) for parse in (keywords.handoff_request, keywords.asks_broad_search, speech.is_machine_text)),
-        *(parse(text) for parse in (speech.slash_command, speech.claims_done, next_up.command, keywords.split_until)),
+        *(parse(text) for parse in (keywords.handoff_request, keywords.asks_broad_search, messages.is_machine_text)),
+        *(
+            parse(text)
+            for parse in (messages.slash_command, messages.claims_done, next_up.command, keywords.split_until)
+        ),
     )
 
 
@@ -92,7 +100,7 @@ def claude_md(text, folder):
 
 PARSERS = {
     "prompt": prompt,
-    "queue": lambda text, _: queue.parse(text, "queue.json"),
+    "queue": lambda text, _: queue_file.parse(text, "queue.json"),
     "settings": configuration,
     "transcript": transcript_rows,
     "handoff": lambda text, folder: handoff_file.read(saved(folder, "h.md", text)).fitted(5000),

@@ -11,8 +11,8 @@ import time
 import pytest
 
 from contextmd_hooks.core import process
-from contextmd_hooks.issues import audit, store
-from contextmd_hooks.issues.repo import Repo
+from contextmd_hooks.issues.store import audit, store
+from contextmd_hooks.issues.store.repo import Repo
 
 from ..issues.helpers import create, titles
 from ..support.world import ROOT

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from contextmd_hooks.claude.protocol import Event
 from contextmd_hooks.core import fastjson
 from contextmd_hooks.core.errors import Error
-from contextmd_hooks.core.protocol import Event
 from contextmd_hooks.hooks import (
     context_monitor,
     detect_handoff,

@@ -4,7 +4,7 @@ import itertools
 import os
 import sys
 
-from contextmd_hooks.core.protocol import Event
+from contextmd_hooks.claude.protocol import Event
 from contextmd_hooks.hooks import context_monitor, detect_handoff, persistent_mode
 
 PADDING = "padding " * 300

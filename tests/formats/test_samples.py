@@ -9,13 +9,13 @@ import pytest
 
 from contextmd_hooks.core import clock
 from contextmd_hooks.core.errors import Error
+from contextmd_hooks.core.worktree_marker import Marker
 from contextmd_hooks.planning.attempts import Attempts
 from contextmd_hooks.runner.journal import Journal
-from contextmd_hooks.session.delivery import Receipt
-from contextmd_hooks.session.handoff import Carried
-from contextmd_hooks.session.loop_state import Loop
-from contextmd_hooks.session.state import Decision, State
-from contextmd_hooks.session.worktree import Marker
+from contextmd_hooks.session.handoff.saving import Carried
+from contextmd_hooks.session.queue.delivery import Receipt
+from contextmd_hooks.session.state.loop_state import Loop
+from contextmd_hooks.session.state.store import Decision, State
 
 from ..issues.helpers import shown
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from contextmd_hooks.session import keywords
+from contextmd_hooks.session.words import keywords
 
 from ..support.world import ROOT, commands
 

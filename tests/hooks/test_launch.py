@@ -216,7 +216,7 @@ def test_with_nothing_to_do_a_hook_imports_nothing_slow(world, session, event):
         env = {**session.env, "CONTEXTMD_PYTHON": str(tracer)}
         trace = world.run("sh", "-c", command, env=env, stdin=stdin).stderr
         imported = {line.rpartition("|")[2].strip() for line in trace.splitlines()}
-        assert "contextmd_hooks.core.protocol" in imported
+        assert "contextmd_hooks.claude.protocol" in imported
         assert not imported & {"re", "json", "typing", "subprocess", "collections", "enum", "dataclasses"}
 
 
@@ -233,7 +233,7 @@ def test_the_bytecode_pack_is_only_a_cache(world):
 
     assert "is left" in warning()
     (pack,) = plugin.rglob("*.pack")
-    source = plugin / "contextmd_hooks/session/usage.py"
+    source = plugin / "contextmd_hooks/session/context/usage.py"
     source.write_text(source.read_text().replace("context is left", "context remains free"))
     assert "remains free" in warning()
     pack.write_bytes(b"torn")

@@ -85,8 +85,8 @@ def test_200_writes_from_8_processes_lose_none(repo):
     create(repo)
     program = f"""
 import sys; sys.path.insert(0, {str(ROOT)!r})
-from contextmd_hooks.issues import store, tracker
-from contextmd_hooks.issues.repo import Repo
+from contextmd_hooks.issues.store import store, tracker
+from contextmd_hooks.issues.store.repo import Repo
 repo = Repo(".")
 for n in range(25):
     name = f"{{sys.argv[1]}}-{{n}}"

@@ -5,7 +5,8 @@ import time
 from contextlib import contextmanager
 from unittest import mock
 
-from contextmd_hooks.issues import claims, store, tracker
+from contextmd_hooks.issues.sharing import claims
+from contextmd_hooks.issues.store import store, tracker
 
 
 @contextmanager

@@ -1,7 +1,8 @@
 import pytest
 
-from contextmd_hooks.issues import merging, store
-from contextmd_hooks.issues.repo import Repo
+from contextmd_hooks.issues.lifecycle import merging
+from contextmd_hooks.issues.store import store
+from contextmd_hooks.issues.store.repo import Repo
 
 from ..issues.helpers import clone, configure, create, depending_on, shown, spawn, worked_on
 

@@ -3,8 +3,9 @@ import time
 import pytest
 
 from contextmd_hooks.core import locks
-from contextmd_hooks.issues import completion, merging, store
-from contextmd_hooks.issues.repo import Repo
+from contextmd_hooks.issues.lifecycle import completion, merging
+from contextmd_hooks.issues.store import store
+from contextmd_hooks.issues.store.repo import Repo
 
 from ..issues.helpers import GOOD, clone, configure, create, depending_on, shown, spawn, titles, worked_on
 from ..support.backdating import claimed

@@ -9,8 +9,8 @@ import time
 
 import pytest
 
-from contextmd_hooks.issues import store
-from contextmd_hooks.issues.repo import Repo
+from contextmd_hooks.issues.store import store
+from contextmd_hooks.issues.store.repo import Repo
 
 from ..conftest import need
 from ..issues.helpers import clone, configure, create, depending_on, shown, spawn, titles, worked_on

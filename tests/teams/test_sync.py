@@ -4,9 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from contextmd_hooks.issues import audit, store, sync, tracker
-from contextmd_hooks.issues.repo import Repo
+from contextmd_hooks.issues.lifecycle import sync
 from contextmd_hooks.issues.sharing.outcome import Outcome
+from contextmd_hooks.issues.store import audit, store, tracker
+from contextmd_hooks.issues.store.repo import Repo
 
 from ..issues.helpers import clone, create, depending_on, shown, spawn, titles, worked_on
 
@@ -157,7 +158,7 @@ def test_three_clones_converge_after_random_edits(team, in_process, seed):
 
 
 WORKER = """
-from contextmd_hooks.issues.repo import Repo
+from contextmd_hooks.issues.store.repo import Repo
 from contextmd_hooks.issues.sharing.outcome import Outcome
 from contextmd_hooks.runner.backlog import claim_next
 while issue := claim_next(Repo("."), set(), Outcome()):

@@ -5,9 +5,9 @@ import shutil
 import pytest
 import yaml
 
-from contextmd_hooks.issues import store
-from contextmd_hooks.issues.model import Claim
-from contextmd_hooks.issues.repo import Repo
+from contextmd_hooks.issues.store import store
+from contextmd_hooks.issues.store.model import Claim
+from contextmd_hooks.issues.store.repo import Repo
 
 from ..conftest import need
 from ..e2e.test_issues import committing

@@ -15,8 +15,8 @@ import orjson
 from ...core import clock, text
 from ...core.errors import Error
 from ...core.git import clean_environment
-from ..repo import Repo
 from ..sharing.outcome import Offline
+from ..store.repo import Repo
 
 _TRIES, _LONGEST_WAIT = 4, 120
 # GitHub asks for a second between writes when there are many.

@@ -7,10 +7,10 @@ from typing import Any, Optional
 
 from pydantic import BaseModel
 
-from .. import body as bodies
-from .. import tracker
-from ..model import CLOSED, Issue, type_of
-from ..store import Snapshot
+from ..store import body as bodies
+from ..store import tracker
+from ..store.model import CLOSED, Issue, type_of
+from ..store.store import Snapshot
 
 Shared = dict[str, Any]
 # What we write carries its own id, so that a write whose answer was lost is recognised and not made again.

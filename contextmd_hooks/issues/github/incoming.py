@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ...core.errors import Error
-from .. import store, tracker
-from ..model import OPEN, Comment, Conflict, GitHubLink, Issue, derived_id, type_of
 from ..sharing import renumbering, three_way
 from ..sharing.outcome import Disagreement, Outcome
-from ..store import Draft
+from ..store import store, tracker
+from ..store.model import OPEN, Comment, Conflict, GitHubLink, Issue, derived_id, type_of
+from ..store.store import Draft
 from . import data, needs
 from .data import RemoteComment, RemoteIssue, Shared, Written
 

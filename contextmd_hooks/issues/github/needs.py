@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from .. import body, tracker
-from ..model import Dependency, Issue
-from ..store import Draft, Snapshot
+from ..store import body, tracker
+from ..store.model import Dependency, Issue
+from ..store.store import Draft, Snapshot
 from .api import GitHub, Refused
 from .data import RemoteIssue
 

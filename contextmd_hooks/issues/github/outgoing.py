@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 
-from .. import store
-from ..model import REVIEW, Comment, GitHubLink, Issue
 from ..rendering import render
-from ..repo import Repo
 from ..sharing import branch_sync
 from ..sharing.outcome import Outcome
-from ..store import Draft, Snapshot
+from ..store import store
+from ..store.model import REVIEW, Comment, GitHubLink, Issue
+from ..store.repo import Repo
+from ..store.store import Draft, Snapshot
 from . import data
 from .api import GitHub, Refused
 from .data import RemoteIssue, Shared

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ...core.errors import Error
-from .. import store
-from ..model import CLOSED, IN_PROGRESS, OPEN, REVIEW
-from ..repo import Repo
 from ..sharing.outcome import Outcome
+from ..store import store
+from ..store.model import CLOSED, IN_PROGRESS, OPEN, REVIEW
+from ..store.repo import Repo
 from .api import GitHub, Refused
 from .outgoing import amend_link
 

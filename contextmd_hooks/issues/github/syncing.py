@@ -8,11 +8,11 @@ from pydantic import ValidationError
 
 from ...core import clock, files, text
 from ...core.errors import Error
-from .. import store
-from ..repo import Repo
 from ..sharing import renumbering
 from ..sharing.outcome import Outcome
-from ..store import Draft
+from ..store import store
+from ..store.repo import Repo
+from ..store.store import Draft
 from . import needs, outgoing, project
 from .api import GitHub, Refused
 from .data import RemoteComment, RemoteIssue

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import audience
-from ..model import CLOSED
-from ..store import Snapshot
+from ..store import untrusted
+from ..store.model import CLOSED
+from ..store.store import Snapshot
 
 
 def most(snapshot: Snapshot, limit: int = 5) -> list[dict[str, Any]]:
@@ -33,7 +33,7 @@ def most(snapshot: Snapshot, limit: int = 5) -> list[dict[str, Any]]:
     return [
         {
             "number": live[uid].number,
-            "title": audience.title(live[uid]),
+            "title": untrusted.title(live[uid]),
             "status": live[uid].status,
             "blocks": counts[uid],
         }

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from .. import audience, overview
-from ..model import IN_PROGRESS, REVIEW, Issue
-from ..store import Snapshot
-from . import blocking, history, metrics, stuck
+from ..store import untrusted
+from ..store.model import IN_PROGRESS, REVIEW, Issue
+from ..store.store import Snapshot
+from . import blocking, history, metrics, overview, stuck
 
 
 def gather(snapshot: Snapshot, stories: list[history.Story]) -> dict[str, Any]:
@@ -23,7 +23,7 @@ def gather(snapshot: Snapshot, stories: list[history.Story]) -> dict[str, Any]:
         "stuck": [stuck.describe(snapshot, entry) for entry in stuck.find(snapshot)],
         "blocking": blocking.most(snapshot),
         "recent_failures": [
-            {"number": i.number, "title": audience.title(i), **failure._asdict()} for failure, i in failures[:15]
+            {"number": i.number, "title": untrusted.title(i), **failure._asdict()} for failure, i in failures[:15]
         ],
         "metrics": metrics.measure(stories),
     }
@@ -32,7 +32,7 @@ def gather(snapshot: Snapshot, stories: list[history.Story]) -> dict[str, Any]:
 def _row(issue: Issue) -> dict[str, Any]:
     return {
         **{name: getattr(issue, name) for name in ("number", "status", "activity_at")},
-        "title": audience.title(issue),
+        "title": untrusted.title(issue),
         "role": issue.effective_role,
         "claimed_by": issue.claim.owner if issue.claim else None,
         "gate": None if issue.gate is None else "passed" if issue.gate.passed else "failed",

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ...core import fastjson
-from .. import audit, claims
-from ..model import FAILED, ROLES, Issue
-from ..store import Snapshot
+from ..sharing import claims
+from ..store import audit
+from ..store.model import FAILED, ROLES, Issue
+from ..store.store import Snapshot
 
 _BLAMES = re.compile(
     r"(?i)\b(?:regress\w*|caused|introduced|broken?)(?: (?:by|in|from|since|of))?:? (?:issue )?#(\d{1,9})\b"

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from ...core import paths
 from ...core.errors import Error
-from ...session.snapshot import scratch_index
-from .. import guidance
+from ...core.snapshot import scratch_index
+from ..briefing import guidance
 from ..rendering import render
-from ..repo import Repo
+from ..store.repo import Repo
 from .history import Story
 
 RECURS_AT = 3

@@ -12,7 +12,7 @@ from typing import Optional
 from pydantic import BaseModel
 
 from ...core import clock
-from ..model import ROLES
+from ..store.model import ROLES
 from .history import Story
 
 _WEEKS = 26

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...core import clock
-from .. import audience, store, tracker
-from ..model import IN_PROGRESS, Comment, Issue, derived_id
-from ..repo import Repo
-from ..store import Draft, Snapshot
+from ..store import store, tracker, untrusted
+from ..store.model import IN_PROGRESS, Comment, Issue, derived_id
+from ..store.repo import Repo
+from ..store.store import Draft, Snapshot
 
 HOURS = {"bug": 12, "story": 24, "feature": 48, "epic": 72}
 # As a line, a table row, a label, or a heading of GitHub's form with its answer below.
@@ -92,7 +92,7 @@ def describe(snapshot: Snapshot, entry: Stuck) -> dict[str, Any]:
     escalation = snapshot.by_uid(issue.escalation)
     return {
         "number": issue.number,
-        "title": audience.title(issue),
+        "title": untrusted.title(issue),
         "type": issue.type,
         "claimed_by": issue.claim.owner if issue.claim else None,
         "last_activity": clock.stamp(entry.last_activity),

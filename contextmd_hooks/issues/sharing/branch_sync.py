@@ -5,10 +5,10 @@ from __future__ import annotations
 from ...core import files, text
 from ...core.errors import Error
 from ...core.git import Git, complaint
-from .. import branches, claims, store
-from ..model import BRANCH, CLOSED, Issue
-from ..repo import Repo
-from . import remote
+from ..store import branches, store
+from ..store.model import BRANCH, CLOSED, Issue
+from ..store.repo import Repo
+from . import claims, remote
 from .outcome import Outcome
 
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ...core.errors import Error
-from .. import tracker
-from ..model import Issue
-from ..repo import Repo
-from ..store import Draft, Snapshot
+from ..store import tracker
+from ..store.model import Issue
+from ..store.repo import Repo
+from ..store.store import Draft, Snapshot
 from . import renumbering, three_way
 from .outcome import Outcome
 

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from ...core.errors import Error
-from .. import store
-from ..repo import Repo
-from ..store import REF, Draft, Snapshot
+from ..store import store
+from ..store.repo import Repo
+from ..store.store import REF, Draft, Snapshot
 from . import combining, remote, renumbering
 from .outcome import Outcome
 

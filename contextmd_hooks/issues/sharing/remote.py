@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from ...core import files, text
 from ...core.errors import Error
 from ...core.git import Git, complaint
-from ..repo import Repo
-from ..store import REF, REMOTE_REF
+from ..store.repo import Repo
+from ..store.store import REF, REMOTE_REF
 from .outcome import Offline
 
 # Set for our own pushes, so that the pre-push hook does not start a sync inside a sync.

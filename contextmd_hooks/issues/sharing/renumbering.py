@@ -6,11 +6,11 @@ import os
 import re
 
 from ...core import files, paths
-from ...session.worktree import Marker
-from .. import audience, body, registry, store
-from ..model import Issue
-from ..repo import Repo
-from ..store import Draft, Snapshot
+from ...core.worktree_marker import Marker
+from ..store import body, registry, store, untrusted
+from ..store.model import Issue
+from ..store.repo import Repo
+from ..store.store import Draft, Snapshot
 from .outcome import Renumbered
 
 
@@ -38,7 +38,7 @@ def between(before: Snapshot, after: Snapshot) -> list[tuple[Issue, Issue]]:
 
 
 def listed(pairs: list[tuple[Issue, Issue]]) -> list[Renumbered]:
-    return [Renumbered(old.number, new.number, audience.title(new)) for old, new in pairs if old.number != new.number]
+    return [Renumbered(old.number, new.number, untrusted.title(new)) for old, new in pairs if old.number != new.number]
 
 
 def expect(repo: Repo, tip: str) -> None:
@@ -84,6 +84,6 @@ def _move_files(repo: Repo, old: Issue, new: Issue) -> None:
             if os.path.exists(source) and not os.path.exists(target):
                 os.rename(source, target)
     if folders[1:]:  # a session there must not be told the old number
-        from .. import context_file
+        from ..briefing import context_file
 
         context_file.generate(repo, store.read(repo), new)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from ..model import CLOSED, OPEN, Issue, type_of
+from ..store.model import CLOSED, OPEN, Issue, type_of
 from .outcome import Disagreement
 
 Fields = dict[str, Any]

@@ -1,0 +1,1 @@
+"""Commands for issues, their worktrees and their reports."""

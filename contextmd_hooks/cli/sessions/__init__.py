@@ -1,0 +1,1 @@
+"""Commands for handoffs, loops, the queue and unattended runs."""

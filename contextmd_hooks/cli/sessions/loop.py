@@ -1,0 +1,64 @@
+"""`context-md loop`."""
+
+from __future__ import annotations
+
+import os
+
+import click
+
+from ...core import paths
+from ...session.loop import control as loops
+from ...session.loop import loop_text
+from ...session.state.loop_state import Loop
+from ...session.state.store import Session
+from ..options import Group, json_option
+from ..output import project, say, show_json, table
+
+_all = click.option("--all", "every", is_flag=True, help="The loops of every project, not only this one's.")
+
+
+@click.group(cls=Group, example="context-md loop status")
+def loop() -> None:
+    """See and cancel loops, from any terminal."""
+
+
+def describe(session: Session, found: Loop) -> dict[str, object]:
+    fields = ("mode", "active", "task", "startedAt", "projectDir", "reinforcement_count", "maxReinforcements")
+    return {
+        "session": session.id,
+        **{name: getattr(found, name) for name in fields},
+        "paused": found.paused or None,
+        "checks": [check["command"] for check in found.checks],
+    }
+
+
+@loop.command(example="context-md loop status --all")
+@_all
+@json_option
+def status(every: bool, as_json: bool) -> None:
+    """List the active loops."""
+    found = loops.everywhere(None if every else project())
+    if as_json:
+        show_json([describe(*pair) for pair in found])
+    elif found:
+        rows = ((s.id[:8], paths.shown(lp.projectDir, paths.home()), loop_text.summary(lp)) for s, lp in found)
+        table(("SESSION", "PROJECT", "LOOP"), rows)
+    else:
+        say("No loop is active." if every else "No loop is active in this project.")
+
+
+@loop.command(example="context-md loop cancel")
+@_all
+@json_option
+def cancel(every: bool, as_json: bool) -> None:
+    """Cancel this project's loops. Run inside a Claude Code session that has a loop, it cancels only that one."""
+    found = loops.everywhere(None if every else project())
+    own = [pair for pair in found if not every and pair[0].id == os.environ.get("CLAUDE_CODE_SESSION_ID")]
+    cancelled = [(session, ended) for session, _ in own or found if (ended := loops.cancel(session))]
+    if as_json:
+        show_json([describe(*pair) for pair in cancelled])
+        return
+    for session, ended in cancelled:
+        say(f"Cancelled {ended.progress()} in session {session.id[:8]}. Its current turn is the last.")
+    if not cancelled:
+        say("No loop is active." if every else "No loop is active in this project; --all looks in every project.")

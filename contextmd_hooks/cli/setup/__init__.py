@@ -1,0 +1,1 @@
+"""Commands that install, configure and check contextmd."""

@@ -1,0 +1,1 @@
+"""From hand-in to closing: completing, syncing, merging, and noticing a merge."""

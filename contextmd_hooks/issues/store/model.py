@@ -1,0 +1,198 @@
+"""An issue as it is stored. Fields that a later version adds are kept."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import unicodedata
+import uuid
+from typing import Any, Literal, Optional
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from ...core import clock
+
+VERSION = 1
+TYPES = ("story", "bug", "feature", "epic")
+OPEN, IN_PROGRESS, REVIEW, CLOSED = STATUSES = ("open", "in_progress", "review", "closed")
+ROLES = ("pm", "architect", "engineer", "reviewer", "ux")
+PASSED: Literal["passed"] = "passed"
+FAILED: Literal["failed"] = "failed"
+UNCHECKED: Literal["unchecked"] = "unchecked"
+WARNING: Literal["warning"] = "warning"
+BRANCH = re.compile(r"(?:issue|epic)-(\d{1,9})(?:-|$)")
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex
+
+
+def derived_id(*parts: object) -> str:
+    """The same id in every clone, for something that each may come to make by itself."""
+    return uuid.uuid5(uuid.NAMESPACE_URL, " ".join(map(str, parts))).hex
+
+
+def type_of(labels: list[str]) -> str:
+    lowered = [label.lower() for label in labels]
+    named = [label[5:] for label in lowered if label.startswith("type:")] + lowered
+    return next((name for name in named if name in TYPES), "story")
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(extra="allow", defer_build=True)
+
+
+class Dependency(Stored):
+    # The number as the body writes it, and the issue it meant; none if there was no such issue yet.
+    written: int
+    uid: str = ""
+    # Written on GitHub, so that no issue of that number here can be the one meant.
+    on_github: bool = False
+
+    @property
+    def awaits_number(self) -> bool:
+        return not self.uid and not self.on_github
+
+
+class Comment(Stored):
+    id: str = Field(default_factory=new_id)
+    author: str
+    at: str = Field(default_factory=clock.stamp)
+    body: str
+    # False for a GitHub user without write access.
+    trusted: bool = True
+    github_id: int = 0
+    # GitHub will never take it, as when it is too long.
+    refused: bool = False
+
+    @property
+    def unsent(self) -> bool:
+        return not self.github_id and not self.refused
+
+
+class Claim(Stored):
+    id: str = Field(default_factory=new_id)
+    uid: str
+    owner: str
+    clone: str
+    since: str = Field(default_factory=clock.stamp)
+    # A run's process, and the end of its lease. A person's claim has neither.
+    pid: int = 0
+    expires: str = ""
+
+
+class Item(Stored):
+    """One line of a checklist. `output` is shown, but never stored."""
+
+    name: str
+    state: Literal["passed", "failed", "unchecked", "warning"]
+    detail: str = ""
+    remedy: str = Field(default="", exclude=True)
+    output: str = Field(default="", exclude=True)
+    exit_code: Optional[int] = None
+
+
+class Gate(Stored):
+    commit: str
+    tree: str
+    role: str
+    at: str = Field(default_factory=clock.stamp)
+    passed: bool
+    items: list[Item]
+
+
+class Certificate(Stored):
+    uid: str
+    commit: str
+    base: str
+    base_commit: str
+    at: str = Field(default_factory=clock.stamp)
+    # None if the work was merged without its gate having run on that commit.
+    gate: Optional[Gate] = None
+
+
+class Conflict(Stored):
+    """A field that two clones changed differently. The issue holds `kept`."""
+
+    field: str
+    kept: object
+    other: object
+
+
+class GitHubLink(Stored):
+    number: int
+    node_id: str = ""
+    # Whether it was first written there, so that the numbers in its text are GitHub's.
+    imported: bool = False
+    # The shared fields as they were at the last sync, to merge against, and GitHub's time for them.
+    synced: dict[str, Any] = {}
+    updated_at: str = ""
+    project_status: str = ""
+    pull_request: int = 0
+    merged_at: str = ""
+    # Pull requests that its text lists as dependencies, and that are over.
+    closed_pulls: list[int] = []
+    # Deleted there.
+    gone: bool = False
+
+
+class Issue(Stored):
+    version: int = VERSION
+    uid: str = Field(default_factory=new_id)
+    number: int
+    title: str
+    type: str = "story"
+    status: str = OPEN
+    labels: list[str] = Field(default_factory=list)
+    body: str = ""
+    parent: str = ""
+    dependencies: list[Dependency] = []
+    comments: list[Comment] = []
+    author: str = ""
+    created_at: str = Field(default_factory=clock.stamp)
+    activity_at: str = Field(default_factory=clock.stamp)
+    closed_at: str = ""
+
+    # These are handed to git, and may come from another clone, so none may look like an option.
+    branch: str = Field(default="", pattern=r"^(?:(?:issue|epic)-[\w-]+)?$")
+    base: str = Field(default="", pattern=r"^(?:[^-\s]\S*)?$")
+    # The branch's empty first commit, and the latest commit that was seen on it.
+    start: str = Field(default="", pattern=r"^[0-9a-f]*$")
+    head: str = Field(default="", pattern=r"^[0-9a-f]*$")
+    role: str = ""
+    claim: Optional[Claim] = None
+    # Completed by `run --merge`, which has yet to merge it.
+    awaiting_merge: bool = False
+    # The log of the run that gave up on it, until it is next claimed.
+    set_aside: str = ""
+    gate: Optional[Gate] = None
+    certificate: Optional[Certificate] = None
+
+    conflicts: list[Conflict] = []
+    github: Optional[GitHubLink] = None
+    # Written by someone without write access; and the digest of the text that a maintainer approved.
+    outside: bool = False
+    approved: str = ""
+    # The issue that was filed because this one was stuck, and the reverse.
+    escalation: str = ""
+    escalates: str = ""
+
+    @property
+    def effective_role(self) -> str:
+        labelled = [label[5:] for label in self.labels if label.startswith("role:") and label[5:] in ROLES]
+        return self.role or next(iter(labelled), {"epic": "pm", "feature": "architect"}.get(self.type, "engineer"))
+
+    @property
+    def text_digest(self) -> str:
+        return hashlib.sha256(f"{self.title}\n{self.body}".encode("utf-8", "replace")).hexdigest()
+
+    @property
+    def vetted(self) -> bool:
+        """Whether its text, as it now stands, comes from or is approved by someone with write access."""
+        return not self.outside or self.approved == self.text_digest
+
+    def branch_name(self) -> str:
+        title = self.title if self.vetted else ""
+        plain = "".join(c for c in unicodedata.normalize("NFKD", title) if not unicodedata.combining(c))
+        slug = "-".join(re.findall(r"[a-z0-9]+", plain.lower()))[:40].strip("-") or self.uid[:6]
+        return f"{'epic' if self.type == 'epic' else 'issue'}-{self.number}-{slug}"

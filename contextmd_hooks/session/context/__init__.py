@@ -1,0 +1,1 @@
+"""How full the context and the usage quota are."""

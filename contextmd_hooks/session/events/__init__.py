@@ -1,0 +1,1 @@
+"""One handler for each event. Only these compose the other parts of a session."""

@@ -1,0 +1,1 @@
+"""Loops: starting one, checking its work, and the rules that end it."""

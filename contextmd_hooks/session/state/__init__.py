@@ -1,0 +1,1 @@
+"""What is remembered about a session: three state machines, and their store."""
