@@ -9,7 +9,8 @@ cmd_state=${CONTEXTMD_STATE_DIR:-$HOME/.omc/state/contextmd}
 cmd_python=${CONTEXTMD_PYTHON-}
 
 if [ "$1" != cli ]; then
-    case ${CONTEXTMD_DISABLE-} in 1 | true | yes | on) exit 0 ;; esac
+    # A short cut for the usual spellings. core/switches.py decides for the rest.
+    case ${CONTEXTMD_DISABLE-} in 1 | [Tt][Rr][Uu][Ee] | [Yy][Ee][Ss] | [Oo][Nn]) exit 0 ;; esac
 fi
 
 # Version-manager shims cost several interpreter starts, so the real binary is remembered.
@@ -65,7 +66,7 @@ set -- -c "import sys; sys.path.append(sys.argv.pop(1)); $cmd_start" "$cmd_root"
 if [ "$cmd_waking" != 'session_start_queue --wake' ]; then
     exec "$cmd_python" -I -S -X utf8 "$@"
 fi
-# 75 is core.protocol.WAKE: work was claimed for this session, so start a turn.
+# 75 is claude.protocol.WAKE: work was claimed for this session, so start a turn.
 "$cmd_python" -I -S -X utf8 "$@"
 [ $? = 75 ] && exit 2
 exit 0

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from ..core import fastjson
-from ..core.settings import switched_on
+from ..core import fastjson, switches
 from . import host
 
 TYPE_CHECKING = False
@@ -27,7 +26,7 @@ def limit(window: int, start_dir: str, model: str, version: str, state: State) -
     """The token count at which Claude Code steps in, and whether it compacts there or fails."""
     layers = settings(start_dir)
     enabled = [True, *(layer["autoCompactEnabled"] for layer in layers if "autoCompactEnabled" in layer)][-1]
-    if enabled is False or switched_on("DISABLE_AUTO_COMPACT") or switched_on("DISABLE_COMPACT"):
+    if enabled is False or switches.is_on("DISABLE_AUTO_COMPACT") or switches.is_on("DISABLE_COMPACT"):
         return max(window - _REPLY_RESERVE - _GIVE_UP_MARGIN, window // 2, 1), False
     percent = host.number("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE")
     flag = state.compact_flag if state.compact_flag and state.compact_settings == windows_in(layers) else 0

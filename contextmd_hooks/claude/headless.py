@@ -11,9 +11,8 @@ import time
 from collections.abc import Callable
 from typing import IO
 
-from ..core import files, launcher, process
+from ..core import files, launcher, process, switches
 from ..core.errors import Error
-from ..core.settings import switched_on
 from ..session.state.store import Session
 from . import transcript
 from .stream import Stream
@@ -35,7 +34,7 @@ def check_arguments(arguments: list[str]) -> None:
             raise Error(f"With {word} Claude Code runs no hooks, and a run depends on them.", f"Leave out {word}.")
         if word in _OURS:
             raise Error(f"{word} cannot be passed on: the run manages its sessions itself.", "context-md run --help")
-    if switched_on("CONTEXTMD_DISABLE"):
+    if switches.hooks_are_disabled():
         raise Error("CONTEXTMD_DISABLE silences the hooks, and a run depends on them.", "unset CONTEXTMD_DISABLE")
 
 
@@ -44,7 +43,7 @@ def end_leftovers(session_id: str) -> None:
     process.kill_marked(f"{_MARK}={session_id}")
 
 
-def play(
+def run_session(
     argv: list[str], session: Session, prompt: str, env: dict[str, str], watch: Callable[[Stream], bool]
 ) -> tuple[Stream, str]:
     """Run a session; return what it reported, and how it exited if it reported no result.

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from ..core import files, paths, text
+from ..core import files, front_matter, paths, text
 from ..core.errors import Error
 from . import host
 
@@ -101,10 +101,10 @@ class _Collector:
             content = files.read_text(real, _MAX_FILE_BYTES) or ""
         except (Error, OSError):
             content = text.prompt("instructions-cut", files=path)
-        if not hops and f"{os.sep}rules{os.sep}" in path and (front := _front_matter(content)):
+        if not hops and f"{os.sep}rules{os.sep}" in path:
+            front, content = front_matter.split(content)
             if re.search(r"(?m)^paths[ \t]*:(?![ \t]*(?:\[[ \t]*\]|[\"']?\*\*[\"']?)[ \t]*$)", front):
                 return
-            content = content.lstrip()[len(front) :]
         if "\0" in content:
             return
         self._seen.add(real)
@@ -128,11 +128,6 @@ def _rules(folder: str, home: str) -> list[str]:
         visited.add(os.path.realpath(root))
         found += (os.path.join(root, name) for name in names if name.endswith(".md"))
     return sorted(found)
-
-
-def _front_matter(content: str) -> str:
-    match = re.match(r"---[ \t]*\n(?:.*?\n)??---[ \t]*(?:\n|\Z)", content.lstrip()[:20_000], re.DOTALL)
-    return match.group() if match else ""
 
 
 def _scan(content: str) -> tuple[str, list[str]]:

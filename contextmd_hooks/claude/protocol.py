@@ -6,7 +6,7 @@ import os
 import sys
 import time
 
-from ..core import fastjson, paths
+from ..core import fastjson, paths, switches
 from ..core.errors import Error
 
 TYPE_CHECKING = False
@@ -112,7 +112,7 @@ def serve(hook: str, default_event: str, handle: Callable[[Event], Answer | None
     event, answer, code = None, None, 0
     try:
         try:
-            if os.environ.get("CONTEXTMD_DISABLE") not in ("1", "true", "yes", "on"):
+            if not switches.hooks_are_disabled():
                 event = Event(read_payload(), default_event)
                 answer = handle(event)
         except Exception as error:

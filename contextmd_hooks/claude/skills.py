@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from ..core import files, paths
+from ..core import files, front_matter, paths
 from ..core.errors import Error
 from ..core.fastjson import mapping
 from . import command_line, host, messages
@@ -28,8 +28,7 @@ def user_only(text: str, start_dir: str) -> bool:
         except (Error, OSError):
             continue
         if content is not None:
-            content = content.lstrip()
-            return content.startswith("---") and bool(_USER_ONLY.search(content[3:].partition("\n---")[0]))
+            return bool(_USER_ONLY.search(front_matter.split(content).front))
     return name in messages.BUILT_IN_COMMANDS
 
 

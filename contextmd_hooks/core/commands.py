@@ -28,9 +28,13 @@ class Result:
 
 
 def run(
-    command: str, cwd: str, deadline: float, env: dict[str, str] | None = None, give_up: Callable[[], bool] = bool
+    command: str,
+    cwd: str,
+    deadline: float,
+    env: dict[str, str] | None = None,
+    is_cancelled: Callable[[], bool] | None = None,
 ) -> Result:
-    """`deadline` is on `time.monotonic()`. `give_up` is asked a few times a second."""
+    """`deadline` is on `time.monotonic()`. `is_cancelled` is asked a few times a second."""
     started, mark = time.monotonic(), os.urandom(8).hex()
     argv = [shutil.which("bash") or "/bin/sh", "-c", command]
     environment = {**(clean_environment() if env is None else env), _MARK: mark}
@@ -42,7 +46,7 @@ def run(
             return Result(127, f"The command could not be started: {error}", 0.0)
         with child:
             try:
-                code = _wait(child, deadline, give_up)
+                code = _wait(child, deadline, is_cancelled)
             finally:
                 process.kill_group(child.pid)
                 process.kill_marked(f"{_MARK}={mark}")
@@ -51,8 +55,10 @@ def run(
     return Result(code, redact(output).strip("\n"), time.monotonic() - started)
 
 
-def _wait(child: subprocess.Popen[bytes], deadline: float, give_up: Callable[[], bool]) -> int | None:
-    while time.monotonic() < deadline and not give_up():
+def _wait(child: subprocess.Popen[bytes], deadline: float, is_cancelled: Callable[[], bool] | None) -> int | None:
+    while time.monotonic() < deadline:
+        if is_cancelled and is_cancelled():
+            break
         try:
             return child.wait(0.25)
         except subprocess.TimeoutExpired:

@@ -24,6 +24,18 @@ OWN_IDENTITY = {
     for role in ("AUTHOR", "COMMITTER")
     for field, value in (("NAME", "contextmd"), ("EMAIL", "contextmd@localhost"))
 }
+# Files in the git folder that show an operation that is not over.
+_IN_PROGRESS = {
+    "MERGE_HEAD": "a merge is in progress",
+    "SQUASH_MSG": "a squash merge is in progress",
+    "rebase-merge": "a rebase is in progress",
+    "rebase-apply": "a rebase is in progress",
+    "CHERRY_PICK_HEAD": "a cherry-pick is in progress",
+    "REVERT_HEAD": "a revert is in progress",
+    "sequencer": "a cherry-pick or revert is in progress",
+    "BISECT_LOG": "a bisect is in progress",
+    "index.lock": "another git command holds the index",
+}
 
 
 def clean_environment() -> dict[str, str]:
@@ -122,3 +134,8 @@ def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
 
 def nul_separated(paths: list[str]) -> bytes:
     return b"".join(os.fsencode(path) + b"\0" for path in paths)
+
+
+def operation_in_progress(git: Git) -> str:
+    git_dir = git("rev-parse", "--absolute-git-dir")
+    return next((reason for name, reason in _IN_PROGRESS.items() if os.path.exists(os.path.join(git_dir, name))), "")

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import os
 
-from . import fastjson, files, paths
+from . import fastjson, files, paths, switches
 from .errors import Error, describe
 from .settings_table import PLANNING_KEYS, TABLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-_BOOLEANS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
 
 
 def user_file() -> str:
@@ -25,11 +23,6 @@ def project_file(project: str) -> str:
 
 def variable(key: str) -> str:
     return "CONTEXTMD_" + key.upper().replace(".", "_")
-
-
-def switched_on(name: str) -> bool:
-    """Whether an environment variable is set to something that means yes."""
-    return _BOOLEANS.get(os.environ.get(name, "").lower(), False)
 
 
 class Settings:
@@ -139,7 +132,7 @@ def _from_text(text: str, kind: type) -> Any:
     word = text.strip().lower()
     try:
         if kind is bool:
-            return _BOOLEANS.get(word)
+            return switches.parse(word)
         if kind is int:
             scale = {"k": 1_000, "m": 1_000_000}.get(word[-1:], 1)
             whole, *groups = (word[:-1] if scale > 1 else word.rstrip("% ")).split(",")

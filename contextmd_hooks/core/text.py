@@ -51,3 +51,10 @@ def prompt(name: str, /, **values: object) -> str:
     """Text for the model: `prompts/<name>.md` with its `{fields}` filled in."""
     with open(os.path.join(paths.PACKAGE, "prompts", name + ".md"), encoding="utf-8") as file:
         return file.read().format(**values).strip()
+
+
+def estimate_tokens(text: str) -> int:
+    """Roughly what a text adds to a model's context: four bytes to a token."""
+    if text.isascii():
+        return len(text) // 4
+    return len(text.encode("utf-8", "replace")) // 4

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from ..claude import host
 from . import files, paths, text
 from .record import Record
 
@@ -23,9 +22,9 @@ def _live_dir(folder: str) -> str:
     return os.path.join(folder, paths.AGENT_CONTEXT, "live")
 
 
-def enter(folder: str, room: int) -> str:
+def enter(folder: str, pid: int, room: int) -> str:
     """Note that a session is running here, and return as much of the issue's context as fits in `room`."""
-    files.write_atomic(os.path.join(paths.agent_context(folder, "live"), str(host.pid())), b"", durable=False)
+    files.write_atomic(os.path.join(paths.agent_context(folder, "live"), str(pid)), b"", durable=False)
     number = Marker.load(paths.worktree_marker(folder)).issue
     name = f"{paths.AGENT_CONTEXT}/context-{number}.md"
     content = files.read_text(os.path.join(folder, name)) if paths.inside(os.path.join(folder, name), folder) else None
@@ -38,8 +37,8 @@ def enter(folder: str, room: int) -> str:
     return f"{lead}\n\n{content}".strip()
 
 
-def leave(folder: str) -> None:
-    files.remove(os.path.join(_live_dir(folder), str(host.pid())))
+def leave(folder: str, pid: int) -> None:
+    files.remove(os.path.join(_live_dir(folder), str(pid)))
 
 
 def live_sessions(folder: str) -> bool:

@@ -6,14 +6,14 @@ import os
 import sys
 
 from ..claude.protocol import Answer, Event, serve
-from ..core.settings import switched_on
+from ..core import switches
 
 
 def handle(event: Event) -> Answer | None:
     wanted = [name.lower() for name in event.settings["subagents.inject"]]
     if "*" not in wanted and event.text("agent_type").lower() not in wanted:
         return None
-    if switched_on("CLAUDE_CODE_DISABLE_CLAUDE_MDS") or not _may_have_instructions(event.start_dir):
+    if switches.is_on("CLAUDE_CODE_DISABLE_CLAUDE_MDS") or not _may_have_instructions(event.start_dir):
         return None
     from ..claude import instructions
 

@@ -31,7 +31,7 @@ def handle(event: Event) -> Answer | None:
         from ..core import text, worktree_marker
 
         answer = answer or Answer()
-        context = worktree_marker.enter(session.project, text.HOST_LIMIT - text.units(answer.model))
+        context = worktree_marker.enter(session.project, host.pid(), text.HOST_LIMIT - text.units(answer.model))
         answer.add(Answer(model="" if event.text("source") == "resume" else context))
     return answer
 
@@ -129,7 +129,7 @@ def _end(session: Session, reason: str) -> None:
     elif os.path.exists(paths.worktree_marker(session.project)):
         from ..core import worktree_marker
 
-        worktree_marker.leave(session.project)
+        worktree_marker.leave(session.project, host.pid())
 
 
 def main() -> None:

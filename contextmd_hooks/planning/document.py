@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from ..core import files, paths
+from ..core import files, front_matter, paths
 from ..core.errors import Error
 from ..core.locks import Lock
 
@@ -108,7 +108,7 @@ class Document:
         return next((i for i in following if 0 < self.lines[i].level <= level), len(self.lines))
 
     def _classify(self) -> None:
-        front_end = self._front_matter_end()
+        front_end = front_matter.line_count(line.text for line in self.lines)
         fence, in_comment, depth, archive_level = "", False, 0, 0
         for index, line in enumerate(self.lines):
             line.kind, line.level, line.title = TEXT, 0, ""
@@ -135,17 +135,6 @@ class Document:
             if depth and line.kind == TEXT:
                 depth = max(depth - stripped.lower().count("</details"), 0)
         self._open_fence = fence or ("-->" if in_comment else "")
-
-    def _front_matter_end(self) -> int:
-        filled = ((i, line.text.rstrip()) for i, line in enumerate(self.lines) if line.text.strip())
-        if next(filled, (0, ""))[1] != "---":
-            return 0
-        for count, (index, text) in enumerate(filled):
-            if text in ("---", "..."):
-                return index + 1
-            if not count and not re.match(r"""[\w"'-][^:]{0,200}:|#""", text):
-                break
-        return 0
 
 
 def normal_name(name: str) -> str:

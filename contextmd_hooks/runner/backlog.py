@@ -6,6 +6,7 @@ import os
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 
+from ..checks import issue_progress
 from ..core import text
 from ..core.errors import Error, describe
 from ..issues.briefing import task_rules
@@ -13,7 +14,7 @@ from ..issues.gate import gate
 from ..issues.sharing import claims, exchange
 from ..issues.sharing.outcome import Outcome
 from ..issues.store import notes, store
-from ..issues.store.model import OPEN, REVIEW, Issue
+from ..issues.store.model import REVIEW, Issue
 from ..issues.store.repo import Repo
 from .run import SET_ASIDE, UNFINISHED, Run, Stop
 from .worker import Worker
@@ -95,9 +96,9 @@ class Backlog:
         notes.refresh(self._repo)
         self._run.check()
         snapshot = store.read(self._repo)
-        waiting = [i for i in snapshot.all() if i.status == OPEN and snapshot.waiting_on(i)]
-        for issue in waiting:
-            detail = f"waits for {', '.join(f'#{number}' for number in snapshot.waiting_on(issue))} to be merged"
+        for number, dependencies in issue_progress.progress(snapshot.standings()).waiting.items():
+            issue = snapshot.get(number)
+            detail = issue_progress.waiting_reason(dependencies)
             self._results.setdefault(issue.uid, _result(issue) | {"detail": detail})
         if aside := sum(result["status"] == SET_ASIDE for result in self._results.values()):
             raise Stop("failed", f"{text.plural(aside, 'issue')} could not be finished.")

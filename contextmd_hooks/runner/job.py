@@ -49,7 +49,7 @@ class Job:
     env: dict[str, str] = field(default_factory=clean_environment)
     timeout: int = 0
     # Called a few times a second. A reason given here ends the job.
-    objection: Callable[[], str] = str
+    stop_reason: Callable[[], str] = str
 
     def __post_init__(self) -> None:
         self._key = paths.key(self.prompt)
@@ -117,7 +117,7 @@ class Job:
         run, options = self.run, self.run.options
         self._activity.session, self._activity.used, self._activity.action = run.next_session(), 0.0, "starting"
         session = self._arm()
-        watcher = Watcher(run, session, self.prompt, self._activity, self.objection)
+        watcher = Watcher(run, session, self.prompt, self._activity, self.stop_reason)
         run.note(f"session {self._activity.session}: {self._activity.item}")
         run.log(f"session id {session.id}")
         # Parallel jobs each get a share, so that together they stay within the limit.
@@ -125,7 +125,7 @@ class Job:
         argv = [options.claude, "--max-budget-usd", f"{budget:.4f}", *self.arguments, *options.arguments]
         if run.last_session_ended:
             run.log(f"{time.monotonic() - run.last_session_ended:.3f} s since the previous session ended")
-        stream, crash = headless.play(argv, session, self.prompt, self.env, watcher)
+        stream, crash = headless.run_session(argv, session, self.prompt, self.env, watcher)
         run.last_session_ended = stream.ended
         run.session_over(stream.cost, counts=bool(stream.replies) or not stream.throttled)
         session = Session(session.id)
@@ -193,7 +193,7 @@ class Job:
         end = time.time() + seconds
         self.run.note(f"{stream.error}; retrying in {clock.span(seconds)}")
         announced = seconds
-        while (left := end - time.time()) > 0 and not self.objection():
+        while (left := end - time.time()) > 0 and not self.stop_reason():
             self.run.check()
             self._activity.action = f"retrying in {int(left) // 60}:{int(left) % 60:02}"
             self.run.view.update(self.run)

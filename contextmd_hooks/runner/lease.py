@@ -25,7 +25,7 @@ class Lease:
         self._over.set()
         self._thread.join()
 
-    def objection(self) -> str:
+    def stop_reason(self) -> str:
         """Why the work must stop; nothing while the lease is held."""
         return self._lost
 

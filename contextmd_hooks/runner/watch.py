@@ -8,7 +8,7 @@ from collections.abc import Callable
 from ..checks import stall
 from ..claude import host, messages, transcript
 from ..claude.stream import RETRYING, Stream
-from ..core import log
+from ..core import log, switches
 from ..session.context import usage
 from ..session.state.store import Session
 from .run import Activity, Run, Stop
@@ -18,10 +18,10 @@ _DENIED_IN_A_ROW, _DENIED_IN_ALL = 8, 20
 
 class Watcher:
     def __init__(
-        self, run: Run, session: Session, prompt: str, activity: Activity, objection: Callable[[], str]
+        self, run: Run, session: Session, prompt: str, activity: Activity, stop_reason: Callable[[], str]
     ) -> None:
         self._run, self._session, self._activity = run, session, activity
-        self._prompt, self._objection = prompt, objection
+        self._prompt, self._stop_reason = prompt, stop_reason
         self._tree = stall.tree_key(session.workdir)
         self._denials_checked = self._tokens = 0
         self._vetted = False
@@ -45,7 +45,7 @@ class Watcher:
             if not self.changed_files():
                 run.halt(denied(stream))
             self._denials_checked, self._tree = denials, stall.tree_key(self._session.workdir)
-        if reason := self._objection():
+        if reason := self._stop_reason():
             self.refusal = reason
         self._show(stream)
         return not run.stop and not self.refusal
@@ -94,6 +94,6 @@ def no_hooks(start_dir: str) -> Stop:
     )
     if any(layer.get("disableAllHooks") for layer in host.settings(start_dir, "disableAllHooks")):
         cause = "Remove disableAllHooks from Claude Code's settings."
-    elif os.environ.get("CLAUDE_CODE_SIMPLE"):
+    elif switches.is_on("CLAUDE_CODE_SIMPLE"):
         cause = "Unset CLAUDE_CODE_SIMPLE, which turns hooks off."
     return Stop("error", f"contextmd's hooks did not fire, so nothing would check the work. {cause}", 2)

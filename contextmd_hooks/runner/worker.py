@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import fnmatch
-import os
 
-from ..core import launcher, text
+from ..core import launcher, switches, text
 from ..core.errors import Error
 from ..core.git import clean_environment
 from ..core.redact import secret_variable
@@ -14,7 +13,7 @@ from ..issues.gate import gate
 from ..issues.lifecycle import completion, merging, sync
 from ..issues.sharing import branch_sync, claims
 from ..issues.store import store
-from ..issues.store.model import PASSED, REVIEW, Issue
+from ..issues.store.model import REVIEW, Issue
 from ..issues.store.repo import Repo
 from ..issues.worktrees import creation, deny_rules, provision
 from .job import Job
@@ -32,7 +31,7 @@ _CLOUD_LOGINS = {
 def _environment(settings: Settings) -> dict[str, str]:
     """Ours, less what looks secret, other than Claude Code's own login and what `run.pass_env` names."""
     allowed = ["ANTHROPIC_*", "CLAUDE_*", "CONTEXTMD_*", *settings["run.pass_env"]]
-    allowed += [pattern for switch, pattern in _CLOUD_LOGINS.items() if os.environ.get(switch)]
+    allowed += [pattern for switch, pattern in _CLOUD_LOGINS.items() if switches.is_on(switch)]
     return {
         name: value
         for name, value in clean_environment().items()
@@ -48,7 +47,7 @@ class Worker:
         self._env = _environment(run.settings)
 
     def share(self) -> None:
-        sync.in_passing(self._repo, lambda remark: self._run.note(f"warning: {remark}"))
+        sync.after_change(self._repo, lambda remark: self._run.note(f"warning: {remark}"))
 
     def do(self, issue: Issue, label: str) -> tuple[str, str]:
         with Lease(self._repo, issue) as lease:
@@ -62,7 +61,7 @@ class Worker:
     def _complete(self, issue: Issue, label: str, lease: Lease) -> Issue:
         if self._repo.settings["mode"] == "github":
             self.share()
-        spawned = creation.furnish(self._repo, issue, self._env)
+        spawned = creation.create_or_reuse(self._repo, issue, self._env)
         # The claim is the one that was taken, whatever a sync has brought since.
         issue, folder = spawned.issue.model_copy(update={"claim": issue.claim}), spawned.worktree.path
         if not claims.holding(store.read(self._repo), issue).vetted:
@@ -82,7 +81,7 @@ class Worker:
             arguments=deny_rules.arguments(self._repo, folder),
             env=provision.environment(self._env, issue, spawned.worktree.slot),
             timeout=3600,
-            objection=lease.objection,
+            stop_reason=lease.stop_reason,
         ).work()
         if ending.status == SET_ASIDE:
             raise Error(f"{ending.detail} Its work is in {folder}.")
@@ -98,9 +97,7 @@ class Worker:
         merges = self._merge and issue.status == REVIEW
         if merges:
             merging.merge(self._repo, issue, self._env)
-        items = issue.gate.items if issue.gate else []
-        checked = any(item.state == PASSED and item.name != "committed" for item in items)
         return (
-            VERIFIED if checked else UNVERIFIED,
+            VERIFIED if issue.is_checked else UNVERIFIED,
             "merged" if merges else "in review" if issue.status == REVIEW else "rejected",
         )

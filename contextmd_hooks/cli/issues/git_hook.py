@@ -29,5 +29,5 @@ def git_hook(name: str, arguments: tuple[str, ...]) -> int:
     if call.repo.settings["mode"] in modes and not os.environ.get(SYNCING):
         from ...issues.lifecycle import sync
 
-        sync.in_passing(call.repo, call.say)
+        sync.after_change(call.repo, call.say)
     return 0

@@ -7,7 +7,7 @@ import shlex
 
 import click
 
-from ...checks import running
+from ...checks import suggestions
 from ...core import fastjson, settings, text
 from ...issues.install import hook_shims
 from ...issues.sharing import exchange, remote
@@ -113,7 +113,7 @@ def _suggestions(repo: Repo) -> dict[str, str]:
         name for name in ignored if os.path.basename(name).startswith((".env", ".npmrc")) and not name.endswith("/")
     ]
     return {
-        **{f"checks.{name}": command for name, command in running.suggest(repo.root).items()},
+        **{f"checks.{name}": command for name, command in suggestions.suggest(repo.root).items()},
         "worktree.copy": fastjson.dumps(local) if local else "",
         "worktree.setup": next((c for name, c in _SETUP.items() if os.path.exists(os.path.join(repo.root, name))), ""),
     }

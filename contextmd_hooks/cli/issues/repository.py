@@ -48,7 +48,7 @@ def changing() -> Iterator[Repo]:
     if before is not None and before != repo.git.resolve(store.REF):
         from ...issues.lifecycle import sync
 
-        sync.in_passing(repo, warn)
+        sync.after_change(repo, warn)
     notes.refresh(repo)
 
 

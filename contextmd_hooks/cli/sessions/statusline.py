@@ -6,7 +6,7 @@ import os
 
 from ...claude import transcript
 from ...claude.protocol import Event, read_payload
-from ...core import fastjson, files, paths
+from ...core import fastjson, files, paths, switches
 from ...session.context import quota, usage
 from ...session.state import loop_state
 from ...session.state.store import Session
@@ -22,7 +22,7 @@ def main() -> None:
     payload: dict[str, object] = {}
     try:
         payload = read_payload()
-        if os.environ.get("CONTEXTMD_DISABLE") not in ("1", "true", "yes", "on"):
+        if not switches.hooks_are_disabled():
             parts.append(_ours(Event(payload, "Status")))
     except Exception as error:
         from ...claude import faults

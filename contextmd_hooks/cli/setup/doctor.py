@@ -18,10 +18,10 @@ from typing import Any
 import click
 
 from ...claude import host
-from ...core import clock, files, log, paths
+from ...core import clock, files, log, paths, switches
 from ...core.errors import Error
 from ...core.fastjson import objects
-from ...core.settings import Settings, switched_on
+from ...core.settings import Settings
 from ..claude import PLUGIN, call, claude_option, find
 from ..options import Command, json_option
 from ..output import project, show, show_json
@@ -119,7 +119,7 @@ def _settings(root: str) -> Iterator[Finding]:
     yield Finding(
         "settings", not problems, "\n      ".join(problems) or "valid", "Correct the file; see context-md config"
     )
-    if switched_on("CONTEXTMD_DISABLE"):
+    if switches.hooks_are_disabled():
         yield Finding("hooks", False, "CONTEXTMD_DISABLE silences them", "unset CONTEXTMD_DISABLE")
     layers = host.settings(root, "disableAllHooks")
     if layers and layers[-1].get("disableAllHooks"):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ...core import clock, files, paths, text
 from ...core.errors import Error
 from ...core.redact import redact
-from ...session.context.usage import estimate_tokens
+from ...core.text import estimate_tokens
 from ..gate import deliverables
 from ..rendering import render
 from ..store import body, branches, registry, store

@@ -6,7 +6,7 @@ import glob
 import os
 import re
 
-from ...core import files, paths
+from ...core import files, front_matter, paths
 from ..store.model import Issue
 
 ROUTING = {
@@ -45,7 +45,7 @@ def _own(root: str, path: str) -> str | None:
 
 
 def without_front_matter(content: str) -> str:
-    return re.sub(r"\A\s*---[ \t]*\n.*?\n---[ \t]*\n", "", content, count=1, flags=re.DOTALL).strip()
+    return front_matter.split(content).body.strip()
 
 
 def shipped_role(role: str) -> str:

@@ -140,16 +140,16 @@ def _in_fresh_worktree(
             if prepared
             else "\nIt ran in a fresh worktree. If it needs ignored files, set worktree.copy or worktree.setup."
         )
-        planned = [{"name": name, "command": command, "cwd": folder} for name, command in wanted.items()]
+        planned = [running.Check(name, command, folder) for name, command in wanted.items()]
         for result in running.run(planned, settings["checks.timeout"], env):
-            name = COMMANDS[result["name"]]
+            name = COMMANDS[result.check.name]
             found[name] = Item(
                 name=name,
-                state=PASSED if result["passed"] else FAILED,
-                detail="ran out of time" if result["exitCode"] is None else f"exit {result['exitCode']}",
-                exit_code=result["exitCode"],
-                output="" if result["passed"] else result["output"],
-                remedy="" if result["passed"] else f"Make this pass, and commit: {result['command']}{hint}",
+                state=PASSED if result.passed else FAILED,
+                detail="ran out of time" if result.exit_code is None else f"exit {result.exit_code}",
+                exit_code=result.exit_code,
+                output="" if result.passed else result.output,
+                remedy="" if result.passed else f"Make this pass, and commit: {result.check.command}{hint}",
             )
         if report := next(filter(os.path.exists, reports), reports[0] if named else ""):
             found["coverage"] = _coverage(report, os.path.relpath(report, folder), settings["checks.min_coverage"])

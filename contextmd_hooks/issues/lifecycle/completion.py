@@ -63,7 +63,7 @@ def complete(
 
 def announce(repo: Repo, done: Completion, say: sync.Say) -> list[str]:
     """Let the team know of work that was handed in. Returns the pull requests that this opened."""
-    requests, before = sync.in_passing(repo, say).pull_requests, done.issue
+    requests, before = sync.after_change(repo, say).pull_requests, done.issue
     done.issue = store.read(repo).same(before)
     if done.issue.branch != before.branch and (refusal := branch_sync.publish_handed_in(repo, done.issue)):
         say(f"{done.issue.branch} is not pushed under its new name: {refusal}")

@@ -67,10 +67,10 @@ def pre_commit(call: Call) -> bool:
         call.say(f"this commit adds a secret: {', '.join(leaks[:10])}\n{secrets.REMEDY}")
         return False
     settings = repo.settings_of(issue)
-    lint = [{"name": "lint", "command": settings["checks.lint"], "cwd": repo.here.folder}]
+    lint = [running.Check("lint", settings["checks.lint"], repo.here.folder)]
     for result in running.run(lint if settings["checks.lint"].strip() else [], settings["checks.timeout"]):
-        if not result["passed"]:
-            call.say(f"{result['summary']}\n{result['output']}")
+        if not result.passed:
+            call.say(f"{result.summary}\n{result.output}")
             return False
     if not any(os.path.exists(context_file.path_of(folder, issue)) for folder in (repo.here.folder, repo.root)):
         written = context_file.generate(repo, store.read(repo), issue).path

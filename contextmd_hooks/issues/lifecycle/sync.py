@@ -51,7 +51,7 @@ def run(
         notes.refresh(repo)
 
 
-def in_passing(repo: Repo, say: Say) -> Outcome:
+def after_change(repo: Repo, say: Say) -> Outcome:
     """The sync that follows another command, whose own work stands even if this fails or there is nowhere to sync with."""
     outcome = Outcome()
     try:

@@ -178,6 +178,13 @@ class Issue(Stored):
     escalates: str = ""
 
     @property
+    def is_checked(self) -> bool:
+        """Whether its gate passed on more than that the work is committed."""
+        if self.gate is None or not self.gate.passed:
+            return False
+        return any(item.state == PASSED and item.name != "committed" for item in self.gate.items)
+
+    @property
     def effective_role(self) -> str:
         labelled = [label[5:] for label in self.labels if label.startswith("role:") and label[5:] in ROLES]
         return self.role or next(iter(labelled), {"epic": "pm", "feature": "architect"}.get(self.type, "engineer"))

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import orjson
 from pydantic import ValidationError
 
+from ...checks.issue_progress import Standing
 from ...core import clock
 from ...core.errors import Error
 from .model import CLOSED, OPEN, VERSION, Issue
@@ -116,6 +117,12 @@ class Snapshot:
         """The numbers of its dependencies that are not closed, or do not exist."""
         pairs = ((self.by_uid(dependency.uid), dependency.written) for dependency in issue.dependencies)
         return [found.number if found else written for found, written in pairs if not found or found.status != CLOSED]
+
+    def standings(self) -> list[Standing]:
+        return [
+            Standing(issue.number, issue.status, self.is_ready(issue), self.waiting_on(issue), issue.is_checked)
+            for issue in self.all()
+        ]
 
     def is_ready(self, issue: Issue) -> bool:
         """An escalation is for a person, and an outsider's text is for a maintainer to read first."""

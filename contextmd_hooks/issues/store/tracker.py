@@ -182,6 +182,8 @@ def describe(snapshot: store.Snapshot, issue: Issue) -> dict[str, object]:
         "title": untrusted.title(issue),
         "role": issue.effective_role,
         "ready": snapshot.is_ready(issue),
+        "waits_for": snapshot.waiting_on(issue),
+        "checked": issue.is_checked,
         "parent": parent.number if parent else None,
         "depends_on": [found.number if found else written for found, written in needed],
         "claimed_by": issue.claim.owner if issue.claim else None,

@@ -29,14 +29,14 @@ def spawn(repo: Repo, issue: Issue, role: str = "") -> Spawned:
     before = issue.claim
     issue = claims.change(repo, issue, lambda draft: claims.take(draft, issue, role, for_run=False))
     try:
-        return furnish(repo, issue, clean_environment())
+        return create_or_reuse(repo, issue, clean_environment())
     except BaseException:
         if not before:
             claims.release(repo, issue, "its worktree could not be made")
         raise
 
 
-def furnish(repo: Repo, issue: Issue, env: dict[str, str]) -> Spawned:
+def create_or_reuse(repo: Repo, issue: Issue, env: dict[str, str]) -> Spawned:
     """Make a claimed issue's worktree, or take up the one that it has."""
     issue, worktree = _worktree_for(repo, issue)
     marker_path = paths.worktree_marker(worktree.path)
@@ -130,7 +130,7 @@ def recover(repo: Repo, only: Issue | None) -> list[str]:
             os.rename(worktree.path, aside)
             files.remove(os.path.join(aside, ".git"))
             done.append(f"#{issue.number}: git cannot read the worktree; its files are kept in {aside}")
-        done.append(f"#{issue.number}: made {furnish(repo, issue, clean_environment()).worktree.path} again")
+        done.append(f"#{issue.number}: made {create_or_reuse(repo, issue, clean_environment()).worktree.path} again")
     return done
 
 

@@ -13,9 +13,8 @@ from dataclasses import dataclass, field
 
 from ...core import clock, files, paths, snapshot, text
 from ...core.errors import Error
-from ...core.git import Git
+from ...core.git import Git, operation_in_progress
 from ...core.worktree_marker import Marker, live_sessions
-from ...session.handoff import commit
 from ..sharing import claims
 from ..store import branches, registry
 from ..store.model import CLOSED, REVIEW, Issue
@@ -94,7 +93,7 @@ def reason_to_keep(repo: Repo, issue: Issue | None, worktree: Worktree) -> str:
         return f"git is told to assume that {text.line(hidden[0])} is unchanged"
     if unknown := [name for name, value in ignored.items() if before.get(name) != value]:
         return f"ignored files that were edited or are not known caches: {text.line(', '.join(unknown), 200)}"
-    if busy := commit.operation_in_progress(git):
+    if busy := operation_in_progress(git):
         return busy
     if not git.branch() and not git.ask("for-each-ref", "--count=1", "--contains", "HEAD", "refs/heads/"):
         return "it has commits on a detached HEAD"

@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 
 from ...claude import compaction, host, transcript
-from ...core import files
-from ...core.settings import switched_on
+from ...core import files, switches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -77,7 +76,7 @@ def _window_of(chosen: str, answering: str) -> int:
     `answering` comes from the transcript, which drops the [1m] that `chosen` would show.
     """
     chosen = chosen.lower()
-    small_only = switched_on("CLAUDE_CODE_DISABLE_1M_CONTEXT")
+    small_only = switches.is_on("CLAUDE_CODE_DISABLE_1M_CONTEXT")
     declared = host.number("CLAUDE_CODE_MAX_CONTEXT_TOKENS")
     if "haiku" in (answering or chosen) and "haiku-5" not in (answering or chosen):
         return SMALL_WINDOW

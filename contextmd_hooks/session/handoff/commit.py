@@ -2,24 +2,11 @@
 
 from __future__ import annotations
 
-import os
-
 from ...core import text
 from ...core.errors import Error
-from ...core.git import Git, complaint
+from ...core.git import Git, complaint, operation_in_progress
 from ...core.redact import redact
 
-_IN_PROGRESS = {
-    "MERGE_HEAD": "a merge is in progress",
-    "SQUASH_MSG": "a squash merge is in progress",
-    "rebase-merge": "a rebase is in progress",
-    "rebase-apply": "a rebase is in progress",
-    "CHERRY_PICK_HEAD": "a cherry-pick is in progress",
-    "REVERT_HEAD": "a revert is in progress",
-    "sequencer": "a cherry-pick or revert is in progress",
-    "BISECT_LOG": "a bisect is in progress",
-    "index.lock": "another git command holds the index",
-}
 _SECONDS = 90
 
 
@@ -39,11 +26,6 @@ def commit_staged(folder: str) -> str:
         if (after := git.resolve("HEAD")) != before:
             return f"Staged work was committed as {after[:7]}."
     return f"Staged work was not committed: {text.line(redact(reason), 300).rstrip('.')}."
-
-
-def operation_in_progress(git: Git) -> str:
-    git_dir = git("rev-parse", "--absolute-git-dir")
-    return next((reason for name, reason in _IN_PROGRESS.items() if os.path.exists(os.path.join(git_dir, name))), "")
 
 
 def _obstacle(git: Git) -> str:

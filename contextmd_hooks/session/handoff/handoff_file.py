@@ -10,7 +10,7 @@ import os
 import re
 from dataclasses import dataclass, field
 
-from ...core import files, paths, text
+from ...core import files, front_matter, paths, text
 from ...core.errors import Error
 
 VERSION = 1
@@ -113,11 +113,8 @@ def read(path: str) -> Handoff:
     content = files.read_text(path)
     if content is None:
         raise Error(f"The handoff {path} is gone.", "context-md handoff list")
-    handoff = Handoff(path)
-    if front := re.match(r"\s*---[ \t]*\n(.*?)\n---[ \t]*\n", content[:10_000], re.DOTALL):
-        pairs = (line.partition(":") for line in front[1].split("\n"))
-        handoff.meta = {key.strip().lower(): value.strip() for key, _, value in pairs if key.strip()}
-        content = content[front.end() :]
+    front, content = front_matter.split(content)
+    handoff = Handoff(path, meta=front_matter.flat_values(front))
     if handoff.meta.pop("version", str(VERSION)) != str(VERSION):
         raise Error(f"{path} was written by a newer contextmd.", "Update the plugin.")
     known = {title.lower(): title for title in _SHARES}

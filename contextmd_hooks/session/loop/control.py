@@ -58,9 +58,9 @@ def prepare(session: Session, mode: str, task: str, until: str = "") -> Loop:
 
 
 def suggestion(session: Session) -> str:
-    from ...checks import running
+    from ...checks import suggestions
 
-    command = running.suggest(session.workdir).get("test", "YOUR TEST COMMAND")
+    command = suggestions.suggest(session.workdir).get("test", "YOUR TEST COMMAND")
     return f'context-md config checks.test "{command}"'
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...core import text
+from ...core import front_matter, text
 from ...core.errors import Error
 from ..state.loop_state import Loop
 from ..words import keywords
@@ -15,8 +15,8 @@ HOW_TO_CANCEL = 'To end it, say "cancel" or run /contextmd:cancel.'
 def _mode_file(loop: Loop) -> tuple[str, str]:
     if loop.mode not in keywords.MODES:
         raise Error(f"There is no mode {loop.mode!r}.", f"The modes are {', '.join(keywords.MODES)}.")
-    _, front, method = text.prompt(f"modes/{loop.mode}", other_cli=loop.otherCli).split("---\n", 2)
-    return front.partition("done:")[2].strip(), method
+    front, method = front_matter.split(text.prompt(f"modes/{loop.mode}", other_cli=loop.otherCli))
+    return front_matter.flat_values(front)["done"], method
 
 
 def done_rule(loop: Loop) -> str:

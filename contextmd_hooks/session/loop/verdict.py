@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ...claude import messages, tasks
 from ...core import clock, files, text
 from ...core.errors import Error
@@ -71,10 +73,20 @@ def _checked(session: Session, loop: Loop) -> Verdict | None:
         now = loop_state.active(session)
         return now is None or now.id != loop.id or cancel_is_held(session, began)
 
-    results = []
-    for result in running.run(loop.placed_checks(), loop.timeout, give_up=cancelled):
-        results.append(result)
-        if not result["passed"]:
+    results: list[dict[str, Any]] = []
+    for result in running.run([running.Check(**c) for c in loop.placed_checks()], loop.timeout, is_cancelled=cancelled):
+        results.append(
+            {
+                "name": result.check.name,
+                "command": result.check.command,
+                "passed": result.passed,
+                "exitCode": result.exit_code,
+                "seconds": result.seconds,
+                "summary": result.summary,
+                "output": result.output,
+            }
+        )
+        if not result.passed:
             break
     last = results[-1]
     loop.lastVerification = {"at": clock.stamp(), "passed": last["passed"], "results": results}
