@@ -3,33 +3,29 @@
 from __future__ import annotations
 
 from ..core import fastjson, switches
-from . import host
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ..session.state.store import State
+from . import host, models
 
 # Claude Code reserves this much for a reply, and compacts or gives up this far short of the rest.
 _REPLY_RESERVE, _COMPACT_MARGIN, _GIVE_UP_MARGIN = 20_000, 13_000, 3_000
 # From this version on, "auto" keeps the models that have a large window to a part of it.
 _AUTO_WINDOW, _AUTO_SINCE = 400_000, [2, 1, 339]
 AUTO = -1
-# These have a small window unless their name ends in [1m].
-_SMALL_MODELS = ("claude-3", "sonnet-4", "opus-4-0", "opus-4-1", "opus-4-2025", "opus-4-5", "opus-4-6")
 
 
-def is_small(model: str) -> bool:
-    return any(name in model for name in _SMALL_MODELS)
+def limit(
+    window: int, start_dir: str, model: str, version: str, flag: int, settings_at_launch: str
+) -> tuple[int, bool]:
+    """The token count at which Claude Code steps in, and whether it compacts there or fails.
 
-
-def limit(window: int, start_dir: str, model: str, version: str, state: State) -> tuple[int, bool]:
-    """The token count at which Claude Code steps in, and whether it compacts there or fails."""
+    `flag` is the window that --autocompact gave. It holds for as long as `windows_in` is `settings_at_launch`.
+    """
     layers = settings(start_dir)
     enabled = [True, *(layer["autoCompactEnabled"] for layer in layers if "autoCompactEnabled" in layer)][-1]
     if enabled is False or switches.is_on("DISABLE_AUTO_COMPACT") or switches.is_on("DISABLE_COMPACT"):
         return max(window - _REPLY_RESERVE - _GIVE_UP_MARGIN, window // 2, 1), False
     percent = host.number("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE")
-    flag = state.compact_flag if state.compact_flag and state.compact_settings == windows_in(layers) else 0
+    if flag and settings_at_launch != windows_in(layers):
+        flag = 0
     chosen = host.number("CLAUDE_CODE_AUTO_COMPACT_WINDOW") or flag or _setting(layers, model)
     if chosen > 0:
         window = min(window, max(chosen, 100_000))
@@ -57,7 +53,7 @@ def windows_in(layers: list[dict[str, object]]) -> str:
 
 def _has_auto_window(model: str, version: str) -> bool:
     numbers = [int(part) for part in version[:30].partition("-")[0].split(".") if part.isdecimal()]
-    return numbers >= _AUTO_SINCE and (not model or "claude-" in model) and not is_small(model)
+    return numbers >= _AUTO_SINCE and (not model or "claude-" in model) and not models.is_small(model)
 
 
 def _setting(layers: list[dict[str, object]], model: str) -> int:

@@ -8,22 +8,19 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
 from ..core import files
 from ..core.fastjson import mapping
-from ..session.words import keywords
 from . import messages
-from .transcript import MAX_ROW_BYTES, blocks, content_blocks, parse, texts
+from .transcript import MAX_ROW_BYTES, blocks, content_blocks, from_machine, parse, texts
 
 _EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _REFUSAL = "The user doesn't want to proceed"
 _APPROVAL = "User has approved your plan"
 _KEPT = {"first": 1, "prompt": 300, "call": 200, "edit": 500, "error": 100, "text": 10, "goal": 1, "job": 100}
-# These steer contextmd itself and say nothing about the work.
-_OWN_COMMANDS = {f"contextmd:{name}" for name in ("cancel", "handoff", "queue", "resume", "setup", "spawn", "status")}
 _LONGEST_KEPT = 200_000
 # These fields follow a result's text, so only the end of a line is searched for them.
 _RARE_RESULT = re.compile(rb'"(?:answers|backgroundTaskId|outputFile|task_id)"')
@@ -42,14 +39,15 @@ class Digest:
     background: list[str] = field(default_factory=list)
 
 
-def read(path: str, since: int = 0) -> Digest:
+def read(path: str, since: int, is_request: Callable[[str], bool]) -> Digest:
+    """`is_request` says which of the user's messages are about the work."""
     digest = Digest()
     file = files.open_regular(path) if path else None
     if file is None:
         return digest
     with file:
         file.seek(since)
-        found = _index(file)
+        found = _index(file, is_request)
 
         def row_at(offset: int) -> dict[str, Any]:
             file.seek(offset)
@@ -61,7 +59,7 @@ def read(path: str, since: int = 0) -> Digest:
             offsets = (offset for kind in kinds for offset in found[kind])
             return (row_at(offset) for offset in offsets if not any(offset in span for span in withdrawn))
 
-        digest.requests += filter(None, map(request_of, rows("first", "prompt")))
+        digest.requests += filter(None, (request_of(row, is_request) for row in rows("first", "prompt")))
         for row in rows("goal"):
             goal = mapping(row.get("attachment"))
             if goal.get("type") == "goal_status":
@@ -112,14 +110,14 @@ def _running(rows: Iterable[dict[str, Any]], calls: dict[str, tuple[Any, str]]) 
     return list(running.values())
 
 
-def _index(file: BinaryIO) -> dict[str, deque[int]]:
+def _index(file: BinaryIO, is_request: Callable[[str], bool]) -> dict[str, deque[int]]:
     found = {kind: deque[int](maxlen=kept) for kind, kept in _KEPT.items()}
     offset = file.tell()
     while line := file.readline(MAX_ROW_BYTES):
         for kind in _kinds(line):
             if kind != "prompt" or found["first"]:
                 found[kind].append(offset)
-            elif request_of(parse(line)):  # kept however many follow it
+            elif request_of(parse(line), is_request):  # kept however many follow it
                 found["first"].append(offset)
         offset += len(line)
     return found
@@ -152,17 +150,7 @@ def _kinds(line: bytes) -> Iterator[str]:
         yield "prompt"
 
 
-def from_machine(row: dict[str, Any]) -> bool:
-    """Whether Claude Code marks a prompt's row as something that no person typed."""
-    return bool(
-        row.get("isMeta")
-        or row.get("isCompactSummary")
-        or row.get("promptSource") == "system"
-        or mapping(row.get("origin")).get("kind", "human") != "human"
-    )
-
-
-def request_of(row: dict[str, Any]) -> str:
+def request_of(row: dict[str, Any], is_request: Callable[[str], bool]) -> str:
     """The user's own words in a row, if it holds any."""
     attachment = mapping(row.get("attachment"))
     if attachment.get("type") == "queued_command" and attachment.get("commandMode", "prompt") == "prompt":
@@ -186,8 +174,7 @@ def request_of(row: dict[str, Any]) -> str:
     if text.startswith("<command-"):
         text = " ".join(_tag(name, text) for name in ("command-name", "command-args")).strip()
     name = messages.slash_command(text)[0]
-    steering = keywords.handoff_request(text) is not None or keywords.is_continue(text)
-    return "" if steering or name in messages.BUILT_IN_COMMANDS or name in _OWN_COMMANDS else text[:_LONGEST_KEPT]
+    return "" if name in messages.BUILT_IN_COMMANDS or not is_request(text) else text[:_LONGEST_KEPT]
 
 
 def _tag(name: str, text: str) -> str:

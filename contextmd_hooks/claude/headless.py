@@ -13,7 +13,6 @@ from typing import IO
 
 from ..core import files, launcher, process, switches
 from ..core.errors import Error
-from ..session.state.store import Session
 from . import transcript
 from .stream import Stream
 
@@ -44,24 +43,29 @@ def end_leftovers(session_id: str) -> None:
 
 
 def run_session(
-    argv: list[str], session: Session, prompt: str, env: dict[str, str], watch: Callable[[Stream], bool]
+    argv: list[str],
+    session_id: str,
+    start_dir: str,
+    prompt_file: str,
+    prompt: str,
+    env: dict[str, str],
+    watch: Callable[[Stream], bool],
 ) -> tuple[Stream, str]:
     """Run a session; return what it reported, and how it exited if it reported no result.
 
     `watch` is called on every event and a few times a second, and ends the session by returning False.
     """
-    ours = ["-p", "--output-format", "stream-json", "--verbose", "--session-id", session.id]
+    ours = ["-p", "--output-format", "stream-json", "--verbose", "--session-id", session_id]
     # This replaces an installed copy of the plugin, so its hooks fire once either way.
     argv = [argv[0], *ours, "--plugin-dir", launcher.plugin_root(), *argv[1:]]
-    env = {name: value for name, value in env.items() if name not in _PARENTS + _PARENTS_TOO} | {_MARK: session.id}
+    env = {name: value for name, value in env.items() if name not in _PARENTS + _PARENTS_TOO} | {_MARK: session_id}
     # On standard input a prompt can be of any length, and cannot be taken for an option or a subcommand.
-    prompt_file = session.file("prompt.txt")
     files.write_atomic(prompt_file, prompt.encode("utf-8", "replace"), mode=0o600, durable=False)
     stream = Stream()
     lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     with tempfile.TemporaryFile() as errors:
         child = process.tethered(
-            argv, "TERM", stdin=prompt_file, cwd=session.start_dir, env=env, stdout=subprocess.PIPE, stderr=errors
+            argv, "TERM", stdin=prompt_file, cwd=start_dir, env=env, stdout=subprocess.PIPE, stderr=errors
         )
         reader = threading.Thread(target=_pump, args=(child.stdout, lines), daemon=True)
         reader.start()
@@ -70,7 +74,7 @@ def run_session(
         finally:
             stream.ended = time.monotonic()
             _end(child)
-            end_leftovers(session.id)
+            end_leftovers(session_id)
             files.remove(prompt_file)
         reader.join(2)
         while not lines.empty():

@@ -5,14 +5,12 @@ from __future__ import annotations
 import os
 import sys
 
-from ..core import files, paths
+from ..core import files, paths, switches
 from ..core.errors import Error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-    from ..core.settings import Settings
 
 # Set by `spawn`: this session was opened in order to take the next queued item.
 SPAWNED = "CONTEXTMD_SPAWNED"
@@ -34,10 +32,33 @@ def attended() -> bool:
     return not entry.startswith("sdk") and entry not in ("mcp", "claude-code-github-action")
 
 
-def can_clear_itself(own: Settings) -> bool:
+def owns_tmux_pane() -> bool:
     """A nested `claude -p` inherits the pane too, but only the terminal session may type into it."""
     in_tmux = os.environ.get("TMUX") and os.environ.get("TMUX_PANE")
-    return bool(own["context.auto_clear"] and in_tmux and os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli")
+    return bool(in_tmux) and os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli"
+
+
+def session_id() -> str:
+    """The session whose model or hook started this process. Empty outside Claude Code."""
+    return os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+
+
+def plugin_root() -> str:
+    """The folder of the plugin that is running. Only hooks are told."""
+    return os.environ.get("CLAUDE_PLUGIN_ROOT", "")
+
+
+def may_have_instructions(folder: str) -> bool:
+    """Whether Claude Code could find instruction files at or above `folder`. It is quick, and may say yes wrongly."""
+    if switches.is_on("CLAUDE_CODE_DISABLE_CLAUDE_MDS"):
+        return False
+    names = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules")
+    folder = os.path.abspath(folder)
+    while not any(os.path.exists(os.path.join(folder, name)) for name in names):
+        folder, child = os.path.split(folder)
+        if not child:
+            return False
+    return True
 
 
 def settings(start_dir: str, mention: str) -> list[dict[str, Any]]:

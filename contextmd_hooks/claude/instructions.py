@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from ..core import files, front_matter, paths, text
 from ..core.errors import Error
 from . import host
+from .answer import MAX_TEXT
 
 # hooks.json registers the hook once for each part, as the host's limit applies per hook.
 PARTS = 3
 MAX_CHARACTERS = 25_000
-_PART_UNITS = text.HOST_LIMIT - 250
+_PART_UNITS = MAX_TEXT - 250
 _MAX_HOPS = 4
 _MAX_FILES = 500
 _MAX_FILE_BYTES = 4 * 1024 * 1024

@@ -21,20 +21,6 @@ def is_machine_text(text: str) -> bool:
     return text[:200].lstrip().startswith(_MACHINE_STARTS)
 
 
-def _last_line(reply: str) -> str:
-    """The last line that holds anything, less the Markdown that models wrap around a marker."""
-    return reply.rstrip().rpartition("\n")[2].strip().strip("*_`").strip()
-
-
-def claims_done(reply: str) -> bool:
-    return _last_line(reply).rstrip(".") == "CONTEXTMD_DONE"
-
-
-def blocked_because(reply: str) -> str:
-    marker, _, why = _last_line(reply).partition(":")
-    return (why.strip("*_` ") or "no reason given") if marker.rstrip("*_` ") == "CONTEXTMD_BLOCKED" else ""
-
-
 def slash_command(text: str) -> tuple[str, str]:
     """The name and arguments of a slash command; no name if the text is something else, such as a path."""
     if not text[:200].lstrip().startswith("/"):

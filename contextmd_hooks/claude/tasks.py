@@ -6,13 +6,12 @@ import os
 
 from ..core import files, paths
 from ..core.errors import Error
-from ..session.state.store import Session
 from . import transcript
 
 
-def open_items(session: Session) -> list[str]:
+def open_items(session_id: str, transcript_path: str) -> list[str]:
     """What is not completed, in Claude Code's task files and in the last TodoWrite call's list."""
-    name = os.path.basename(os.environ.get("CLAUDE_CODE_TASK_LIST_ID") or session.id)
+    name = os.path.basename(os.environ.get("CLAUDE_CODE_TASK_LIST_ID") or session_id)
     folder = os.path.join(paths.claude_dir(), "tasks", name)
     tasks = []
     for entry in sorted(paths.entries(folder), key=lambda entry: (len(entry), entry)):
@@ -23,6 +22,6 @@ def open_items(session: Session) -> list[str]:
                 continue  # being rewritten
     return [
         f"{task.get('subject') or task.get('content')} ({task['status']})"
-        for task in tasks + transcript.last_todos(session.transcript)
+        for task in tasks + transcript.last_todos(transcript_path)
         if task.get("status") in ("pending", "in_progress")
     ]

@@ -7,15 +7,12 @@ import re
 import shlex
 import shutil
 import subprocess
-import sys
 import time
 
-from ..core import files, log, paths, process, process_info
+from ..core import paths, process_info
 from ..core.errors import Error
-from ..session.state.store import Session
-from . import command_line, host, messages, transcript
+from . import command_line, host, messages
 
-_WAIT_SECONDS = 600
 _STYLE = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -29,33 +26,13 @@ def _tmux(*args: str) -> str:
     return done.stdout.decode("utf-8", "replace")
 
 
-def clear_when_idle(session: Session) -> None:
-    """Leave a process behind to send `/clear`, since the turn is not over until this hook is."""
-    with session.edit() as state:
-        state.clearing = os.urandom(4).hex()
-    process.detach(__name__, session.id, state.clearing, str(files.size(session.transcript)))
+def prompt_is_free(start_dir: str) -> bool:
+    """Whether keys sent now would reach an empty prompt."""
+    return _draft(os.environ["TMUX_PANE"], start_dir) == ""
 
 
-def main() -> None:
-    session_id, ticket, offset = sys.argv[1:]
-    pane, deadline = os.environ["TMUX_PANE"], time.monotonic() + _WAIT_SECONDS
-    calm = 0
-    try:
-        # A prompt, a cancel or the session's end withdraws the ticket.
-        while (session := Session(session_id)).state.clearing == ticket and process_info.alive(host.pid()):
-            if time.monotonic() > deadline:
-                raise Error("the prompt was never free")
-            ready = _turn_is_over(session.transcript, int(offset)) and _draft(pane, session.start_dir) == ""
-            calm = calm + 1 if ready else 0
-            if calm == 2:
-                _send_clear(pane, session.start_dir)
-                return
-            time.sleep(0.25)
-    except Error as error:
-        log.write("auto-clear", f"error: /clear was not sent: {error.fact}", session_id)
-
-
-def _send_clear(pane: str, start_dir: str) -> None:
+def send_clear(start_dir: str) -> None:
+    pane = os.environ["TMUX_PANE"]
     _tmux("send-keys", "-t", pane, "-l", "/clear")
     for _ in range(30):
         time.sleep(0.1)
@@ -63,17 +40,6 @@ def _send_clear(pane: str, start_dir: str) -> None:
             _tmux("send-keys", "-t", pane, "Enter")
             return
     raise Error("something else was typed at the same moment")
-
-
-def _turn_is_over(path: str, offset: int) -> bool:
-    for _, row in transcript.backwards(path, (b'"type"',), offset):
-        if row.get("subtype") == "turn_duration":
-            return True
-        if row.get("subtype") == "stop_hook_summary":  # unless another Stop hook has sent the model back
-            return not row.get("hookErrors") and not row.get("hookAdditionalContext")
-        if row.get("type") in ("user", "assistant"):
-            break
-    return False
 
 
 def _draft(pane: str, start_dir: str) -> str | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..core import fastjson, files
+from . import messages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -137,3 +138,48 @@ def held_prompts(path: str, since: int) -> list[str]:
 def has_reply(path: str, since: int = 0) -> bool:
     rows = backwards(path, (b'"assistant"',), since)
     return any(row.get("type") == "assistant" and not row.get("isApiErrorMessage") for _, row in rows)
+
+
+def from_machine(row: dict[str, Any]) -> bool:
+    """Whether Claude Code marks a prompt's row as something that no person typed."""
+    return bool(
+        row.get("isMeta")
+        or row.get("isCompactSummary")
+        or row.get("promptSource") == "system"
+        or fastjson.mapping(row.get("origin")).get("kind", "human") != "human"
+    )
+
+
+def was_interrupted(path: str, since: int) -> bool:
+    """Whether the user has pressed Esc."""
+    for _, row in backwards(path, (messages.INTERRUPTED.encode(),), since):
+        if row.get("type") == "user" and any(words.startswith(messages.INTERRUPTED) for words in texts(blocks(row))):
+            return True
+    return False
+
+
+def prompts_holding(path: str, word: str, since: int) -> Iterator[tuple[str, bool]]:
+    """Each prompt that holds `word`, with whether a person typed it."""
+    for _, row in backwards(path, (word.encode(),), since):
+        if row.get("type") == "user":
+            for words in texts(blocks(row)):
+                yield words.replace("</command-args>", "").strip(), not from_machine(row)
+
+
+def ends_with_a_plan(path: str) -> bool:
+    """Whether the model's last step was to offer a plan. Approving one with "clear context" arrives as a `/clear`."""
+    for _, row in backwards(path, (b'"assistant"',)):
+        if row.get("type") == "assistant":
+            return any(block.get("name") == "ExitPlanMode" for block in blocks(row))
+    return False
+
+
+def turn_is_over(path: str, offset: int) -> bool:
+    for _, row in backwards(path, (b'"type"',), offset):
+        if row.get("subtype") == "turn_duration":
+            return True
+        if row.get("subtype") == "stop_hook_summary":  # unless another Stop hook has sent the model back
+            return not row.get("hookErrors") and not row.get("hookAdditionalContext")
+        if row.get("type") in ("user", "assistant"):
+            break
+    return False

@@ -130,3 +130,8 @@ def entries(folder: str) -> list[str]:
         return sorted(os.listdir(folder))
     except (FileNotFoundError, NotADirectoryError):
         return []
+
+
+def saved_status_line() -> str:
+    """Where `install --statusline` keeps the status line that was there before."""
+    return data_dir("statusline.json")

@@ -1,35 +1,33 @@
-"""inject-claude-md: gives the project's instructions to the subagents that Claude Code skips."""
+"""inject-claude-md: gives the project's instructions to the subagents that Claude Code skips.
+
+One answer holds only so much, so hooks.json runs it once for each `--part`.
+"""
 
 from __future__ import annotations
 
-import os
 import sys
 
-from ..claude.protocol import Answer, Event, serve
-from ..core import switches
+from ..claude import host, protocol
+from ..claude.answer import Answer
+from ..claude.events import SubagentStart
 
 
-def handle(event: Event) -> Answer | None:
+def on_subagent_start(event: SubagentStart) -> Answer:
     wanted = [name.lower() for name in event.settings["subagents.inject"]]
-    if "*" not in wanted and event.text("agent_type").lower() not in wanted:
-        return None
-    if switches.is_on("CLAUDE_CODE_DISABLE_CLAUDE_MDS") or not _may_have_instructions(event.start_dir):
-        return None
+    is_wanted = "*" in wanted or event.agent_type.lower() in wanted
+    if not is_wanted or not host.may_have_instructions(event.start_dir):
+        return Answer()
     from ..claude import instructions
 
+    parts = instructions.parts(event.start_dir, event.project)
     number = int(sys.argv[-1]) if "--part" in sys.argv else 1
-    return Answer(model="".join(instructions.parts(event.start_dir, event.project)[number - 1 : number]))
+    if not 1 <= number <= len(parts):
+        return Answer()
+    return Answer(model=parts[number - 1])
 
 
-def _may_have_instructions(folder: str) -> bool:
-    folder = os.path.abspath(folder)
-    names = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules")
-    while not any(os.path.exists(os.path.join(folder, name)) for name in names):
-        folder, name = os.path.split(folder)
-        if not name:
-            return False
-    return True
+HANDLERS: protocol.Handlers = {SubagentStart: on_subagent_start}
 
 
 def main() -> None:
-    serve("inject-claude-md", "SubagentStart", handle)
+    protocol.serve("inject-claude-md", HANDLERS)

@@ -1,23 +1,25 @@
-"""persistent-mode: keeps a loop going until its work is checked."""
+"""persistent-mode: keeps a loop going until its work is checked. With `--every-stop` it answers all other Stops too."""
 
 from __future__ import annotations
 
-from ..claude.protocol import Answer, Event, serve
-from ..session.state import loop_state
+import sys
+
+from ..claude import protocol
+from ..claude.answer import Answer
+from ..claude.events import Stop
 from ..session.state.store import Session
+from . import shared_stop
 
 
-def handle(event: Event) -> Answer | None:
-    if event.agent_id or event.name != "Stop":
-        return None
+def on_stop(event: Stop) -> Answer:
     session = Session.of(event)
-    if not loop_state.active(session):
-        return None
-    from ..session.events import loop_stop
-    from ..session.words import keywords
+    if "--every-stop" in sys.argv or shared_stop.loop_is_going(session):
+        return shared_stop.answer(session, event)
+    return Answer()
 
-    return None if keywords.context_limit_stop(event) else loop_stop.handle(session, event)
+
+HANDLERS: protocol.Handlers = {Stop: on_stop}
 
 
 def main() -> None:
-    serve("persistent-mode", "Stop", handle)
+    protocol.serve("persistent-mode", HANDLERS)

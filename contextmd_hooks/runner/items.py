@@ -6,10 +6,11 @@ from contextlib import ExitStack
 
 from ..claude import skills
 from ..core import paths, text
+from ..session.queue import following, holding
+from ..session.queue.following import Followed
 from ..session.queue.queue_file import Item, Queue
-from ..session.words import next_up
 from .job import Ending, Job
-from .journal import JournalFile, exclusive
+from .journal import JournalFile
 from .run import SET_ASIDE, UNFINISHED, Run, Stop
 
 
@@ -37,7 +38,7 @@ class Items:
             while (found := self._next()) is not None:
                 queue, prompt = found
                 if queue and queue.path not in self._locked:
-                    held.enter_context(exclusive(queue.path, f"through {queue.path}"))
+                    held.enter_context(holding.hold_for_run(queue))
                     self._locked.add(queue.path)
                 self._one(queue, prompt)
         if self._aside:
@@ -89,16 +90,14 @@ class Items:
         """Every step can be repeated, because a kill may come between any two."""
         data, prompt = self._journal.data, job.prompt
         if queue:
-            copies = sum(item.text == prompt for item in queue.items())
-            data.leaving, data.leaving_queue = {prompt: data.leaving.get(prompt, copies)}, queue.path
+            held = holding.Held(queue, prompt)
+            data.leaving, data.leaving_queue = {prompt: data.leaving.get(prompt, held.copies())}, queue.path
             self._journal.save()
-            if copies >= data.leaving[prompt]:
-                queue.drop(prompt)
-        circling = data.followed.count(ending.next_up) >= next_up.MAX_REPEATS
+            held.finish(data.leaving[prompt])
+        followed = following.follow(self._run.project, ending.next_up, data.followed) if ending.next_up else None
+        circling = followed is Followed.CIRCLING
         command = "" if circling else ending.next_up
-        own = Queue(paths.project_queue(self._run.project))
-        if command and command not in [item.text for item in own.items()]:
-            own.add(command, first=True)
+        if followed is Followed.QUEUED:
             self._run.note(f"queued {text.line(command)}")
         job.forget()
         data.finished.append({"task": prompt, "status": ending.status, "detail": ""})

@@ -9,15 +9,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ..claude import headless, transcript
-from ..claude.protocol import Answer
+from ..claude.answer import Answer
 from ..claude.stream import Stream
 from ..core import clock, paths, text
 from ..core.git import clean_environment
-from ..session.events import startup
-from ..session.handoff import saving
-from ..session.loop import control as loops
-from ..session.state import loop_state
-from ..session.state.loop_state import Loop
+from ..session.events.actions import handoffs, loops
+from ..session.handoff import carried, handoff_text
+from ..session.loop import new_loop
+from ..session.state import loop_state, wrap_up
+from ..session.state.records import Loop, Opening
 from ..session.state.store import Session
 from .journal import JournalFile
 from .run import SET_ASIDE, Activity, Run, Stop
@@ -84,11 +84,11 @@ class Job:
 
     def _retire(self, session: Session) -> Loop | None:
         """The loop as the session left it. If the session did any work, the next one starts from that."""
-        loop = loop_state.load(session)
+        loop = session.latest_loop()
         if transcript.has_reply(session.transcript):
             self.journal.data.source[self._key] = session.id
             self.journal.save()
-        loops.hand_off(session, "its session is over.")
+        loops.end(session, loop_state.HANDED_OFF, "its session is over.")
         return loop
 
     def _arm(self) -> Session:
@@ -96,18 +96,18 @@ class Job:
         session.start_dir = self.start_dir
         with session.edit() as state:
             state.run, state.start_dir = True, self.start_dir
-        loop = loops.prepare(session, self.run.options.mode, self.prompt, self.until or self.check)
-        loop.until, loop.timeout = self.until, self.timeout or loop.timeout
+        loop = new_loop.prepare(session, self.run.options.mode, self.prompt, self.until, self.check)
+        loop.timeout = self.timeout or loop.timeout
         loop.partialWorkPasses = self.partial_work_passes
-        loop_state.save(session, loop)
+        session.save_loop(loop)
         source = self.journal.data.source.get(self._key)
         intro = Answer(model=text.prompt("unattended")).add(loops.reintroduce(session, loop))
         if source and (previous := Session(source)).state.start_dir:
-            saved = startup.inherit(session, previous)
-            intro = Answer(model=saving.injection(saved, "handoff-resumed", text.units(intro.model))).add(intro)
+            saved = handoffs.inherit(session, previous)
+            intro = Answer(model=handoff_text.injection(saved, "handoff-resumed", beside=intro.model)).add(intro)
         else:
-            saving.carry(session, requests=[self.prompt])
-        startup.leave_intro(session, intro.model)
+            carried.add_request(session, self.prompt)
+        Opening(model=intro.model).save(session.opening_file)
         self.journal.data.latest[self._key] = session.id
         self.journal.save()
         return session
@@ -125,7 +125,9 @@ class Job:
         argv = [options.claude, "--max-budget-usd", f"{budget:.4f}", *self.arguments, *options.arguments]
         if run.last_session_ended:
             run.log(f"{time.monotonic() - run.last_session_ended:.3f} s since the previous session ended")
-        stream, crash = headless.run_session(argv, session, self.prompt, self.env, watcher)
+        stream, crash = headless.run_session(
+            argv, session.id, self.start_dir, session.file("prompt.txt"), self.prompt, self.env, watcher
+        )
         run.last_session_ended = stream.ended
         run.session_over(stream.cost, counts=bool(stream.replies) or not stream.throttled)
         session = Session(session.id)
@@ -133,7 +135,7 @@ class Job:
         if loop.deactivatedReason in loop_state.SUCCESSES:
             return Ending(loop.deactivatedReason, next_up=loop.nextUp)
         if run.stop and stream.replies:
-            startup.latest_handoff(session)
+            handoffs.latest(session)
         run.check()
         if watcher.refusal:
             return Ending(SET_ASIDE, watcher.refusal)
@@ -146,7 +148,7 @@ class Job:
             raise Stop("error", f"Claude Code did not start: {crash}", 2)
         if not session.state.starters and stream.started:
             raise no_hooks(self.start_dir)
-        if loop.deactivatedReason == "cancelled":
+        if loop.deactivatedReason == loop_state.CANCELLED:
             raise Stop("cancelled", "The loop was cancelled.")
         if stream.result.get("subtype") == "error_max_budget_usd":
             raise self.run.over_budget()
@@ -156,11 +158,11 @@ class Job:
             self._wait(stream)
             return None
         self._waited = self._pause = 0.0
-        if stream.denied and not watcher.changed_files() and not (loop.active and session.state.wrap):
+        if stream.denied and not watcher.changed_files() and not (loop.active and wrap_up.is_resumable(session.state)):
             raise denied(stream)
-        if loop.deactivatedReason == "blocked":
+        if loop.deactivatedReason == loop_state.BLOCKED:
             return Ending(SET_ASIDE, loop.message + (f" {denial_advice(stream)}" if stream.denied else ""))
-        if loop.active and session.state.wrap and not crash:
+        if loop.active and wrap_up.is_resumable(session.state) and not crash:
             self.run.note("the context is full; carrying on in a fresh one")
             return None
         if loop.active and not crash and not stream.error and not loop.lastStop and stream.replies:

@@ -74,7 +74,7 @@ def work(scratch: Scratch, report: Report) -> None:
     def payload() -> str:
         return scratch.event("Stop", full, str(uuid.uuid4()), **EVENTS["Stop"])
 
-    wrap_up = Case(hook_commands("Stop")["context-monitor"], payload, expect="/clear")
+    wrap_up = Case(hook_commands("Stop")["persistent-mode"], payload, expect="/clear")
     report.row("wrap-up, 200 MB transcript", scratch.times({"": wrap_up}, 5)[""], "s", 2)
     report.row("wrap-up, 200 MB transcript, peak memory", _peak_megabytes(scratch, wrap_up), "MB", 100)
 

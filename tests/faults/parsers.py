@@ -12,7 +12,7 @@ from contextmd_hooks.planning import fields, front_matter, lists, roadmap, todos
 from contextmd_hooks.planning.document import Document
 from contextmd_hooks.session.handoff import handoff_file
 from contextmd_hooks.session.queue import queue_file
-from contextmd_hooks.session.words import keywords, next_up
+from contextmd_hooks.session.words import commands, keywords, markers, next_up
 
 PIECES = [
     *"\n\r\t :|#*_-`\"'[]{}()<>,.=@/\\&!1aA\0\xa0\ufeff😀²",
@@ -43,7 +43,7 @@ def prompt(text, _):
         *(parse(text) for parse in (keywords.handoff_request, keywords.asks_broad_search, messages.is_machine_text)),
         *(
             parse(text)
-            for parse in (messages.slash_command, messages.claims_done, next_up.command, keywords.split_until)
+            for parse in (messages.slash_command, markers.claims_done, next_up.command, keywords.split_until)
         ),
     )
 
@@ -85,7 +85,7 @@ def from_github(text, _):
 
 def transcript_rows(text, folder):
     path = saved(folder, "t.jsonl", text)
-    return digest.read(path), vars(transcript.last_count(path))
+    return digest.read(path, 0, commands.is_about_the_work), vars(transcript.last_count(path))
 
 
 def configuration(text, folder):

@@ -9,7 +9,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from contextmd_hooks.claude.protocol import Event
+from contextmd_hooks.claude import protocol
+from contextmd_hooks.claude.events import parse
 from contextmd_hooks.core import fastjson
 from contextmd_hooks.core.errors import Error
 from contextmd_hooks.hooks import (
@@ -87,7 +88,7 @@ def test_the_hooks_on_arbitrary_sessions(world, in_process, steps):
         payload = {"session_id": identity, "transcript_path": str(transcript), "cwd": str(project), **fields}
         for hook in (hook for hook, names in HANDLERS.items() if name in names):
             with suppress(Error):
-                answer = hook.handle(Event(payload, name))
+                answer = protocol.dispatch(hook.HANDLERS, parse(payload))
                 output = json.loads(fastjson.dumps(answer.wire(name))) if answer else {}
                 assert set(output) <= {"decision", "reason", "systemMessage", "hookSpecificOutput"}
                 assert "decision" not in output or fields["prompt"].lstrip().startswith("/contextmd:")

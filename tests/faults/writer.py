@@ -4,7 +4,7 @@ import itertools
 import os
 import sys
 
-from contextmd_hooks.claude.protocol import Event
+from contextmd_hooks.claude import events, protocol
 from contextmd_hooks.hooks import context_monitor, detect_handoff, persistent_mode
 
 PADDING = "padding " * 300
@@ -12,7 +12,7 @@ PADDING = "padding " * 300
 
 def send(hook, name, **fields):
     common = {"hook_event_name": name, "session_id": "killed", "transcript_path": os.path.abspath("../transcript")}
-    return hook.handle(Event({**common, **fields}, name))
+    return protocol.dispatch(hook.HANDLERS, events.parse({**common, **fields}))
 
 
 def command(*arguments):

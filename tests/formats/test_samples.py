@@ -12,10 +12,9 @@ from contextmd_hooks.core.errors import Error
 from contextmd_hooks.core.worktree_marker import Marker
 from contextmd_hooks.planning.attempts import Attempts
 from contextmd_hooks.runner.journal import Journal
-from contextmd_hooks.session.handoff.saving import Carried
-from contextmd_hooks.session.queue.delivery import Receipt
-from contextmd_hooks.session.state.loop_state import Loop
-from contextmd_hooks.session.state.store import Decision, State
+from contextmd_hooks.session.handoff.carried import Carried
+from contextmd_hooks.session.queue.receipts import Receipt
+from contextmd_hooks.session.state.records import Loop, Opening, State
 
 from ..issues.helpers import shown
 
@@ -27,7 +26,7 @@ RECORDS = {
     "journal.json": Journal,
     "ralph-state.json": Loop,
     "session.json": State,
-    "start.json": Decision,
+    "start.json": Opening,
     "worktree.json": Marker,
 }
 

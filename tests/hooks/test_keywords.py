@@ -4,7 +4,7 @@ import pytest
 
 from contextmd_hooks.session.words import keywords
 
-from ..support.world import ROOT, commands
+from ..support.world import ROOT
 
 
 def state(session, mode="ralph"):
@@ -178,7 +178,7 @@ def test_one_hint_to_delegate_a_broad_search_past_the_warning(session):
 def test_a_context_limit_passes_straight_through(session, field, reason):
     session.prompt("ralph: fix it")
     assert session.fire("UserPromptSubmit", prompt="cancel", **{field: reason}).silent
-    assert session.fire("Stop", via=commands("Stop")[1:], **{field: reason}).silent
+    assert session.fire("Stop", **{field: reason}).silent
     assert (state(session)["active"], state(session)["reinforcement_count"]) == (True, 0)
 
 

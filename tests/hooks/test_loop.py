@@ -115,12 +115,12 @@ def test_checks_share_one_deadline_and_leave_no_child(world, session):
 def test_the_longest_deadline_is_below_the_hooks_timeout():
     from contextmd_hooks.core.settings_table import TABLE
 
-    assert TABLE["checks.timeout"].between[1] + 200 < HOOKS["Stop"][0]["hooks"][1]["timeout"]
+    assert TABLE["checks.timeout"].between[1] + 200 < HOOKS["Stop"][0]["hooks"][0]["timeout"]
 
 
 def test_a_check_dies_with_a_killed_hook(world, session):
     session.prompt('ralph: fix it --until "echo $$ > pid; sleep 300"')
-    argv, env = ["sh", "-c", commands("Stop")[1]], {**world.env, **session.env}
+    argv, env = ["sh", "-c", commands("Stop")[0]], {**world.env, **session.env}
     with subprocess.Popen(argv, env=env, stdin=subprocess.PIPE) as hook:
         hook.stdin.write(json.dumps(session.payload("Stop")).encode())
         hook.stdin.flush()

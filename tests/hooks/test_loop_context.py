@@ -1,6 +1,6 @@
 import pytest
 
-from ..support.world import commands
+from ..support.world import both_stop_hooks
 from .test_keywords import state
 from .test_loop import DONE, work
 
@@ -70,7 +70,7 @@ def test_a_loop_that_passes_at_the_wrap_up_stop_is_over(world, session, order, c
     session.tool(150_000 if crossed_before else 20_000)
     world.write("ok", "")
     session.replied("Done.", 151_000)
-    both = [session.fire("Stop", via=[hook], last_assistant_message="Done.") for hook in commands("Stop")[::order]]
+    both = [session.fire("Stop", via=[hook], last_assistant_message="Done.") for hook in both_stop_hooks()[::order]]
     monitor, loop = both[::order]
     assert monitor.silent and "verified" in loop.user and "/clear" not in loop.user
     assert session.clear()[1].silent

@@ -6,8 +6,6 @@ from ..support.world import HOOKS
 from .test_keywords import state
 from .test_loop import DONE, work
 
-pytestmark = pytest.mark.xfail(strict=False, reason="the session's flags allow it")
-
 
 def status_of_handoff(world):
     (listed,) = world.json("handoff", "list")

@@ -1,11 +1,7 @@
 """How a swarm ends, once no issue is ready or in progress."""
 
-import pytest
-
 from ..hooks.test_keywords import state
 from .helpers import create, depending_on, worked_on
-
-pytestmark = pytest.mark.xfail(strict=True, reason="a swarm calls every ending verified")
 
 
 def swarm_over_first_issue(repo):

@@ -32,6 +32,12 @@ def commands(event):
     return [hook["command"] for group in HOOKS[event] for hook in group["hooks"]]
 
 
+def both_stop_hooks():
+    """context-monitor and persistent-mode, as they are registered by hand."""
+    (only,) = commands("Stop")
+    return [only.replace("persistent_mode --every-stop", name) for name in ("context_monitor", "persistent_mode")]
+
+
 def wait_for(condition, seconds=40, explain=lambda: ""):
     deadline = time.monotonic() + seconds
     while not (result := condition()):

@@ -14,8 +14,8 @@ from ...issues.lifecycle import detect_merge
 from ...issues.reports import blocking, overview, stuck
 from ...issues.store import notes, store
 from ...session.handoff import handoff_file
-from ...session.loop import control
 from ...session.queue.queue_file import Queue
+from ...session.state.store import active_loops
 from ..options import Command, json_option
 from ..output import project, show, show_json, table, warn
 from ..sessions.loop import describe as describe_loop
@@ -75,7 +75,7 @@ def _sessions(root: str) -> dict[str, Any]:
     except Error as error:
         warn(error.fact)
     return {
-        "loops": [describe_loop(*pair) for pair in control.everywhere(root)],
+        "loops": [describe_loop(*pair) for pair in active_loops(root)],
         "queue": queue,
         "handoffs": [{"id": h.id, "status": h.meta.get("status"), "task": text.line(h.task, 200)} for h in handoffs],
     }

@@ -7,10 +7,10 @@ import os
 import click
 
 from ...core import paths
-from ...session.loop import control as loops
+from ...session.events.actions import loops
 from ...session.loop import loop_text
-from ...session.state.loop_state import Loop
-from ...session.state.store import Session
+from ...session.state.records import Loop
+from ...session.state.store import Session, active_loops
 from ..options import Group, json_option
 from ..output import project, say, show_json, table
 
@@ -37,7 +37,7 @@ def describe(session: Session, found: Loop) -> dict[str, object]:
 @json_option
 def status(every: bool, as_json: bool) -> None:
     """List the active loops."""
-    found = loops.everywhere(None if every else project())
+    found = active_loops(None if every else project())
     if as_json:
         show_json([describe(*pair) for pair in found])
     elif found:
@@ -52,7 +52,7 @@ def status(every: bool, as_json: bool) -> None:
 @json_option
 def cancel(every: bool, as_json: bool) -> None:
     """Cancel this project's loops. Run inside a Claude Code session that has a loop, it cancels only that one."""
-    found = loops.everywhere(None if every else project())
+    found = active_loops(None if every else project())
     own = [pair for pair in found if not every and pair[0].id == os.environ.get("CLAUDE_CODE_SESSION_ID")]
     cancelled = [(session, ended) for session, _ in own or found if (ended := loops.cancel(session))]
     if as_json:

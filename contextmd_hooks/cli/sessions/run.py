@@ -15,7 +15,7 @@ from ...core.settings import Settings
 from ...runner import items, preflight, summary
 from ...runner.journal import JournalFile, exclusive
 from ...runner.run import Options, Run, Stop, Work
-from ...session.loop import control
+from ...session.loop import new_loop
 from ...session.state.store import Session
 from ...session.words import keywords
 from ..claude import claude_option, find
@@ -130,7 +130,7 @@ def _checks(current: Run, task: str) -> list[str]:
     """Preparing a loop also refuses a mode that lacks what it needs."""
     session = Session("preflight", settings=current.settings)
     session.start_dir = current.start_dir
-    prepared = control.prepare(session, current.options.mode, task or "the queue", current.options.until)
+    prepared = new_loop.prepare(session, current.options.mode, task or "the queue", current.options.until)
     return [check["command"] for check in prepared.checks]
 
 

@@ -1,63 +1,59 @@
-"""`context-md statusline`. It runs after every message, so like an idle hook it imports next to nothing."""
+"""`context-md statusline`. It runs after every message, so like an idle hook it loads slow modules only when it must."""
 
 from __future__ import annotations
 
 import os
 
-from ...claude import transcript
-from ...claude.protocol import Event, read_payload
+from ...claude.events import StatusLine
+from ...claude.payload import read_payload
 from ...core import fastjson, files, paths, switches
 from ...session.context import quota, usage
-from ...session.state import loop_state
 from ...session.state.store import Session
 
-
-def saved_file() -> str:
-    """Where `install --statusline` keeps the status line that was there before."""
-    return paths.data_dir("statusline.json")
+_SHORT_PERIOD_NAMES = {"five_hour": "5h", "seven_day": "week"}
+_THEIR_SECONDS = 5
 
 
 def main() -> None:
-    parts = []
     payload: dict[str, object] = {}
+    ours = ""
     try:
         payload = read_payload()
         if not switches.hooks_are_disabled():
-            parts.append(_ours(Event(payload, "Status")))
+            ours = _our_line(StatusLine(payload))
     except Exception as error:
         from ...claude import faults
 
         faults.failure("statusline", None, error)
-        parts.append("contextmd: see context-md doctor")
-    if os.path.exists(saved_file()):
-        parts.insert(0, _theirs(payload))
-    os.write(1, (" │ ".join(filter(None, parts)) + "\n").encode("utf-8", "replace"))
+        ours = "contextmd: see context-md doctor"
+    line = " │ ".join(filter(None, [_their_line(payload), ours]))
+    os.write(1, f"{line}\n".encode("utf-8", "replace"))
     os._exit(0)
 
 
-def _ours(event: Event) -> str:
-    began = fastjson.mapping(event.data.get("workspace")).get("project_dir")
-    event.start_dir = began if isinstance(began, str) and began else event.start_dir
+def _our_line(event: StatusLine) -> str:
     session = Session.of(event)
-    context = fastjson.mapping(event.data.get("context_window"))
-    window = fastjson.count(context.get("context_window_size"))
-    if window and window != session.state.window:
+    if event.window and event.window != session.state.window:
         with session.edit() as state:
-            state.window = window
-    quota.record(session, event.data.get("rate_limits"))
+            state.window = event.window
+    quota.record(session, event.quota)
 
-    tokens = transcript.total(fastjson.mapping(context.get("current_usage")))
-    counted = transcript.Count(tokens, version=event.data.get("version"))
-    session.state.model = str(fastjson.mapping(event.data.get("model")).get("id") or session.state.model)
-    now = usage.measure(session.transcript, session.settings, session.start_dir, session.state, known=counted)
-    parts = [f"context {'~' if now.estimated and now.tokens else ''}{now.percent_left}% left"]
-    if loop := loop_state.active(session):
-        parts.append(loop.progress() + (" paused" if loop.paused else ""))
-    if queued := _queue_length(session.project):
+    parts = [_context(session, event)]
+    loop = session.active_loop()
+    if loop:
+        parts.append(loop.progress() if loop.is_going else f"{loop.progress()} paused")
+    queued = _queue_length(session.project)
+    if queued:
         parts.append(f"queue {queued}")
-    short = {"five_hour": "5h", "seven_day": "week"}
-    parts += [f"{short[name]} {percent}% used" for name, percent in quota.used(event.data.get("rate_limits")).items()]
+    parts += [f"{_SHORT_PERIOD_NAMES[period]} {percent}% used" for period, percent in event.quota.items()]
     return " · ".join(parts)
+
+
+def _context(session: Session, event: StatusLine) -> str:
+    session.state.model = event.model or session.state.model
+    measured = usage.measure(session.transcript, session.settings, session.start_dir, session.state, known=event.count)
+    about = "~" if measured.estimated and measured.tokens else ""
+    return f"context {about}{measured.percent_left}% left"
 
 
 def _queue_length(project: str) -> int | str:
@@ -65,8 +61,10 @@ def _queue_length(project: str) -> int | str:
     if not content and not os.path.exists(paths.global_queue()):
         return 0
     try:
-        if content.startswith("[") and (count := len(fastjson.loads(content))):
-            return count  # the usual case, without the queue module's imports
+        # A list in the project's own file is the usual case, and is counted without the queue module.
+        count = len(fastjson.loads(content)) if content.startswith("[") else 0
+        if count:
+            return count
         from ...session.queue.queue_file import Queue
 
         return len(Queue.of(project).items_for(project))
@@ -74,15 +72,18 @@ def _queue_length(project: str) -> int | str:
         return "unreadable"
 
 
-def _theirs(payload: dict[str, object]) -> str:
+def _their_line(payload: dict[str, object]) -> str:
+    """What the status line that was there before ours prints. Its failure must not take ours with it."""
     try:
-        command = fastjson.mapping(files.read_object(saved_file()).get("previous")).get("command")
+        command = fastjson.mapping(files.read_object(paths.saved_status_line()).get("previous")).get("command")
         if not command:
             return ""
         import subprocess
 
         stdin = fastjson.dumps(payload).encode()
-        done = subprocess.run(["sh", "-c", command], input=stdin, capture_output=True, timeout=5, check=False)
+        done = subprocess.run(
+            ["sh", "-c", command], input=stdin, capture_output=True, timeout=_THEIR_SECONDS, check=False
+        )
     except Exception:
         return ""
     return done.stdout.decode("utf-8", "replace").rstrip("\n")

@@ -7,12 +7,13 @@ import os
 import click
 
 from ...claude import host
-from ...claude.protocol import valid_session_id
+from ...claude.events import valid_session_id
 from ...core import files, paths
 from ...core.errors import Error
 from ...core.settings import Settings
 from ...session.context.usage import measure
-from ...session.state.store import Session, State
+from ...session.state.records import State
+from ...session.state.store import Session
 from ..options import Command, json_option
 from ..output import project, show, show_json, warn
 

@@ -36,9 +36,9 @@ def add(launcher: str) -> None:
         settings = files.read_object(_settings_file())
         current = settings.get("statusLine")
         if not _is_ours(current):
-            files.remove(line.saved_file())
+            files.remove(paths.saved_status_line())
             if current is not None:
-                files.write_atomic(line.saved_file(), fastjson.pretty({"version": 1, "previous": current}))
+                files.write_atomic(paths.saved_status_line(), fastjson.pretty({"version": 1, "previous": current}))
         ours = {"type": "command", "command": f"{shlex.quote(launcher)} statusline"}
         settings["statusLine"] = fastjson.mapping(current) | ours
         files.write_atomic(_settings_file(), fastjson.pretty(settings))
@@ -51,8 +51,8 @@ def remove() -> None:
     with Lock(paths.claude_dir()):
         settings = files.read_object(_settings_file())
         if _is_ours(settings.get("statusLine")):
-            settings["statusLine"] = files.read_object(line.saved_file()).get("previous")
+            settings["statusLine"] = files.read_object(paths.saved_status_line()).get("previous")
             if settings["statusLine"] is None:
                 del settings["statusLine"]
             files.write_atomic(_settings_file(), fastjson.pretty(settings))
-        files.remove(line.saved_file())
+        files.remove(paths.saved_status_line())

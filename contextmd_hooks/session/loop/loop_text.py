@@ -2,26 +2,45 @@
 
 from __future__ import annotations
 
-from ...core import front_matter, text
-from ...core.errors import Error
-from ..state.loop_state import Loop
-from ..words import keywords
+from ...checks import suggestions
+from ...core import text
+from ..state import loop_state
+from ..state.records import Loop
+from . import modes
 
-# The done rules, as each mode's file names them.
-CLAIM, CHECKS, QUEUE, ISSUES = "claim", "checks", "queue", "issues"
 HOW_TO_CANCEL = 'To end it, say "cancel" or run /contextmd:cancel.'
+HOW_TO_CONTINUE = '"continue" takes it up again.'
+_LONGEST_TASK = 1500
 
 
-def _mode_file(loop: Loop) -> tuple[str, str]:
-    if loop.mode not in keywords.MODES:
-        raise Error(f"There is no mode {loop.mode!r}.", f"The modes are {', '.join(keywords.MODES)}.")
-    front, method = front_matter.split(text.prompt(f"modes/{loop.mode}", other_cli=loop.otherCli))
-    return front_matter.flat_values(front)["done"], method
+def brief(loop: Loop) -> str:
+    """Everything the model needs to take the loop up in a context that has not seen it."""
+    return _prompt("loop-brief", loop, method=modes.method(loop))
 
 
-def done_rule(loop: Loop) -> str:
-    rule = _mode_file(loop)[0]
-    return CHECKS if loop.until and rule == CLAIM else rule
+def feedback(loop: Loop, status: str) -> str:
+    """What sends the model back to work."""
+    return _prompt("loop-continue", loop, status=status)
+
+
+def _prompt(name: str, loop: Loop, **more: str) -> str:
+    return text.prompt(
+        name,
+        mode=loop.mode,
+        task=text.clip(loop.task, _LONGEST_TASK),
+        rule=_rule(loop),
+        count=loop.reinforcement_count,
+        limit=loop.maxReinforcements,
+        **more,
+    )
+
+
+def _rule(loop: Loop) -> str:
+    checked = ""
+    if loop.checks:
+        checked = " " + text.prompt("rule-checked", commands=commands(loop))
+    done = text.prompt(f"rule-{modes.done_rule(loop)}", commands=commands(loop), checked=checked)
+    return f"{done} {text.prompt('rule-blocked')}"
 
 
 def commands(loop: Loop) -> str:
@@ -29,42 +48,41 @@ def commands(loop: Loop) -> str:
 
 
 def place(loop: Loop) -> str:
+    """Where the checks ran, if that is not where the loop began."""
     return f" in {loop.movedTo}" if loop.movedTo else ""
 
 
-def rule(loop: Loop) -> str:
-    checked = " " + text.prompt("rule-checked", commands=commands(loop)) if loop.checks else ""
-    done = text.prompt(f"rule-{done_rule(loop)}", commands=commands(loop), checked=checked)
-    return f"{done} {text.prompt('rule-blocked')}"
-
-
-def _task(loop: Loop) -> str:
-    return text.clip(loop.task, 1500)
-
-
-def brief(loop: Loop) -> str:
-    """Everything the model needs to take the loop up in a context that has not seen it."""
-    counts = {"count": loop.reinforcement_count, "limit": loop.maxReinforcements}
-    method = _mode_file(loop)[1]
-    return text.prompt("loop-brief", mode=loop.mode, task=_task(loop), method=method, rule=rule(loop), **counts)
-
-
-def feedback(loop: Loop, status: str) -> str:
-    counts = {"count": loop.reinforcement_count, "limit": loop.maxReinforcements}
-    return text.prompt("loop-continue", mode=loop.mode, task=_task(loop), status=status, rule=rule(loop), **counts)
-
-
 def checked_by(loop: Loop) -> str:
-    if done_rule(loop) == ISSUES:
+    rule = modes.done_rule(loop)
+    if rule == modes.ISSUES:
         return "It ends when no issue is ready or in progress; each issue's own gate checks it."
     if not loop.checks:
         return "No checks are set, so the model's word will end it."
-    when = "at every stop" if done_rule(loop) == CHECKS else "when the model says it is done"
-    return f"It is checked {when} by {commands(loop)}."
+    if rule == modes.CHECKS:
+        return f"It is checked at every stop by {commands(loop)}."
+    return f"It is checked when the model says it is done by {commands(loop)}."
 
 
 def summary(loop: Loop) -> str:
-    if not loop.active:
+    status = loop_state.status(loop)
+    if status == loop_state.ENDED:
         return f"{loop.mode} ended: {loop.message or loop.deactivatedReason}"
-    state = f", paused ({loop.paused})" if loop.paused else f", waiting ({loop.waiting})" if loop.waiting else ""
-    return f"{loop.progress()}{state}: {text.line(loop.task)}"
+    progress = loop.progress()
+    if status == loop_state.WAITING:
+        progress += f", waiting ({loop.waiting})"
+    elif status != loop_state.RUNNING:
+        progress += f", paused ({loop.paused})"
+    return f"{progress}: {text.line(loop.task)}"
+
+
+def cancelled(loop: Loop) -> str:
+    return f"contextmd: {loop.progress()} is cancelled."
+
+
+def interrupted(loop: Loop) -> str:
+    return f"contextmd: {loop.progress()} is paused, as you interrupted it. {HOW_TO_CONTINUE}"
+
+
+def command_to_set_a_check(workdir: str) -> str:
+    command = suggestions.suggest(workdir).get("test", "YOUR TEST COMMAND")
+    return f'context-md config checks.test "{command}"'

@@ -1,44 +1,39 @@
-"""The pipeline mode's hold on the queue. An item stays queued until it is done, so no ending loses it."""
+"""The pipeline mode, which does the queue's items in order."""
 
 from __future__ import annotations
 
 from ...claude import skills
 from ...core import text
 from ...core.errors import Error
-from ..queue import delivery
+from ..queue import holding, item_text
 from ..queue.queue_file import Queue
-from ..state.loop_state import Loop
+from ..state.records import Loop
 from ..state.store import Session
 
-
-def queue_of(loop: Loop) -> Queue:
-    return Queue(loop.queue)
+_LONGEST_REMINDER = 1500
 
 
-def begin(session: Session, loop: Loop) -> str:
-    loop.queue = Queue.of(session.project).path
-    if worker := delivery.worker_of(queue_of(loop), session):
-        raise Error(f"{worker} is already working through the queue.")
-    if not (status := advance(session, loop)):
-        raise Error("pipeline has nothing to do: the queue is empty.", "/contextmd:queue add TEXT")
-    return status
+def item_in_hand(loop: Loop) -> holding.Held:
+    return holding.Held(Queue(loop.queue), loop.item)
 
 
-def still_queued(loop: Loop) -> bool:
-    return any(item.text == loop.item for item in queue_of(loop).items())
+def first_item(session: Session, queue: Queue) -> str:
+    """The item to do now. Empty if the queue is."""
+    waiting = holding.waiting(queue, session.project)
+    if not waiting:
+        return ""
+    item = waiting[0].text
+    if skills.user_only(item, session.start_dir):
+        raise Error(f"the next item is a command that only you can run: {text.line(item)}")
+    return item
 
 
-def advance(session: Session, loop: Loop) -> str:
-    """Drop the item in hand and describe the next; nothing if the queue is empty."""
-    if loop.item:
-        queue_of(loop).drop(loop.item)
-    loop.item = next((item.text for item in queue_of(loop).items_for(session.project)), "")
-    if skills.user_only(loop.item, session.start_dir):
-        raise Error(f"the next item is a command that only you can run: {text.line(loop.item)}")
-    return hold(session, loop) if loop.item else ""
+def hold(session: Session, queue: Queue, item: str) -> str:
+    """Keep other sessions off the queue, and describe the item for the model."""
+    holding.hold_for_loop(queue, session)
+    return item_text.describe(session, item)
 
 
-def hold(session: Session, loop: Loop) -> str:
-    """Keep other sessions off the queue, and describe the item in hand."""
-    delivery.mark_pipeline(queue_of(loop), session)
-    return delivery.describe_item(session, loop.item)
+def reminder(session: Session, loop: Loop) -> str:
+    """The item in hand again, in short."""
+    return text.clip(hold(session, Queue(loop.queue), loop.item), _LONGEST_REMINDER)

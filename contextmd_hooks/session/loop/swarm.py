@@ -1,38 +1,62 @@
-"""The swarm mode's view of the issues. Hooks cannot read the store, so this asks `context-md`."""
+"""The swarm mode, whose subagents each take an issue. Hooks cannot read the issue store, so this asks `context-md`."""
 
 from __future__ import annotations
 
+import os
 import shlex
 import tempfile
 import time
+from typing import Any
 
+from ...checks import issue_progress
+from ...checks.issue_progress import Progress, Standing, numbered
 from ...core import clock, commands, fastjson, files, launcher, text
 from ...core.errors import Error
+from ..state import loop_state
 from ..state.store import Session
+from .endings import Ending
 
 
-def survey(session: Session, seconds: float) -> tuple[list[int], list[int]]:
-    """The issues that are ready and those in progress. The counts go to `swarm-summary.json`."""
+def survey(session: Session, seconds: float) -> Progress:
+    """Where the issues stand. The counts also go to `swarm-summary.json`."""
+    standings = [Standing(*(issue[field] for field in Standing._fields)) for issue in _list_issues(session, seconds)]
+    progress = issue_progress.progress(standings)
+    summary = {"version": 1, "updatedAt": clock.stamp(), "ready": len(progress.ready)}
+    for status in ("open", "in_progress", "review", "closed"):
+        summary[status] = sum(issue.status == status for issue in standings)
+    with session.lock():
+        files.write_atomic(session.file("swarm-summary.json"), fastjson.pretty(summary), mode=0o600)
+    return progress
+
+
+def _list_issues(session: Session, seconds: float) -> list[dict[str, Any]]:
+    # Through a file, because a command's output is cut to its end and redacted.
     with tempfile.TemporaryDirectory() as folder:
-        command = f"{launcher.command()} issue list --status all --json >{shlex.quote(folder + '/out')}"
+        listing = os.path.join(folder, "issues.json")
+        command = f"{launcher.command()} issue list --status all --json >{shlex.quote(listing)}"
         result = commands.run(command, session.project, time.monotonic() + seconds)
         if result.code != 0:
             raise Error(f"the issues could not be read: {text.line(result.output, 300) or 'context-md did not finish'}")
-        issues = fastjson.objects(fastjson.loads(files.read_text(folder + "/out") or ""))
-    ready = [issue["number"] for issue in issues if issue["ready"]]
-    by_status = {
-        s: [i["number"] for i in issues if i["status"] == s] for s in ("open", "in_progress", "review", "closed")
-    }
-    summary = {"version": 1, "updatedAt": clock.stamp(), "ready": len(ready)} | {
-        s: len(n) for s, n in by_status.items()
-    }
-    with session.lock():
-        files.write_atomic(session.file("swarm-summary.json"), fastjson.pretty(summary), mode=0o600)
-    return ready, by_status["in_progress"]
+        return fastjson.objects(fastjson.loads(files.read_text(listing) or ""))
 
 
-def describe(ready: list[int], in_progress: list[int]) -> str:
-    def listed(numbers: list[int]) -> str:
-        return ", ".join(f"#{number}" for number in numbers[:50]) or "none"
+def describe(progress: Progress) -> str:
+    ready = numbered(progress.ready) or "none"
+    in_progress = numbered(progress.in_progress) or "none"
+    return text.prompt("loop-swarm", ready=ready, in_progress=in_progress)
 
-    return text.prompt("loop-swarm", ready=listed(ready), in_progress=listed(in_progress))
+
+def ending(progress: Progress, worked_on: list[int]) -> Ending:
+    """How the swarm ends once nothing is workable. It is verified only if a gate has checked every issue of it."""
+    fact = "no issue is ready or in progress"
+    if progress.waiting:
+        waits = [f"#{number} {issue_progress.waiting_reason(others)}" for number, others in progress.waiting.items()]
+        return Ending(loop_state.BLOCKED, f"{fact}, but {text.line('; '.join(waits), 500)}.")
+    if progress.held_back:
+        problem = f"{numbered(progress.held_back)} cannot begin without a person"
+        return Ending(loop_state.UNVERIFIED, f"{fact}. It was not verified: {problem}.")
+    unchecked = [number for number in worked_on if number not in progress.checked]
+    if unchecked or not worked_on:
+        problem = f"no check passed on {numbered(unchecked) or 'its issues'}"
+        return Ending(loop_state.UNVERIFIED, f"{fact}. It was not verified: {problem}.")
+    return Ending(loop_state.VERIFIED, f"{fact}, and each was verified by its gate.")

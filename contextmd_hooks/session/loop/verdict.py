@@ -1,138 +1,177 @@
-"""Applying a loop's done rule at a Stop."""
+"""Applying a mode's done rule to the work. This runs the checks, so it is called with no lock held."""
 
 from __future__ import annotations
 
-from typing import Any
+import os
+from typing import Any, NamedTuple
 
-from ...claude import messages, tasks
+from ...checks import running
+from ...claude import tasks
 from ...core import clock, files, text
 from ...core.errors import Error
-from ..state import loop_state
-from ..state.loop_state import Loop
+from ..state import loop_state, wrap_up
+from ..state.records import Loop
 from ..state.store import Session
-from . import loop_text
-from .control import cancel_is_held, suggestion
+from ..words import markers, next_up
+from . import loop_text, modes, pipeline, signs, swarm
+from .endings import Ending
+
+_MAX_OPEN_TASKS_SHOWN = 20
 
 
-class Verdict:
-    """`ending` is a reason and a message if the loop is over. Otherwise the model is told `status`."""
-
-    def __init__(
-        self, *, ending: tuple[str, str] | None = None, status: str = "", failure: str = "", news: str = ""
-    ) -> None:
-        self.ending = ending
-        self.status = status
-        # For the user, in one line each: what went wrong, and what was begun.
-        self.failure, self.news = failure, news
+class Verdict(NamedTuple):
+    ending: Ending | None = None
+    # If the loop goes on, what the model is told.
+    status: str = ""
+    # For the user, in one line each: what went wrong, and what was begun.
+    failure: str = ""
+    news: str = ""
 
 
-def judge(session: Session, loop: Loop, reply: str) -> Verdict:
-    """Runs the checks, so it is called with no lock held. Its results are left in `loop`."""
-    rule = loop_text.done_rule(loop)
-    verdict = Verdict(status=text.prompt("loop-unclaimed"))
-    claimed = messages.claims_done(reply)
-    if session.state.run and "next up" in reply.lower():
-        from ..words import next_up
+class Judge:
+    """Judges one Stop. It does not change the loop: what it learns is left in its own fields."""
 
-        # A workflow's step says that it is over by naming the one that follows.
-        loop.nextUp = next_up.command(reply) or loop.nextUp
-        claimed = claimed or (bool(next_up.command(reply)) and not session.state.wrap)
-    if rule == loop_text.ISSUES:
-        verdict = _swarm(session, loop)
-    elif rule == loop_text.CHECKS and (claimed or not (loop.partialWorkPasses and session.state.wrap)):
-        verdict = _checked(session, loop) or _done(session, loop)
-    elif rule == loop_text.QUEUE:
-        verdict = _pipeline(session, loop, claimed)
-    elif claimed:
-        verdict = _checked(session, loop) or _open_tasks(session) or _done(session, loop)
-    if not verdict.ending and (why := messages.blocked_because(reply)):
-        return Verdict(ending=("blocked", f"the model is blocked: {text.line(why, 500)}"))
-    return verdict
+    def __init__(self, session: Session, loop: Loop, reply: str) -> None:
+        self._session = session
+        self._loop = loop
+        self._wrapping_up = wrap_up.is_resumable(session.state)
+        self._claimed = markers.claims_done(reply)
+
+        self.verification = loop.lastVerification
+        self.item = loop.item
+        self.issues = loop.issues
+        self.next_up = loop.nextUp
+
+        named_next = next_up.command(reply) if session.state.run else ""
+        if named_next:
+            self.next_up = named_next
+            # A workflow's step says that it is over by naming the one that follows. Notes at a wrap-up may only quote it.
+            self._claimed = self._claimed or not self._wrapping_up
+
+    def verdict(self) -> Verdict:
+        rule = modes.done_rule(self._loop)
+        if rule == modes.ISSUES:
+            return self._by_issues()
+        if rule == modes.QUEUE:
+            return self._by_queue()
+        if rule == modes.CHECKS:
+            return self._by_checks()
+        return self._by_claim()
+
+    def _by_claim(self) -> Verdict:
+        if not self._claimed:
+            return _unclaimed()
+        return self._failed_check() or self._open_tasks() or self._done("done")
+
+    def _by_checks(self) -> Verdict:
+        needs_a_claim = self._loop.partialWorkPasses and self._wrapping_up
+        if needs_a_claim and not self._claimed:
+            return _unclaimed()
+        return self._failed_check() or self._done("done")
+
+    def _by_issues(self) -> Verdict:
+        try:
+            progress = swarm.survey(self._session, self._loop.timeout)
+        except Error as error:
+            return Verdict(Ending(loop_state.BLOCKED, error.fact))
+        self.issues = sorted({*self.issues, *progress.workable})
+        if not progress.workable:
+            return Verdict(swarm.ending(progress, self.issues))
+        news = f"{len(progress.ready)} ready, {len(progress.in_progress)} in progress"
+        return Verdict(status=swarm.describe(progress), news=news)
+
+    def _by_queue(self) -> Verdict:
+        try:
+            going_on = self._unfinished_item() or self._next_item()
+        except Error as error:
+            return Verdict(Ending(loop_state.BLOCKED, error.fact))
+        if going_on:
+            return going_on
+        if self.verification.get("passed"):
+            return self._done("the queue is empty")
+        return self._failed_check() or self._done("the queue is empty")
+
+    def _unfinished_item(self) -> Verdict | None:
+        if not pipeline.item_in_hand(self._loop).copies():  # someone has taken it off the queue
+            if not self._claimed:
+                self.verification = {}
+            return None
+        problem = self._failed_check() if self._claimed else _unclaimed()
+        if problem is None:
+            return None
+        return problem._replace(status=f"{pipeline.reminder(self._session, self._loop)}\n\n{problem.status}")
+
+    def _next_item(self) -> Verdict | None:
+        held = pipeline.item_in_hand(self._loop)
+        held.finish()
+        self.item = pipeline.first_item(self._session, held.queue)
+        if not self.item:
+            return None
+        return Verdict(status=pipeline.hold(self._session, held.queue, self.item), news=f"next: {text.line(self.item)}")
+
+    def _done(self, what: str) -> Verdict:
+        loop = self._loop
+        if loop.checks:
+            message = f"{what}, and verified by {loop_text.commands(loop)}{loop_text.place(loop)}."
+            return Verdict(Ending(loop_state.VERIFIED, message))
+        advice = f"To have it checked next time: {loop_text.command_to_set_a_check(self._session.workdir)}"
+        message = f"{what}, by the model's word. It was not verified: no checks are set. {advice}"
+        return Verdict(Ending(loop_state.UNVERIFIED, message))
+
+    def _failed_check(self) -> Verdict | None:
+        """Run the checks as far as the first that fails."""
+        if not self._loop.checks:
+            return None
+        began = files.size(self._session.transcript)
+        results = []
+        for result in running.run(_checks(self._loop), self._loop.timeout, None, lambda: self._is_cancelled(began)):
+            results.append(result)
+            if not result.passed:
+                break
+        last = results[-1]
+        self.verification = {"at": clock.stamp(), "passed": last.passed, "results": list(map(_stored, results))}
+        if last.passed:
+            return None
+        summary = last.summary + loop_text.place(self._loop)
+        status = text.prompt("loop-failed", summary=summary, output=last.output or "(nothing)")
+        return Verdict(status=status, failure=summary)
+
+    def _is_cancelled(self, since: int) -> bool:
+        latest = self._session.active_loop()
+        return latest is None or latest.id != self._loop.id or signs.cancel_is_held(self._session, since)
+
+    def _open_tasks(self) -> Verdict | None:
+        items = tasks.open_items(self._session.id, self._session.transcript)
+        if not items:
+            return None
+        listing = "\n".join(f"- {text.line(item, 150)}" for item in items[:_MAX_OPEN_TASKS_SHOWN])
+        status = text.prompt("loop-open-tasks", items=listing)
+        return Verdict(status=status, failure=text.plural(len(items), "open task"))
 
 
-def _done(session: Session, loop: Loop, what: str = "done") -> Verdict:
-    if loop.checks:
-        return Verdict(
-            ending=("verified", f"{what}, and verified by {loop_text.commands(loop)}{loop_text.place(loop)}.")
-        )
-    advice = f"To have it checked next time: {suggestion(session)}"
-    return Verdict(
-        ending=("unverified", f"{what}, by the model's word. It was not verified: no checks are set. {advice}")
-    )
+def _unclaimed() -> Verdict:
+    return Verdict(status=text.prompt("loop-unclaimed"))
 
 
-def _checked(session: Session, loop: Loop) -> Verdict | None:
-    """The first failing check, if there is one."""
-    if not loop.checks:
-        return None
-    from ...checks import running
-
-    began = files.size(session.transcript)
-
-    def cancelled() -> bool:
-        now = loop_state.active(session)
-        return now is None or now.id != loop.id or cancel_is_held(session, began)
-
-    results: list[dict[str, Any]] = []
-    for result in running.run([running.Check(**c) for c in loop.placed_checks()], loop.timeout, is_cancelled=cancelled):
-        results.append(
-            {
-                "name": result.check.name,
-                "command": result.check.command,
-                "passed": result.passed,
-                "exitCode": result.exit_code,
-                "seconds": result.seconds,
-                "summary": result.summary,
-                "output": result.output,
-            }
-        )
-        if not result.passed:
-            break
-    last = results[-1]
-    loop.lastVerification = {"at": clock.stamp(), "passed": last["passed"], "results": results}
-    if last["passed"]:
-        return None
-    summary = last["summary"] + loop_text.place(loop)
-    return Verdict(
-        status=text.prompt("loop-failed", summary=summary, output=last["output"] or "(nothing)"), failure=summary
-    )
+def _checks(loop: Loop) -> list[running.Check]:
+    """The loop's checks, in the worktree that the session has moved to if it has."""
+    checks = []
+    for stored in loop.checks:
+        cwd = stored["cwd"]
+        if loop.movedTo:
+            cwd = os.path.join(loop.movedTo, os.path.relpath(cwd, loop.projectDir))
+        checks.append(running.Check(stored["name"], stored["command"], cwd))
+    return checks
 
 
-def _open_tasks(session: Session) -> Verdict | None:
-    if not (items := tasks.open_items(session)):
-        return None
-    listing = "\n".join(f"- {text.line(item, 150)}" for item in items[:20])
-    return Verdict(status=text.prompt("loop-open-tasks", items=listing), failure=text.plural(len(items), "open task"))
-
-
-def _swarm(session: Session, loop: Loop) -> Verdict:
-    from . import swarm
-
-    try:
-        found = swarm.survey(session, loop.timeout)
-    except Error as error:
-        return Verdict(ending=("blocked", error.fact))
-    if any(found):
-        return Verdict(status=swarm.describe(*found), news=f"{len(found[0])} ready, {len(found[1])} in progress")
-    return Verdict(ending=("verified", "no issue is ready or in progress."))
-
-
-def _pipeline(session: Session, loop: Loop, claimed: bool) -> Verdict:
-    from . import pipeline
-
-    try:
-        if pipeline.still_queued(loop):
-            problem = _checked(session, loop) if claimed else Verdict(status=text.prompt("loop-unclaimed"))
-            if problem:
-                problem.status = f"{text.clip(pipeline.hold(session, loop), 1500)}\n\n{problem.status}"
-                return problem
-        elif not claimed:
-            loop.lastVerification = {}
-        status = pipeline.advance(session, loop)
-    except Error as error:
-        return Verdict(ending=("blocked", error.fact))
-    if status:
-        return Verdict(status=status, news=f"next: {text.line(loop.item)}")
-    if loop.checks and not loop.lastVerification.get("passed") and (problem := _checked(session, loop)):
-        return problem
-    return _done(session, loop, "the queue is empty")
+def _stored(result: running.Result) -> dict[str, Any]:
+    """An entry of `lastVerification`, whose keys are public."""
+    return {
+        "name": result.check.name,
+        "command": result.check.command,
+        "passed": result.passed,
+        "exitCode": result.exit_code,
+        "seconds": result.seconds,
+        "summary": result.summary,
+        "output": result.output,
+    }

@@ -91,7 +91,11 @@ class Queue:
         return parse(files.read_text(self.path, MAX_BYTES) or "", self.path)
 
     def items_for(self, project: str) -> list[Item]:
-        return [item for item in self.items() if not self.is_global or item.belongs_to(project)]
+        return [item for item in self.items() if self.is_for(item, project)]
+
+    def is_for(self, item: Item, project: str) -> bool:
+        """Only the user's own queue can hold items for other projects."""
+        return not self.is_global or item.belongs_to(project)
 
     def listing(self, start_dir: str) -> str:
         items = self.items()

@@ -1,158 +1,215 @@
-"""A loop's stored state: `<mode>-state.json` in its session's folder. Change it only under the session's lock."""
+"""A loop's state machine. It does no I/O.
+
+    status               meaning                                                  at a Stop
+    running              The model is working                                     the work is checked
+    waiting              For a subagent, or for a rate limit or an error to pass  the work is checked
+    paused by the user   After Esc, or the end of the session                     nothing
+    paused for context   Until `/clear` carries it into a fresh one               nothing
+    ended                For one of the reasons below                             nothing
+
+The rules that decide when it ends are in loop/endings.py.
+"""
 
 from __future__ import annotations
 
-import os
-import time
-
-from ...core import clock, paths
-from ...core.record import Record
-from .store import LOOP_SUFFIX
+from ...core import clock
+from .records import Loop
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ...claude.protocol import Event
-    from .store import Session
+# Statuses
+RUNNING = "running"
+WAITING = "waiting"
+PAUSED_BY_USER = "paused by the user"
+PAUSED_FOR_CONTEXT = "paused for context"
+ENDED = "ended"
 
-STALE_SECONDS = 2 * 3600
-SUCCESSES = ("verified", "unverified")
-# Why a loop is paused, and what it can be waiting for.
-INTERRUPTED, FRESH_CONTEXT = "interrupted", "fresh context"
-SUBAGENT, RATE_LIMIT, API_ERROR = "subagent", "rate limit", "API error"
+# Triggers
+WORKED = "worked"  # a prompt, a tool batch or a Stop
+HELD_UP = "held up"
+INTERRUPTED = "interrupted"  # the user pressed Esc, or turned to something else
+SESSION_CLOSED = "session closed"
+CONTEXT_FULL = "context full"
+CONTINUED = "continued"  # the user said "continue"
+CARRIED_OVER = "carried over"
+END = "end"
 
+# From each status, where each trigger leads. A trigger that is not listed leaves the status as it is.
+# fmt: off
+TRANSITIONS = {
+    RUNNING: {
+        HELD_UP: WAITING,
+        INTERRUPTED: PAUSED_BY_USER, SESSION_CLOSED: PAUSED_BY_USER, CONTEXT_FULL: PAUSED_FOR_CONTEXT,
+        END: ENDED,
+    },
+    WAITING: {
+        WORKED: RUNNING, CONTINUED: RUNNING, CARRIED_OVER: RUNNING,
+        INTERRUPTED: PAUSED_BY_USER, SESSION_CLOSED: PAUSED_BY_USER, CONTEXT_FULL: PAUSED_FOR_CONTEXT,
+        END: ENDED,
+    },
+    PAUSED_BY_USER: {
+        CONTINUED: RUNNING,
+        END: ENDED,
+    },
+    PAUSED_FOR_CONTEXT: {
+        CONTINUED: RUNNING, CARRIED_OVER: RUNNING,
+        INTERRUPTED: PAUSED_BY_USER,
+        END: ENDED,
+    },
+    ENDED: {},
+}
+# fmt: on
 
-class Loop(Record):
-    mode = ""
-    active = False
-    id = ""
-    task = ""
-    startedAt = ""
-    projectDir = ""
-    reinforcement_count = 0
+# What it can be waiting for.
+SUBAGENT = "subagent"
+RATE_LIMIT = "rate limit"
+API_ERROR = "API error"
 
-    # Fixed at the start, so that the model cannot move its own finishing line.
-    maxReinforcements = 0
-    until = ""
-    checks: list[dict[str, str]] = []
-    timeout = 600
-    otherCli = ""
-    # Unfinished work can pass the checks, so at a wrap-up they count only with a claim of done.
-    partialWorkPasses = False
+# Why it ended. These are stored as `deactivatedReason`, and docs/loops.md explains each.
+VERIFIED = "verified"
+UNVERIFIED = "unverified"
+CANCELLED = "cancelled"
+OUT_OF_ROUNDS = "max_reinforcements_exceeded"
+BLOCKED = "blocked"
+IDLE = "idle"
+NO_PROGRESS = "no_progress"
+STALE = "stale"
+NOT_TYPED = "not_typed"
+REPLACED = "replaced"
+CLEARED = "cleared"
+HANDED_OFF = "handed_off"
 
-    lastVerification: dict[str, Any] = {}
-    deactivatedReason = ""
-    deactivatedAt = ""
-    cancelledAt = ""
-    # The ending in words.
-    message = ""
+SUCCESSES = (VERIFIED, UNVERIFIED)
 
-    # The git worktree that the session has moved to since the start, where the checks then run.
-    movedTo = ""
-    paused = ""
-    waiting = ""
-    lastActivityAt = ""
-    # A prompt typed in mid-turn has the running turn's id; one typed after Esc has a new one.
-    promptId = ""
-    # How far the transcript has been searched for an Esc or a tool call.
-    transcriptOffset = 0
-    batches = 0
-    batchesAtStop = 0
-    idleStops = 0
-    sameFailures = 0
-    failureKey = ""
-    treeKey = ""
-    # The Stop that ended or paused it, which context-monitor must leave alone too.
-    lastStop = ""
-    # A pipeline's queue file, and the item in hand.
-    queue = ""
-    item = ""
-    # The command named by the last "Next Up" block.
-    nextUp = ""
-
-    @property
-    def running(self) -> bool:
-        return self.active and not self.paused
-
-    @property
-    def stale(self) -> bool:
-        last = self.lastActivityAt or self.startedAt
-        return self.waiting != RATE_LIMIT and "" < last < clock.stamp(time.time() - STALE_SECONDS)
-
-    @property
-    def folder(self) -> str:
-        return self.movedTo or self.projectDir
-
-    def placed_checks(self) -> list[dict[str, str]]:
-        if not self.movedTo:
-            return self.checks
-        return [
-            c | {"cwd": os.path.join(self.movedTo, os.path.relpath(c["cwd"], self.projectDir))} for c in self.checks
-        ]
-
-    def progress(self) -> str:
-        return f"{self.mode} {self.reinforcement_count}/{self.maxReinforcements}"
-
-    def touch(self, event: Event | None = None) -> None:
-        self.lastActivityAt, self.waiting = clock.stamp(), ""
-        if event and event.text("prompt_id"):
-            self.promptId = event.text("prompt_id")
-
-    def end(self, reason: str, message: str) -> None:
-        self.active, self.paused, self.waiting = False, "", ""
-        self.deactivatedReason, self.deactivatedAt, self.message = reason, clock.stamp(), message
+_STALE_SECONDS = 2 * 3600
+# How `paused` stores the two pauses.
+_PAUSES = {PAUSED_BY_USER: "interrupted", PAUSED_FOR_CONTEXT: "fresh context"}
 
 
-def load(session: Session) -> Loop | None:
-    """The session's active loop, else the one that ended last."""
-    loops = []
-    for name in paths.entries(session.folder):
-        if name.endswith(LOOP_SUFFIX):
-            loop = Loop.load(os.path.join(session.folder, name))
-            loop.mode = name.removesuffix(LOOP_SUFFIX)
-            loops.append(loop)
-    if not loops:
-        return None
-    loop = max(loops, key=lambda loop: (loop.active, loop.id, loop.deactivatedAt))
-    if loop.active and not loop.maxReinforcements:
-        loop.maxReinforcements = session.settings["loop.max_reinforcements"]
-    return loop
+def status(loop: Loop | None) -> str:
+    if loop is None or not loop.active:
+        return ENDED
+    if loop.paused == _PAUSES[PAUSED_FOR_CONTEXT]:
+        return PAUSED_FOR_CONTEXT
+    if loop.paused:
+        return PAUSED_BY_USER
+    return WAITING if loop.waiting else RUNNING
 
 
-def active(session: Session) -> Loop | None:
-    loop = load(session)
-    return loop if loop and loop.active else None
+def apply(loop: Loop, trigger: str) -> None:
+    current = status(loop)
+    new_status = TRANSITIONS[current].get(trigger, current)
+    loop.active = new_status != ENDED
+    loop.paused = _PAUSES.get(new_status, "")
+    if new_status in (RUNNING, ENDED):
+        loop.waiting = ""
 
 
-def save(session: Session, loop: Loop) -> None:
-    loop.save(session.file(loop.mode + LOOP_SUFFIX))
+def is_stale(loop: Loop, now: float) -> bool:
+    last_activity = loop.lastActivityAt or loop.startedAt
+    if loop.waiting == RATE_LIMIT or not last_activity:
+        return False
+    return last_activity < clock.stamp(now - _STALE_SECONDS)
 
 
-def stop_key(event: Event) -> str:
-    import zlib
-
-    return f"{event.text('prompt_id')}:{zlib.crc32(event.text('last_assistant_message').encode('utf-8', 'replace'))}"
-
-
-def owns_stop(session: Session, event: Event) -> bool:
-    """Whether this Stop is persistent-mode's, however far that hook has got with it."""
-    loop = load(session)
-    return bool(loop and (loop.running or (loop.lastStop and loop.lastStop == stop_key(event))))
+def start(loop: Loop, now: float, turn: str, transcript_size: int) -> None:
+    loop.active = True
+    loop.reinforcement_count = 0
+    loop.transcriptOffset = transcript_size
+    note_activity(loop, now, turn)
 
 
-def note_activity(session: Session, event: Event) -> None:
-    """Record a tool batch or an API error."""
-    if not active(session):
+def end(loop: Loop, reason: str, message: str, now: float) -> None:
+    if status(loop) == ENDED:
         return
-    with session.lock():
-        if loop := active(session):
-            if event.agent_id:
-                loop.lastActivityAt = clock.stamp()
-            else:
-                loop.touch(event)
-                if event.name == "StopFailure":
-                    loop.waiting = RATE_LIMIT if event.data.get("error") in ("rate_limit", "overloaded") else API_ERROR
-                else:
-                    loop.batches += 1
-            save(session, loop)
+    apply(loop, END)
+    loop.deactivatedReason = reason
+    loop.deactivatedAt = clock.stamp(now)
+    loop.message = message
+    if reason == CANCELLED:
+        loop.cancelledAt = loop.deactivatedAt
+
+
+def wait(loop: Loop, reason: str) -> None:
+    # A paused loop keeps the reason too, so that a long rate limit does not make it stale.
+    loop.waiting = reason
+    apply(loop, HELD_UP)
+
+
+def take_up_again(loop: Loop, transcript_size: int) -> None:
+    apply(loop, CONTINUED)
+    loop.idleStops = 0
+    ignore_last_interrupt(loop, transcript_size)
+
+
+def ignore_last_interrupt(loop: Loop, transcript_size: int) -> None:
+    loop.transcriptOffset = transcript_size
+
+
+def carried_over(loop: Loop, now: float) -> Loop:
+    """A copy of the loop, for the session that continues its work."""
+    copy = Loop(**vars(loop))
+    apply(copy, CARRIED_OVER)
+    copy.promptId = ""
+    copy.lastStop = ""
+    copy.transcriptOffset = 0
+    copy.idleStops = 0
+    note_activity(copy, now)
+    return copy
+
+
+def note_activity(loop: Loop, now: float, turn: str = "") -> None:
+    apply(loop, WORKED)
+    loop.waiting = ""
+    loop.lastActivityAt = clock.stamp(now)
+    if turn:
+        loop.promptId = turn
+
+
+def note_subagent_activity(loop: Loop, now: float) -> None:
+    """It keeps the loop from going stale, but the loop still waits."""
+    loop.lastActivityAt = clock.stamp(now)
+
+
+def note_tool_batch(loop: Loop, now: float, turn: str) -> None:
+    if not loop.is_going:
+        forget_stop(loop)
+    if loop.active:
+        note_activity(loop, now, turn)
+        loop.batches += 1
+
+
+def note_stop(loop: Loop, now: float, moved_to: str) -> None:
+    loop.lastStop = clock.stamp(now)
+    loop.movedTo = moved_to
+
+
+def forget_stop(loop: Loop) -> None:
+    """Something has followed the Stop that the loop answered, so the next Stop is another one."""
+    loop.lastStop = ""
+
+
+def record_work(loop: Loop, *, item: str, issues: list[int], next_up: str, verification: dict[str, Any]) -> None:
+    """Where the work stands, at the start or after it was checked."""
+    loop.item = item
+    loop.issues = issues
+    loop.nextUp = next_up
+    loop.lastVerification = verification
+
+
+def record_round(
+    loop: Loop, *, idle_stops: int, same_failures: int, failure_key: str, tree_key: str, transcript_size: int
+) -> None:
+    """What the next round is compared with."""
+    loop.idleStops = idle_stops
+    loop.sameFailures = same_failures
+    loop.failureKey = failure_key
+    loop.treeKey = tree_key
+    loop.batchesAtStop = loop.batches
+    loop.transcriptOffset = transcript_size
+
+
+def count_round(loop: Loop) -> None:
+    loop.reinforcement_count += 1

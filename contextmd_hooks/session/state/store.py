@@ -1,97 +1,37 @@
-"""What is remembered about a session, in `<state folder>/<session id>/session.json`."""
+"""One session's stored state, and the lock under which it is changed."""
 
 from __future__ import annotations
 
 import os
 
 from ...claude import host
-from ...claude.protocol import BadEvent
-from ...core import files, paths
-from ...core.record import Record
+from ...claude.events import BadEvent, Event, valid_session_id
+from ...core import paths
+from ...core.errors import Error
+from ...core.locks import Lock
+from ...core.settings import Settings
+from .records import Loop, State
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ...claude.protocol import Event
-    from ...core.settings import Settings
-
-# The stages of a wrap-up: the model was asked to wind down, then its turn ended.
-ASKED, CLOSED = "asked", "closed"
-LOOP_SUFFIX = "-state.json"
-# How long a queue counts as freshly written, and an item as just finished.
-FRESH_SECONDS = 15 * 60
-# How long a handoff is worth mentioning to a new session.
-RECENT_SECONDS = 24 * 3600
-
-
-class State(Record):
-    start_dir = ""
-    workdir = ""
-    transcript = ""
-    pid = 0
-    model = ""
-    window = 0
-    # Claude Code's --autocompact, in tokens, and the settings that it overrides for as long as they stay the same.
-    compact_flag = 0
-    compact_settings = ""
-    # The count at a compaction that came well before it was expected.
-    surprised_at = 0
-    # Started by `context-md run`, which arms the loop and supplies the fresh contexts.
-    run = False
-    # Which of the two SessionStart hooks have seen the current start.
-    starters: list[str] = []
-
-    # The highest level that has fired, and the transcript's size when it did.
-    level = 0
-    level_offset = 0
-    # Token counts before this offset predate a compaction that is not on disk yet.
-    counts_from = 0
-    # For the model, held back because saying it at a Stop would have cost a turn.
-    model_note = ""
-    hinted = False
-    # The starts of the prompts that the model has scheduled for itself.
-    scheduled: list[str] = []
-
-    wrap = ""
-    # The turn in which the model was asked. A prompt in another one means the user cut that turn short.
-    wrap_turn = ""
-    discarded = False
-    # Whether `/clear` would pick the handoff up.
-    pending = False
-    handoff = ""
-    # The transcript's size when the handoff was last saved.
-    handoff_offset = 0
-
-    # The queue item being worked on, and when a turn on it last ended.
-    item = ""
-    item_unanswered = False
-    item_finished = 0.0
-    # The user has typed something since the item began.
-    joined_in = False
-    # The Next Up commands that this terminal has followed.
-    followed: list[str] = []
-    # The ticket of an automatic `/clear` that is waiting to be sent.
-    clearing = ""
-    # From the status line: the percentage used of each quota, and what the user has yet to be told.
-    quota: dict[str, int] = {}
-    quota_alert = ""
-    # A queued slash command that the user was asked to type.
-    announced = ""
-
-    def call_off(self) -> None:
-        """End a wrap-up, so that `/clear` starts nothing. The handoff stays on disk."""
-        self.pending, self.clearing, self.wrap = False, "", self.wrap and CLOSED
+_STATE_FILE = "session.json"
+_LOOP_SUFFIX = "-state.json"
 
 
 class Session:
-    """One Claude Code session: where it works, and its stored state."""
+    """One Claude Code session: where it works, and what is stored about it.
+
+    In a hook it is built from the event. Elsewhere its folders are those that were last stored.
+    """
 
     def __init__(self, session_id: str, event: Event | None = None, settings: Settings | None = None) -> None:
         self.id = session_id
         self.folder = paths.state_dir(session_id)
-        self.state = State.load(self.file("session.json"))
+        self.state = State.load(self.file(_STATE_FILE))
         self.event = event
-        self.start_dir = event.start_dir if event else self.state.start_dir
-        self.transcript = (event.transcript_path if event else "") or self.state.transcript
+        self.start_dir = self.state.start_dir
+        self.transcript = self.state.transcript
+        if event:
+            self.start_dir = event.start_dir
+            self.transcript = event.transcript_path or self.transcript
         self._settings = settings
 
     @classmethod
@@ -104,9 +44,17 @@ class Session:
         return os.path.join(self.folder, name)
 
     @property
-    def receipt(self) -> str:
+    def opening_file(self) -> str:
+        return self.file("start.json")
+
+    @property
+    def receipt_file(self) -> str:
         """The record of a queue item that was given to this session and has had no reply."""
         return os.path.join(receipts_dir(), self.id + ".json")
+
+    @property
+    def turn(self) -> str:
+        return self.event.turn if self.event else ""
 
     @property
     def project(self) -> str:
@@ -117,70 +65,93 @@ class Session:
         """The project, or the linked git worktree that the session has moved into."""
         if self.event is None:
             return self.state.workdir or self.project
-        here = self.project if self.event.cwd == self.start_dir else paths.find_project(self.event.cwd)
-        return here if here != self.project and paths.is_linked_worktree(here) else self.project
+        if self.event.cwd == self.start_dir:
+            return self.project
+        here = paths.find_project(self.event.cwd)
+        return here if paths.is_linked_worktree(here) else self.project
 
     @property
     def settings(self) -> Settings:
         if self.event:
             return self.event.settings
         if self._settings is None:
-            from ...core.settings import Settings
-
             self._settings = Settings(self.project)
         return self._settings
+
+    def aliases(self) -> dict[str, str]:
+        return dict(self.settings["loop.aliases"])
 
     @property
     def can_turn_over(self) -> bool:
         """Whether anyone, person or runner, can give this work a fresh context."""
         return self.state.run or host.attended()
 
-    def has_had_loop(self) -> bool:
-        return any(name.endswith(LOOP_SUFFIX) for name in paths.entries(self.folder))
-
-    def may_have_schedule(self) -> bool:
-        return bool(self.state.scheduled) or os.path.exists(self.schedule_file)
-
     @property
-    def schedule_file(self) -> str:
-        return os.path.join(self.start_dir, ".claude", "scheduled_tasks.json")
+    def can_clear_itself(self) -> bool:
+        return bool(self.settings["context.auto_clear"]) and host.owns_tmux_pane()
 
-    def lock(self) -> _Edit:
-        """The session's lock, for changing its other files."""
-        return _Edit(self, save=False)
+    def latest_loop(self) -> Loop | None:
+        """The active loop, else the one that ended last."""
+        names = [name for name in paths.entries(self.folder) if name.endswith(_LOOP_SUFFIX)]
+        if not names:
+            return None
+        loop = max(map(self._read_loop, names), key=lambda loop: (loop.active, loop.id, loop.deactivatedAt))
+        if loop.active and not loop.maxReinforcements:  # another tool wrote it
+            loop.maxReinforcements = self.settings["loop.max_reinforcements"]
+        return loop
 
-    def edit(self) -> _Edit:
-        """Lock the state and read it afresh; changes are saved at the end of the `with`."""
-        return _Edit(self, save=True)
+    def _read_loop(self, name: str) -> Loop:
+        loop = Loop.load(self.file(name))
+        loop.mode = name.removesuffix(_LOOP_SUFFIX)
+        return loop
+
+    def active_loop(self) -> Loop | None:
+        loop = self.latest_loop()
+        return loop if loop and loop.active else None
+
+    def save_loop(self, loop: Loop) -> None:
+        """Call this under the lock under which the loop was read."""
+        loop.save(self.file(loop.mode + _LOOP_SUFFIX))
+
+    def lock(self) -> _Locked:
+        """The session's lock, for changing its loop or its other files. It reads the state afresh."""
+        return _Locked(self, saves=False)
+
+    def edit(self) -> _Locked:
+        """The same lock, which also saves the state at the end of the `with`."""
+        return _Locked(self, saves=True)
+
+    def _save(self) -> None:
+        if self.event:
+            self.state.start_dir = self.start_dir
+            self.state.transcript = self.transcript
+            self.state.workdir = self.workdir
+            self.state.pid = host.pid() or self.state.pid
+        self.state.save(self.file(_STATE_FILE))
 
 
-class _Edit:
-    def __init__(self, session: Session, save: bool) -> None:
-        from ...core.locks import Lock
+class _Locked:
+    """Written as a class because `contextlib` is too slow for an idle hook to import. It can be nested."""
 
+    def __init__(self, session: Session, saves: bool) -> None:
         self._session = session
         self._lock = Lock(paths.private_dir(session.folder))
-        self._path = session.file("session.json")
-        self._save = save
+        self._saves = saves
 
     def __enter__(self) -> State:
-        session = self._session
-        if self._lock.__enter__().acquired:
+        is_outermost = self._lock.__enter__().acquired
+        if is_outermost:
             try:
-                session.state = State.load(self._path)
+                self._session.state = State.load(self._session.file(_STATE_FILE))
             except BaseException:
                 self._lock.__exit__()
                 raise
-        return session.state
+        return self._session.state
 
     def __exit__(self, failure: object, *_: object) -> None:
-        session, state = self._session, self._session.state
         try:
-            if self._save and failure is None:
-                if session.event:
-                    state.start_dir, state.transcript = session.start_dir, session.transcript
-                    state.workdir, state.pid = session.workdir, host.pid() or state.pid
-                state.save(self._path)
+            if self._saves and failure is None:
+                self._session._save()
         finally:
             self._lock.__exit__()
 
@@ -189,31 +160,15 @@ def receipts_dir() -> str:
     return paths.state_dir(".deliveries")
 
 
-class Decision(Record):
-    """What a session starts with, in `start.json`."""
-
-    model = ""
-    user = ""
-    wake = ""
-
-
-class Terminal(Record):
-    """The latest session of one Claude Code process, which links a `/clear` to what came before."""
-
-    session = ""
-
-
-def _terminal_file() -> str:
-    return paths.state_dir(".terminals", f"{host.pid()}.json")
-
-
-def release_terminal() -> str:
-    """The session that last claimed this terminal. A claim is good for one start only."""
-    before = Terminal.load(_terminal_file()).session
-    files.remove(_terminal_file())
-    return before
-
-
-def claim_terminal(session_id: str) -> None:
-    paths.private_dir(os.path.dirname(_terminal_file()))
-    Terminal(session=session_id).save(_terminal_file())
+def active_loops(project: str | None = None) -> list[tuple[Session, Loop]]:
+    """The active loops of every session, or of one project's."""
+    found = []
+    for name in filter(valid_session_id, paths.entries(paths.state_dir())):
+        try:
+            session = Session(name)
+            loop = session.active_loop()
+        except Error:
+            continue  # one session's unreadable state must not keep the others from being cancelled
+        if loop and (project is None or paths.inside(loop.projectDir, project)):
+            found.append((session, loop))
+    return found

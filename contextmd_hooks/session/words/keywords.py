@@ -6,15 +6,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ...claude.protocol import Event
-
 KEYWORD_MODES = ("ralph", "autopilot", "ultrawork", "ecomode", "hulw", "ultrapilot", "ultraqa")
 # These are ordinary words, so only the slash command starts them.
 MODES = (*KEYWORD_MODES, "pipeline", "swarm")
 CANCEL_WORDS = ("cancelomc", "stopomc", "cancel", "stop", "abort", "취소", "중지")
 _CONTINUE = ("continue", "resume", "go on", "keep going", "carry on", "계속")
 _HANDOFF = ("handoff", "hand off", "전환")
-_CONTEXT_LIMITS = ("context_limit", "context_window", "token_limit", "max_tokens", "compaction", "context_exhausted")
 # How each tool is started on a prompt. "switch to" is an everyday phrase, so it takes only the first three.
 TOOLS = {
     "opencode": "opencode --prompt",
@@ -24,12 +21,6 @@ TOOLS = {
     "copilot": "copilot --interactive",
     "cursor": "cursor-agent",
 }
-
-
-def context_limit_stop(event: Event) -> bool:
-    """Whether the event says the context is exhausted. Holding such a stop up would deadlock the session."""
-    reasons = f"{event.data.get('stop_reason', '')} {event.data.get('reason', '')}".lower()
-    return any(limit in reasons for limit in _CONTEXT_LIMITS)
 
 
 def mode_request(prompt: str, aliases: Callable[[], dict[str, str]]) -> tuple[str, str] | None:

@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 
 from ...claude import messages
+from . import markers
 
-# One command may be followed this often in a chain. More means the workflow is going in circles.
-MAX_REPEATS = 3
 _TITLE = re.compile(r"[\W_]{0,12}next up\b[*_ ]*(?:[:—–-](.*)|[\W_]*)$", re.IGNORECASE)
 _MAX_BLOCK_LINES = 30
 
@@ -16,7 +15,7 @@ def command(reply: str) -> str:
     """The slash command that the block at the end of `reply` names, if there is one."""
     lines = [line.strip() for line in reply[-6000:].split("\n") if line.strip()][-_MAX_BLOCK_LINES:]
     titles = [(index, title) for index, line in enumerate(lines) if (title := _TITLE.match(line))]
-    if not titles or messages.blocked_because(reply):
+    if not titles or markers.blocked_because(reply):
         return ""
     index, title = titles[-1]
     block = [title[1] or "", *lines[index + 1 :]]

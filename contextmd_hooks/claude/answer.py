@@ -1,0 +1,58 @@
+"""What a hook says, and the JSON in which Claude Code takes it."""
+
+from __future__ import annotations
+
+from ..core.text import clip
+
+# Claude Code replaces a longer string with a short preview. It counts UTF-16 units.
+MAX_TEXT = 10_000
+
+
+class Answer:
+    def __init__(self, *, model: str = "", user: str = "", reply: str = "", halt: str = "", wake: str = "") -> None:
+        # Added to the model's context. At a Stop, that continues the turn.
+        self.model = model
+        # Shown to the user.
+        self.user = user
+        # Answers a prompt in the model's place, or refuses a compaction.
+        self.reply = reply
+        # Ends the turn, for this reason.
+        self.halt = halt
+        # Starts a turn, with this text.
+        self.wake = wake
+
+    def add(self, other: Answer) -> Answer:
+        """Append another answer to this one, and return this one."""
+        self.model = _joined(self.model, other.model, "\n\n")
+        self.user = _joined(self.user, other.user, "\n")
+        self.reply = _joined(self.reply, other.reply, "\n")
+        self.halt = _joined(self.halt, other.halt, "\n")
+        self.wake = _joined(self.wake, other.wake, "\n\n")
+        return self
+
+    def wire(self, event_name: str) -> dict[str, object]:
+        """The hook's JSON output. It is empty if there is nothing to say."""
+        output: dict[str, object] = {}
+        specific: dict[str, object] = {}
+        if self.reply:
+            output["decision"] = "block"
+            output["reason"] = clip(f"{self.reply}\n{self.user}".strip(), MAX_TEXT)
+            if event_name == "UserPromptSubmit":
+                specific["suppressOriginalPrompt"] = True
+        else:
+            if self.user:
+                output["systemMessage"] = clip(self.user, MAX_TEXT)
+            if self.model:
+                specific["additionalContext"] = clip(self.model, MAX_TEXT)
+        if self.halt:
+            output["continue"] = False
+            output["stopReason"] = self.halt
+        if specific:
+            output["hookSpecificOutput"] = {"hookEventName": event_name, **specific}
+        return output
+
+
+def _joined(first: str, second: str, gap: str) -> str:
+    if first and second:
+        return first + gap + second
+    return first or second

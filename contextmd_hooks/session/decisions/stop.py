@@ -1,0 +1,183 @@
+"""The decision at every Stop, with a loop or without."""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from ..loop import endings
+from ..loop.endings import Ending, Evidence, Round
+from ..state import item_in_hand, loop_state, wrap_up
+from ..words import markers, next_up
+from .context import Action, Context, Notice, Step, first_notice, leave_undisturbed
+
+
+class Facts(NamedTuple):
+    context: Context
+    reply: str = ""
+    loop_status: str = loop_state.ENDED
+    # Set if a loop is running or waiting.
+    evidence: Evidence | None = None
+    # Set once the work has been checked, which is done only when the decision asks for it.
+    round: Round | None = None
+    # Claude Code says that the context is exhausted.
+    is_exhausted: bool = False
+    # A background agent will report back, which starts another turn.
+    agent_is_running: bool = False
+    # An agent or a monitor is in the background. Only a shell would survive a `/clear`.
+    has_background_work: bool = False
+    can_clear_itself: bool = False
+    follows_next_up: bool = False
+    item_stage: str = item_in_hand.NONE
+
+
+class LoopStep(Enum):
+    NOTHING = auto()
+    # Check the work, and then decide again.
+    CHECK = auto()
+    SEND_BACK = auto()
+    WAIT = auto()
+    PAUSE_FOR_USER = auto()
+    PAUSE_FOR_CONTEXT = auto()
+    END = auto()
+
+
+class Clear(Enum):
+    """Whether `/clear` is sent for the user."""
+
+    NO = auto()
+    TO_RESUME = auto()
+    # Only if a queued item would then start.
+    FOR_NEXT_ITEM = auto()
+
+
+class Decision(NamedTuple):
+    loop: LoopStep = LoopStep.NOTHING
+    ending: Ending | None = None
+    step: Step = Step()
+    # Whether the context's level now counts as acted on.
+    acts_on_level: bool = False
+    # The command of a "Next Up" block, to be queued.
+    follow: str = ""
+    clear: Clear = Clear.NO
+
+
+def decide(facts: Facts) -> Decision:
+    if facts.evidence is None:
+        return _turn_ends(facts, LoopStep.NOTHING)
+    if facts.is_exhausted:  # holding this Stop up would deadlock the session
+        return Decision()
+    if facts.round is None:
+        return _before_checks(facts, facts.evidence)
+
+    ending = endings.after_checks(facts.evidence, facts.round)
+    if ending:
+        return _loop_ends(facts, ending)
+    if _loop_must_pause(facts.context):
+        return _pause_for_context(facts)
+    return Decision(LoopStep.SEND_BACK, step=_while_the_loop_goes_on(facts.context), acts_on_level=True)
+
+
+def _before_checks(facts: Facts, evidence: Evidence) -> Decision:
+    ending = endings.before_checks(evidence)
+    if ending:
+        return _loop_ends(facts, ending)
+    if evidence.interrupted:
+        return _turn_ends(facts, LoopStep.PAUSE_FOR_USER)
+    if not facts.agent_is_running:
+        return Decision(LoopStep.CHECK)
+    # The agent is still changing files, so there is nothing to check yet.
+    if facts.context.phase == wrap_up.ASKED:
+        return _pause_for_context(facts)
+    return Decision(LoopStep.WAIT)
+
+
+def _loop_ends(facts: Facts, ending: Ending) -> Decision:
+    phase = facts.context.phase
+    action = Action.SAVE if phase in wrap_up.RESUMABLE else Action.NOTHING
+    if ending.reason == loop_state.CANCELLED:
+        return Decision(LoopStep.END, ending, Step(action, trigger=wrap_up.CANCELLED))
+    if ending.reason in loop_state.SUCCESSES:
+        return _with_next_item(facts, Decision(LoopStep.END, ending, Step(action, trigger=wrap_up.DONE)))
+    if phase == wrap_up.ASKED and facts.context.can_turn_over:
+        # The user may still `/clear` to carry on. It is not sent for them, as the loop has given up.
+        return Decision(LoopStep.END, ending, Step(Action.CLOSE, trigger=wrap_up.CLOSED), acts_on_level=True)
+    return Decision(LoopStep.END, ending, Step(action, trigger=wrap_up.MOVED_ON))
+
+
+def _loop_must_pause(context: Context) -> bool:
+    if context.phase == wrap_up.ASKED:
+        return True
+    if context.phase in wrap_up.OVER or context.is_assumed:
+        return False
+    return context.is_full and context.loop_needs_fresh_one
+
+
+def _pause_for_context(facts: Facts) -> Decision:
+    """A claim of done does not finish the work here, because the loop has not accepted it."""
+    step = Step(Action.CLOSE, trigger=wrap_up.CLOSED)
+    return Decision(LoopStep.PAUSE_FOR_CONTEXT, step=step, acts_on_level=True, clear=_clear_to_resume(facts))
+
+
+def _while_the_loop_goes_on(context: Context) -> Step:
+    if context.phase in wrap_up.OVER:
+        return leave_undisturbed(context, Notice.WILL_NOT_RESUME)
+    if not context.is_full and context.phase == wrap_up.NONE:
+        return leave_undisturbed(context)
+    notice = first_notice(context, Notice.LOOP_GOES_ON)
+    may_commit = context.is_full and context.can_turn_over and not context.is_assumed
+    if may_commit and context.phase != wrap_up.READY:
+        return Step(Action.CHECKPOINT, notice, wrap_up.CLOSED)
+    return Step(Action.SAVE, notice)
+
+
+def _turn_ends(facts: Facts, loop_step: LoopStep) -> Decision:
+    """A Stop that no loop holds up."""
+    step = _wrap_up_step(facts)
+    decision = Decision(loop_step, step=step, acts_on_level=True)
+    phase = wrap_up.after(facts.context.phase, step.trigger)
+    if phase in wrap_up.RESUMABLE:
+        return decision._replace(clear=_clear_to_resume(facts))
+    if phase == wrap_up.DECLINED or loop_step is LoopStep.PAUSE_FOR_USER:
+        return decision
+    return _with_next_item(facts, decision)
+
+
+def _wrap_up_step(facts: Facts) -> Step:
+    context = facts.context
+    if context.phase in wrap_up.OVER:
+        return leave_undisturbed(context, Notice.WILL_NOT_RESUME)
+    if not context.is_full and context.phase == wrap_up.NONE:
+        return leave_undisturbed(context)
+
+    # A loop that is paused for a context has yet to check the claim.
+    is_done = markers.claims_done(facts.reply) and facts.loop_status != loop_state.PAUSED_FOR_CONTEXT
+    if _wrap_up_is_due(context):
+        action = Action.CLOSE if context.can_turn_over else Action.SAVE
+        return Step(action, trigger=wrap_up.DONE if is_done else wrap_up.CLOSED)
+    return Step(Action.SAVE, first_notice(context, Notice.SAVED), wrap_up.DONE if is_done else "")
+
+
+def _wrap_up_is_due(context: Context) -> bool:
+    if context.phase == wrap_up.ASKED:
+        return True
+    if not context.is_full or context.is_assumed or not context.can_turn_over:
+        return False
+    # Once the user has chosen to work on in a full context, the wrap-up is not closed again.
+    return context.has_just_filled or context.phase in (wrap_up.NONE, wrap_up.SAVED)
+
+
+def _clear_to_resume(facts: Facts) -> Clear:
+    """A running agent's work would be lost, so the clear waits for the Stop that follows its report."""
+    if facts.can_clear_itself and not facts.agent_is_running:
+        return Clear.TO_RESUME
+    return Clear.NO
+
+
+def _with_next_item(facts: Facts, decision: Decision) -> Decision:
+    """Go on to the queue's next item, if the turn has ended this one."""
+    follow = next_up.command(facts.reply) if facts.follows_next_up else ""
+    item_is_over = facts.item_stage == item_in_hand.WORKING and not markers.needs_the_user(facts.reply)
+    if (follow or item_is_over) and facts.can_clear_itself and not facts.has_background_work:
+        return decision._replace(follow=follow, clear=Clear.FOR_NEXT_ITEM)
+    return decision._replace(follow=follow)

@@ -1,0 +1,1 @@
+"""What several handlers, the runner and the commands do to a session."""

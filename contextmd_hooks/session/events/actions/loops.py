@@ -1,0 +1,132 @@
+"""Starting, cancelling and carrying over a session's loop."""
+
+from __future__ import annotations
+
+import time
+
+from ....claude.answer import Answer
+from ....core import files, text
+from ....core.errors import Error
+from ...loop import endings, loop_text, modes, new_loop, pipeline, swarm
+from ...queue import holding
+from ...queue.queue_file import Queue
+from ...state import item_in_hand, loop_state, wrap_up
+from ...state.records import Loop
+from ...state.store import Session
+from ...words import keywords
+from . import handoffs
+
+# The prompt's hook has 30 s.
+_SURVEY_SECONDS = 20
+
+
+def start(session: Session, mode: str, request: str) -> Answer:
+    """Start a loop because the user typed `request`."""
+    task, until = keywords.split_until(request)
+    loop = new_loop.prepare(session, mode, task, until)
+    told = [f"contextmd: {mode} started, for up to {loop.maxReinforcements} rounds. {loop_text.checked_by(loop)}"]
+
+    first_work = ""
+    if modes.done_rule(loop) == modes.QUEUE:
+        first_work = _begin_pipeline(session, loop)
+        told.append(Queue(loop.queue).listing(session.start_dir))
+    elif modes.done_rule(loop) == modes.ISSUES:
+        first_work = _begin_swarm(session, loop)
+    if "--until" in task:
+        told.append('--until was left in the task. As a check it goes at the end, in quotes: --until "pytest -q"')
+
+    with session.edit() as state:
+        replaced = end(session, loop_state.REPLACED, f"replaced by {mode}.")
+        session.save_loop(loop)
+        wrap_up.start_other_work(state)
+    if replaced:
+        told.append(f"It replaces {replaced.mode} ({text.line(replaced.task, 60)}).")
+    told.append(loop_text.HOW_TO_CANCEL)
+    return Answer(user="\n".join(told), model=loop_text.brief(loop)).add(Answer(model=first_work))
+
+
+def _begin_pipeline(session: Session, loop: Loop) -> str:
+    queue = Queue.of(session.project)
+    holder = holding.holder(queue, other_than=session)
+    if holder:
+        raise Error(f"{holder} is already working through the queue.")
+    item = pipeline.first_item(session, queue)
+    if not item:
+        raise Error("pipeline has nothing to do: the queue is empty.", "/contextmd:queue add TEXT")
+    loop.queue = queue.path
+    loop_state.record_work(loop, item=item, issues=[], next_up="", verification={})
+    return pipeline.hold(session, queue, item)
+
+
+def _begin_swarm(session: Session, loop: Loop) -> str:
+    progress = swarm.survey(session, _SURVEY_SECONDS)
+    if not progress.workable:
+        raise Error("swarm has nothing to do: no issue is ready.", "context-md issue list")
+    loop_state.record_work(loop, item="", issues=progress.workable, next_up="", verification={})
+    return swarm.describe(progress)
+
+
+def end(session: Session, reason: str, message: str) -> Loop | None:
+    """End the session's loop. Returns it, if there was one."""
+    with session.lock():
+        loop = session.active_loop()
+        if loop:
+            loop_state.end(loop, reason, message, time.time())
+            session.save_loop(loop)
+    return loop
+
+
+def cancel(session: Session) -> Loop | None:
+    """Cancel the session's work, so that nothing restarts it. Returns the loop, if there was one."""
+    with session.edit() as state:
+        wrap_up.apply(state, wrap_up.CANCELLED)
+        item_in_hand.apply(state, item_in_hand.DROPPED)
+        loop = end(session, endings.CANCELLED.reason, endings.CANCELLED.message)
+    handoffs.settle_status(session)
+    return loop
+
+
+def ignore_last_interrupt(session: Session) -> None:
+    """The user pressed Esc only to ask for a handoff, and wants the loop to go with it."""
+    with session.lock():
+        loop = session.active_loop()
+        if loop:
+            loop_state.ignore_last_interrupt(loop, files.size(session.transcript))
+            loop_state.note_activity(loop, time.time(), session.turn)
+            session.save_loop(loop)
+
+
+def set_aside_for_other_work(session: Session) -> None:
+    """The user has turned to a queued item or another handoff. A `/clear` must not bring the earlier work back."""
+    with session.edit() as state:
+        wrap_up.start_other_work(state)
+        loop = session.active_loop()
+        if loop and loop_state.status(loop) == loop_state.PAUSED_FOR_CONTEXT:
+            loop_state.apply(loop, loop_state.INTERRUPTED)
+            session.save_loop(loop)
+
+
+def carry_over(previous: Session, session: Session) -> Loop | None:
+    """Move a loop to the session that continues its work.
+
+    It comes from the state folder and never from the handoff file, which the model can write.
+    """
+    with previous.lock():
+        loop = previous.active_loop()
+        if loop is None:
+            return None
+        moved = loop_state.carried_over(loop, time.time())
+        with session.lock():
+            session.save_loop(moved)
+        end(previous, loop_state.HANDED_OFF, "carried on in a fresh context.")
+    return moved
+
+
+def reintroduce(session: Session, loop: Loop) -> Answer:
+    """The loop, for a context that has been cleared or compacted."""
+    brief = loop_text.brief(loop)
+    if loop.item:
+        brief += "\n\n" + pipeline.reminder(session, loop)
+    if not loop.is_going:
+        return Answer(user=f"contextmd: {loop.progress()} is paused. {loop_text.HOW_TO_CONTINUE}")
+    return Answer(user=f"contextmd: {loop.progress()} carries on.", model=brief)

@@ -1,0 +1,73 @@
+"""Claude Code is about to compact the conversation, or has just done so."""
+
+from __future__ import annotations
+
+import os
+
+from ...claude.answer import Answer
+from ...claude.events import PreCompact
+from ...core import files
+from ..context import usage
+from ..handoff import handoff_file, handoff_text
+from ..state import wrap_up
+from ..state.store import Session
+from .actions import handoffs, loops
+
+# A compaction is a surprise if more than this percentage was left. Less may be the work of one large step.
+_SURPRISING_ROOM = 40
+# Below this many tokens, it is not a limit that is worth setting.
+_LEAST_LIMIT = 60_000
+
+
+def before(session: Session, event: PreCompact) -> Answer:
+    if session.state.run:
+        return _refuse(session)
+    surprised_at = _tokens_if_surprising(session, event)
+    with session.edit() as state:
+        wrap_up.apply(state, wrap_up.MOVED_ON)
+        state.surprised_at = surprised_at
+    handoffs.save(session, "before a compaction")
+    return Answer()
+
+
+def _refuse(session: Session) -> Answer:
+    """Under `run`, one large step has leapt over the wrap-up level."""
+    with session.edit() as state:
+        wrap_up.reach_level(state, wrap_up.FULL, files.size(session.transcript))
+        wrap_up.apply(state, wrap_up.REQUESTED, session.turn)
+    handoffs.save(session, "before a compaction")
+    return Answer(reply="contextmd: the work goes on in a fresh context instead.")
+
+
+def _tokens_if_surprising(session: Session, event: PreCompact) -> int:
+    """The tokens in use if this compaction comes much sooner than expected, and otherwise 0."""
+    if not event.is_automatic or session.state.level != wrap_up.ROOMY:
+        return 0
+    session.state.model = event.model or session.state.model
+    session.state.window = event.window or session.state.window
+    measured = usage.of_session(session)
+    if measured.estimated or measured.assumed:
+        return 0
+    if measured.left <= _SURPRISING_ROOM or measured.tokens <= _LEAST_LIMIT:
+        return 0
+    return measured.tokens
+
+
+def after(session: Session) -> Answer:
+    """Give the model its loop and the handoff again."""
+    with session.edit() as state:
+        wrap_up.apply(state, wrap_up.COMPACTED)
+        state.counts_from = files.size(session.transcript)
+        surprised_at = state.surprised_at
+        state.surprised_at = 0
+
+    loop = session.active_loop()
+    answer = loops.reintroduce(session, loop) if loop else Answer()
+    if surprised_at:
+        fix = f"context-md config --global context.max_tokens {surprised_at // 10_000 * 10_000}"
+        news = f"Claude Code compacted sooner than expected, after {surprised_at:,} tokens"
+        answer.add(Answer(user=f"contextmd: {news}. If it does so again: {fix}"))
+    if not os.path.exists(session.state.handoff):
+        return answer
+    saved = handoff_file.read(session.state.handoff)
+    return Answer(model=handoff_text.injection(saved, "handoff-compacted", beside=answer.model)).add(answer)

@@ -1,0 +1,80 @@
+"""What a fresh context begins with: this terminal's handoff, a queued item, or a mention of a recent handoff."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from ...claude import transcript
+from ...claude.answer import Answer
+from ...claude.events import SessionStart
+from ...core import clock, files, text
+from ...core.errors import Error
+from ..handoff import handoff_file, handoff_text
+from ..queue import receipts
+from ..state import item_in_hand, wrap_up
+from ..state.store import Session
+from .actions import handoffs, items, loops
+
+_HANDOFFS_LOOKED_AT = 5
+
+
+def pick_up_work(session: Session, event: SessionStart, previous: Session | None, recent_seconds: float) -> Answer:
+    """`previous` is the session that `/clear` ended. A handoff is mentioned if it is younger than `recent_seconds`."""
+    if previous and wrap_up.is_resumable(previous.state) and os.path.exists(previous.state.handoff):
+        answer = _resume(session, previous)
+    else:
+        answer = _start_something_new(session, event, previous, recent_seconds)
+    if answer.wake and not session.settings["queue.auto_start"]:
+        answer.wake = ""
+        answer.user += "\nIt starts with your next prompt."
+    return answer
+
+
+def _resume(session: Session, previous: Session) -> Answer:
+    saved = handoffs.inherit(session, previous)
+    loop = loops.carry_over(previous, session)
+    about_loop = loops.reintroduce(session, loop) if loop else Answer()
+    receipts.pass_on(previous, session)
+    with previous.edit() as state:
+        wrap_up.apply(state, wrap_up.MOVED_ON)
+    with session.edit() as state:
+        item_in_hand.carry_over(previous.state, state)
+
+    answer = Answer(
+        user=handoff_text.resuming(saved, session.start_dir),
+        model=handoff_text.injection(saved, "handoff-resumed", beside=about_loop.model),
+    )
+    # A plan that was approved with "clear context" starts a turn of its own.
+    if not transcript.ends_with_a_plan(previous.transcript):
+        answer.wake = handoff_text.wake(saved)
+    return answer.add(about_loop)
+
+
+def _start_something_new(
+    session: Session, event: SessionStart, previous: Session | None, recent_seconds: float
+) -> Answer:
+    receipts.put_back_abandoned()
+    if previous:
+        receipts.put_back(previous.receipt_file)
+    try:
+        about_queue = items.start_or_announce(session, previous, event.at_launch)
+    except Error as error:
+        return Answer(user=f"contextmd: the queue was not started. {error}")
+    return about_queue or _mention_recent_handoff(session.project, recent_seconds)
+
+
+def _mention_recent_handoff(project: str, recent_seconds: float) -> Answer:
+    for path in handoff_file.paths_in(project)[:_HANDOFFS_LOOKED_AT]:
+        try:
+            saved = handoff_file.read(path)
+        except (Error, OSError):
+            continue  # a hint is not worth an error, and `handoff list` reports it
+        status = saved.meta.get("status")
+        if status == handoff_file.RESUMED:
+            break  # the newest work has been taken up already, so anything older is stale
+        age = time.time() - files.modified(path)
+        if status == handoff_file.UNFINISHED and age < recent_seconds:
+            which = f'a handoff from {clock.span(age)} ago ("{text.line(saved.task, 60)}")'
+            return Answer(user=f"contextmd: {which} exists; /contextmd:resume loads it.")
+    return Answer()

@@ -1,0 +1,93 @@
+"""A prompt has arrived: answer it if it is meant for contextmd, and otherwise note that the user works on."""
+
+from __future__ import annotations
+
+import time
+
+from ...claude.answer import Answer
+from ...claude.events import Prompt
+from ...core import files, text
+from ..loop import endings, loop_text, signs
+from ..queue.queue_file import Queue
+from ..state import item_in_hand, loop_state, wrap_up
+from ..state.records import Loop
+from ..state.store import Session
+from ..words import keywords
+from . import idle, user_commands
+from .bookkeeping import Heard
+
+_STARTS_AFRESH = 'contextmd: /clear now starts afresh. To carry the work over, say "handoff" first.'
+
+
+def handle(session: Session, event: Prompt, heard: Heard) -> Answer:
+    if heard.was_typed and item_in_hand.is_announced(session.state, event.text):
+        _take_announced_item(session)
+    if heard.command:
+        return user_commands.answer(session, heard.command)
+
+    answer = Answer()
+    with session.edit():
+        loop = session.active_loop()
+        was_going = bool(loop and loop.is_going)
+        if loop:
+            answer.add(_tell_the_loop(session, event, loop, heard.was_typed))
+            session.save_loop(loop)
+        if heard.was_typed:
+            answer.add(_note_typing(session, event, loop, was_going))
+    return answer
+
+
+def _take_announced_item(session: Session) -> None:
+    Queue.of(session.project).drop(session.state.announced)
+    with session.edit() as state:
+        item_in_hand.apply(state, item_in_hand.TYPED_THE_COMMAND)
+
+
+def _tell_the_loop(session: Session, event: Prompt, loop: Loop, was_typed: bool) -> Answer:
+    now = time.time()
+    if loop_state.is_stale(loop, now):
+        loop_state.end(loop, endings.STALE.reason, endings.STALE.message, now)
+        return Answer(user=f"contextmd: {loop_text.summary(loop)}")
+
+    if was_typed and keywords.is_continue(event.text, session.aliases):
+        loop_state.take_up_again(loop, files.size(session.transcript))
+        loop_state.note_activity(loop, now, event.turn)
+        return Answer(user=f"contextmd: {loop.progress()} goes on.", model=loop_text.brief(loop))
+
+    if not loop.is_going:
+        if was_typed:
+            loop_state.apply(loop, loop_state.INTERRUPTED)
+        return Answer()
+
+    if signs.was_interrupted(session, loop) or (was_typed and _is_another_turn(loop, event)):
+        loop_state.apply(loop, loop_state.INTERRUPTED)
+        return Answer(user=loop_text.interrupted(loop), model=text.prompt("loop-paused", mode=loop.mode))
+
+    loop_state.note_activity(loop, now, event.turn)
+    return Answer()
+
+
+def _is_another_turn(loop: Loop, event: Prompt) -> bool:
+    """A running loop's turn never ends by itself, so a new turn means that the user pressed Esc."""
+    if loop_state.status(loop) != loop_state.RUNNING or not event.turn or not loop.promptId:
+        return False
+    return event.turn != loop.promptId
+
+
+def _note_typing(session: Session, event: Prompt, loop: Loop | None, loop_was_going: bool) -> Answer:
+    state = session.state
+    answer = Answer(model=wrap_up.take_note(state))
+
+    was_told_to_clear = wrap_up.phase(state) == wrap_up.READY
+    wrap_up.note_typing(state, event.turn, loop_goes_on=bool(loop_was_going and loop and loop.is_going))
+    item_in_hand.note_typing(state, time.time())
+    if was_told_to_clear and loop_state.status(loop) == loop_state.ENDED:
+        answer.user = _STARTS_AFRESH
+
+    if idle.deserves_hint(state, event.text):
+        wrap_up.note_hint(state)
+        answer.add(Answer(model=text.prompt("delegate-hint")))
+    mode = keywords.lacks_colon(event.text)
+    if mode:
+        answer.add(Answer(user=f'contextmd: no loop was started. For one, begin with "{mode}:".'))
+    return answer

@@ -1,0 +1,214 @@
+"""The model has ended its turn: gather the facts, decide, move the machines, and then act.
+
+A loop's Stop is decided twice. The first decision asks for the work to be checked. That can take
+minutes and a cancel must get through meanwhile, so no lock is held, and the second starts from the state as it then is.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from typing import NamedTuple
+
+from ...checks import stall
+from ...claude import host, transcript
+from ...claude.answer import Answer
+from ...claude.events import Stop
+from ...core import files, paths
+from ..decisions.stop import Clear, Decision, Facts, LoopStep, decide
+from ..loop import endings, loop_text, signs
+from ..loop.endings import Evidence, Round
+from ..loop.verdict import Judge, Verdict
+from ..state import item_in_hand, loop_state, wrap_up
+from ..state.records import Loop
+from ..state.store import Session
+from . import facts
+from .actions import auto_clear, handoffs, items, steps
+from .bookkeeping import Reading
+
+
+class Checked(NamedTuple):
+    """The outcome of checking a loop's work."""
+
+    loop_id: str
+    judge: Judge
+    verdict: Verdict
+    round: Round
+    # The files' fingerprint after the checks, for the next round to compare with.
+    tree_key: str
+
+
+def handle(session: Session, event: Stop, reading: Reading) -> Answer:
+    checked = None
+    with session.edit():
+        loop = _going_loop(session)
+        decision = _decide_and_move(session, event, reading, loop, checked)
+
+    if loop and decision.loop is LoopStep.CHECK:
+        checked = _check(session, event, loop)
+        with session.edit():
+            loop = _going_loop(session)
+            if loop is None or loop.id != checked.loop_id:
+                return Answer()  # it was cancelled or replaced during the checks, and the user was told then
+            decision = _decide_and_move(session, event, reading, loop, checked)
+
+    return _act(session, event, reading, decision, loop, checked)
+
+
+def _going_loop(session: Session) -> Loop | None:
+    loop = session.active_loop()
+    return loop if loop and loop.is_going else None
+
+
+def _decide_and_move(
+    session: Session, event: Stop, reading: Reading, loop: Loop | None, checked: Checked | None
+) -> Decision:
+    decision = decide(_gather(session, event, reading, loop, checked))
+    if decision.acts_on_level:
+        wrap_up.reach_level(session.state, reading.level, files.size(session.transcript))
+    wrap_up.apply(session.state, decision.step.trigger)
+    if decision.ending == endings.CANCELLED:
+        item_in_hand.apply(session.state, item_in_hand.DROPPED)
+    if loop and decision.loop is not LoopStep.NOTHING:
+        if checked:
+            _record_round(session, loop, checked)
+        _move_loop(session, loop, decision, was_checked=checked is not None)
+        session.save_loop(loop)
+    return decision
+
+
+def _gather(session: Session, event: Stop, reading: Reading, loop: Loop | None, checked: Checked | None) -> Facts:
+    return Facts(
+        context=facts.context(session, reading),
+        reply=event.reply,
+        loop_status=loop_state.status(loop or session.active_loop()),
+        evidence=_evidence(session, event, loop, checked) if loop else None,
+        round=checked.round if checked else None,
+        is_exhausted=event.context_is_exhausted,
+        agent_is_running=any(task.will_report for task in event.background_tasks),
+        has_background_work=any(not task.is_shell for task in event.background_tasks),
+        can_clear_itself=session.can_clear_itself,
+        follows_next_up=session.settings["queue.follow_next_up"] and host.attended(),
+        item_stage=item_in_hand.stage(session.state),
+    )
+
+
+def _evidence(session: Session, event: Stop, loop: Loop, checked: Checked | None) -> Evidence:
+    evidence = Evidence(
+        loop, time.time(), event.reply, cancel_is_held=signs.cancel_is_held(session, loop.transcriptOffset)
+    )
+    if checked:
+        return evidence
+    return evidence._replace(
+        interrupted=signs.was_interrupted(session, loop),
+        until_was_not_typed=signs.until_was_not_typed(session, loop),
+    )
+
+
+def _check(session: Session, event: Stop, loop: Loop) -> Checked:
+    # A fingerprint costs several git commands, so one is taken only around a failure.
+    tree_before = stall.tree_key(loop.folder) if loop.failureKey else ""
+    judge = Judge(session, loop, event.reply)
+    verdict = judge.verdict()
+    failure_key = ""
+    tree_after = ""
+    if verdict.failure:
+        failure_key = stall.failure_key(verdict.status)
+        tree_after = stall.tree_key(loop.folder)
+    round_ = Round(verdict.ending, _used_a_tool(session, loop), failure_key, tree_before)
+    return Checked(loop.id, judge, verdict, round_, tree_after)
+
+
+def _used_a_tool(session: Session, loop: Loop) -> bool:
+    """Batches are counted as they happen. The transcript is written late, so it is only the fallback."""
+    if loop.batches:
+        return loop.batches != loop.batchesAtStop
+    return transcript.used_a_tool(session.transcript, loop.transcriptOffset)
+
+
+def _record_round(session: Session, loop: Loop, checked: Checked) -> None:
+    judge = checked.judge
+    loop_state.record_work(
+        loop, item=judge.item, issues=judge.issues, next_up=judge.next_up, verification=judge.verification
+    )
+    loop_state.record_round(
+        loop,
+        idle_stops=endings.idle_stops(loop, checked.round),
+        same_failures=endings.same_failures(loop, checked.round),
+        failure_key=checked.round.failure_key,
+        tree_key=checked.tree_key,
+        transcript_size=files.size(session.transcript),
+    )
+
+
+def _move_loop(session: Session, loop: Loop, decision: Decision, was_checked: bool) -> None:
+    now = time.time()
+    loop_state.note_stop(loop, now, _moved_to(session, loop))
+    loop_state.note_activity(loop, now, session.turn)
+    ending = decision.ending
+    # A round counts if the work was checked and found unfinished, also when that was one round too many.
+    if was_checked and (ending is None or ending.reason == loop_state.OUT_OF_ROUNDS):
+        loop_state.count_round(loop)
+
+    if ending:
+        loop_state.end(loop, ending.reason, ending.message, now)
+    elif decision.loop is LoopStep.WAIT:
+        loop_state.wait(loop, loop_state.SUBAGENT)
+    elif decision.loop is LoopStep.PAUSE_FOR_USER:
+        loop_state.apply(loop, loop_state.INTERRUPTED)
+    elif decision.loop is LoopStep.PAUSE_FOR_CONTEXT:
+        loop_state.apply(loop, loop_state.CONTEXT_FULL)
+
+
+def _moved_to(session: Session, loop: Loop) -> str:
+    """Where the checks must run, if that is no longer where the loop began."""
+    entered_a_worktree = session.workdir != loop.projectDir and paths.is_linked_worktree(session.workdir)
+    if entered_a_worktree or not os.path.isdir(loop.projectDir):
+        return session.workdir
+    return ""
+
+
+def _act(
+    session: Session, event: Stop, reading: Reading, decision: Decision, loop: Loop | None, checked: Checked | None
+) -> Answer:
+    clears = decision.clear is Clear.TO_RESUME
+    about_context = steps.carry_out(session, decision.step, reading.usage, event.reply, will_clear=clears)
+    if decision.ending:
+        handoffs.settle_status(session)
+    if clears:
+        auto_clear.send_when_idle(session, only_if_resumable=True)
+
+    answer = Answer()
+    if decision.loop is LoopStep.SEND_BACK and loop and checked:
+        answer = _send_back(session, loop, checked.verdict)
+    elif loop:
+        answer = _about_the_loop(loop, decision)
+    if not answer.model and about_context.model:
+        # Saying anything to the model at a Stop would cost a turn, so it waits for the next prompt.
+        with session.edit() as state:
+            wrap_up.hold_note(state, about_context.model)
+        about_context.model = ""
+    answer.add(about_context)
+
+    answer.add(handoffs.save_at_quota_alert(session, event.reply))
+    return answer.add(items.go_on_to_next(session, decision.follow, decision.clear is Clear.FOR_NEXT_ITEM))
+
+
+def _send_back(session: Session, loop: Loop, verdict: Verdict) -> Answer:
+    latest = _going_loop(session)
+    if latest is None or latest.id != loop.id:
+        return Answer()  # it was cancelled while the handoff was being saved
+    shown = f"contextmd: {loop.progress()}"
+    if verdict.failure or verdict.news:
+        shown += f", {verdict.failure or verdict.news}"
+    return Answer(user=shown, model=loop_text.feedback(loop, verdict.status))
+
+
+def _about_the_loop(loop: Loop, decision: Decision) -> Answer:
+    if decision.ending == endings.CANCELLED:
+        return Answer(user=loop_text.cancelled(loop))
+    if decision.ending:
+        return Answer(user=f"contextmd: {loop_text.summary(loop)}")
+    if decision.loop is LoopStep.PAUSE_FOR_USER:
+        return Answer(user=loop_text.interrupted(loop))
+    return Answer()

@@ -1,0 +1,34 @@
+"""A batch of tool calls is over: the one place to reach the model in mid-turn."""
+
+from __future__ import annotations
+
+from ...claude.answer import Answer
+from ...core import files
+from ..context import levels
+from ..decisions.tool_batch import Facts, decide
+from ..state import wrap_up
+from ..state.store import Session
+from . import facts
+from .actions import handoffs, steps
+from .bookkeeping import Reading
+
+
+def handle(session: Session, reading: Reading) -> Answer:
+    with session.edit() as state:
+        step = decide(_gather(session, reading))
+        wrap_up.reach_level(state, reading.level, files.size(session.transcript))
+        wrap_up.apply(state, step.trigger, session.turn)
+        held_note = wrap_up.take_note(state)
+
+    answer = Answer(model=held_note)
+    answer.add(steps.carry_out(session, step, reading.usage))
+    return answer.add(handoffs.save_at_quota_alert(session))
+
+
+def _gather(session: Session, reading: Reading) -> Facts:
+    loop = session.active_loop()
+    return Facts(
+        context=facts.context(session, reading),
+        loop_is_going=bool(loop and loop.is_going),
+        run_is_nearly_out=session.state.run and levels.is_nearly_out(reading.usage.left, session.settings),
+    )

@@ -1,0 +1,145 @@
+"""The slash commands and keywords that the hook answers itself, so that typed text never meets a shell."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+from collections.abc import Callable
+
+from ...claude import tmux
+from ...claude.answer import Answer
+from ...core import launcher, paths, text
+from ...core.errors import Error, describe
+from ..handoff import carried, handoff_text
+from ..loop import loop_text
+from ..state import loop_state, wrap_up
+from ..state.store import Session
+from ..words import commands, keywords
+from ..words.commands import Command, first_word
+from . import queue_command, status_command
+from .actions import handoffs, loops
+
+
+def answer(session: Session, command: Command) -> Answer:
+    try:
+        return _HANDLERS[command.name](session, command.arguments)
+    except Error as error:
+        return Answer(reply=f"contextmd: {error}")
+    except OSError as error:
+        if command.name != commands.MODE_KEYWORD:
+            raise
+        return Answer(user=f"contextmd: the loop did not start, so this is an ordinary prompt. {describe(error)}")
+
+
+def _handoff(session: Session, remark: str) -> Answer:
+    if remark.lower() == "discard":
+        return _discard(session)
+    if remark:
+        with carried.editing(session) as record:
+            record.remarks.append(remark)
+    loops.ignore_last_interrupt(session)
+    with session.edit() as state:
+        wrap_up.apply(state, wrap_up.REQUESTED, session.turn)
+    # It is saved at once, in case the model cannot answer.
+    saved = handoffs.save(session, "asked for by the user")
+    return Answer(
+        user=f"contextmd: {handoff_text.saved(saved, session.start_dir)} Claude is asked to add the remaining steps.",
+        model=text.prompt("wrap-up", why="the user has asked to wrap up now", path=saved.path),
+    )
+
+
+def _discard(session: Session) -> Answer:
+    if not session.state.handoff:
+        return Answer(reply="contextmd: this session has no handoff.")
+    with session.edit() as state:
+        wrap_up.apply(state, wrap_up.CANCELLED)
+    handoffs.settle_status(session)
+    kept = paths.shown(session.state.handoff, session.start_dir)
+    return Answer(reply=f"contextmd: /clear will not resume this work. The handoff stays in {kept}.")
+
+
+def _switch_tool(session: Session, tool: str) -> Answer:
+    """Hand the work to another tool. No model call is needed, so this works at a rate limit too."""
+    saved = handoffs.save(session, f"handed to {tool}")
+    prompt = text.prompt("other-tool", path=paths.shown(saved.path, session.start_dir))
+    command = f"cd {shlex.quote(session.start_dir)} && {keywords.TOOLS.get(tool, tool)} {shlex.quote(prompt)}"
+    message = f"contextmd: {handoff_text.saved(saved, session.start_dir)}\nTo carry on in {tool}:\n{command}"
+    if tool not in keywords.TOOLS and not shutil.which(tool):
+        return Answer(user=message)  # "hand off to subagents" is meant for the model, so it goes on to it
+    with session.edit() as state:
+        wrap_up.apply(state, wrap_up.MOVED_ON)
+    loops.end(session, loop_state.HANDED_OFF, f"handed to {tool}.")
+    return Answer(reply=message)
+
+
+def _resume(session: Session, name: str) -> Answer:
+    saved = handoffs.find(session.project, name)
+    loops.set_aside_for_other_work(session)
+    carried.start_new_handoff(session)
+    carried.adopt(session, saved)
+    return Answer(
+        user=handoff_text.resuming(saved, session.start_dir), model=handoff_text.injection(saved, "handoff-resumed")
+    )
+
+
+def _loop(session: Session, arguments: str) -> Answer:
+    if keywords.is_cancel(arguments[:80], aliases=dict):
+        return _cancel(session, "")
+    word, rest = first_word(arguments)
+    word = word.removesuffix(":").lower()
+    if word == "status" and not rest:
+        return status_command.answer(session, "")
+    mode = word if word in keywords.MODES else keywords.resolve_alias(word, session.aliases())
+    if mode:
+        return loops.start(session, mode, rest)
+    return loops.start(session, "ralph", arguments)
+
+
+def _mode_keyword(session: Session, arguments: str) -> Answer:
+    mode, request = first_word(arguments)
+    return loops.start(session, mode, request)
+
+
+def _cancel(session: Session, arguments: str) -> Answer:
+    loop = loops.cancel(session)
+    return Answer(reply=loop_text.cancelled(loop) if loop else "contextmd: no loop is active.")
+
+
+def _cancel_word(session: Session, arguments: str) -> Answer:
+    """The prompt goes on to the model, which may be in mid-turn and should stop too."""
+    loop = loops.cancel(session)
+    if loop is None:
+        return Answer()
+    return Answer(user=loop_text.cancelled(loop), model=text.prompt("loop-cancelled", mode=loop.mode))
+
+
+def _setup(session: Session, arguments: str) -> Answer:
+    return Answer(reply=f"contextmd: {launcher.add_to_path()}")
+
+
+def _spawn(session: Session, arguments: str) -> Answer:
+    path, _, prompt = f" {arguments}".partition(" --prompt ")
+    folder = os.path.join(session.start_dir, os.path.expanduser(_unquoted(path)))
+    return Answer(reply=f"contextmd: {tmux.spawn(folder, _unquoted(prompt))}")
+
+
+def _unquoted(words: str) -> str:
+    words = words.strip()
+    is_quoted = len(words) > 1 and words[0] == words[-1] and words[0] in "\"'"
+    return words[1:-1] if is_quoted else words
+
+
+_HANDLERS: dict[str, Callable[[Session, str], Answer]] = {
+    "cancel": _cancel,
+    "handoff": _handoff,
+    "loop": _loop,
+    "queue": queue_command.answer,
+    "resume": _resume,
+    "setup": _setup,
+    "spawn": _spawn,
+    "status": status_command.answer,
+    commands.CANCEL_WORD: _cancel_word,
+    commands.MODE_KEYWORD: _mode_keyword,
+    commands.SWITCH_TOOL: _switch_tool,
+}

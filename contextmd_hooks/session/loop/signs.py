@@ -1,0 +1,41 @@
+"""What the transcript shows the user to have done during a loop. No event tells of these."""
+
+from __future__ import annotations
+
+from ...claude import messages, scheduled_prompts, transcript
+from ..state import loop_state
+from ..state.records import Loop
+from ..state.store import Session
+from ..words import keywords
+
+
+def was_interrupted(session: Session, loop: Loop) -> bool:
+    """Esc while the loop is only waiting interrupts nothing of it."""
+    if loop_state.status(loop) != loop_state.RUNNING:
+        return False
+    return transcript.was_interrupted(session.transcript, loop.transcriptOffset)
+
+
+def cancel_is_held(session: Session, since: int) -> bool:
+    """Claude Code holds a slash command, or anything typed during a check, until the turn ends. A loop's never does."""
+    if session.state.run:
+        return False
+    return any(_is_typed_cancel(session, prompt) for prompt in transcript.held_prompts(session.transcript, since))
+
+
+def _is_typed_cancel(session: Session, prompt: str) -> bool:
+    if messages.is_machine_text(prompt):
+        return False
+    if scheduled_prompts.is_scheduled(prompt, session.state.scheduled, session.start_dir):
+        return False
+    name, _ = messages.slash_command(prompt)
+    return name == "contextmd:cancel" or keywords.is_cancel(prompt, session.aliases)
+
+
+def until_was_not_typed(session: Session, loop: Loop) -> bool:
+    """The last guard before `--until` first runs. By now the transcript says who sent the prompt."""
+    if not loop.until or loop.lastVerification or session.state.run:
+        return False
+    prompts = transcript.prompts_holding(session.transcript, "until", loop.transcriptOffset)
+    typed = [was_typed for prompt, was_typed in prompts if keywords.split_until(prompt)[1] == loop.until]
+    return bool(typed) and not any(typed)

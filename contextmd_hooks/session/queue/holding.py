@@ -1,0 +1,84 @@
+"""Working through a queue, as a pipeline loop and `context-md run` do.
+
+The item in hand stays at the head of the queue until it is done, so no way of ending can lose it.
+So that nobody else takes it meanwhile, a queue has one holder at a time.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
+
+from ...core import files, locks, paths, process_info
+from ...core.errors import Error
+from ..state import loop_state
+from ..state.store import Session
+from .queue_file import Queue
+
+_RUN = "`context-md run`"
+_PIPELINE = "a pipeline loop"
+
+
+class Held(NamedTuple):
+    """The item in hand."""
+
+    queue: Queue
+    text: str
+
+    def copies(self) -> int:
+        """How many items with its text are queued."""
+        return sum(item.text == self.text for item in self.queue.items())
+
+    def finish(self, copies_before: int = 1) -> None:
+        """Take it off the queue. A caller that has stored `copies()` can repeat this after a kill, and drop no twin."""
+        if self.copies() >= copies_before:
+            self.queue.drop(self.text)
+
+
+def waiting(queue: Queue, project: str) -> list[Held]:
+    """The project's items, in the order in which they are to be done."""
+    return [Held(queue, item.text) for item in queue.items_for(project)]
+
+
+def holder(queue: Queue, other_than: Session | None = None) -> str:
+    """Who is working through the queue. Empty if nobody is."""
+    if locks.is_held(paths.run_dir(queue.path)):
+        return _RUN
+    return _PIPELINE if _pipeline_holds(queue, other_than) else ""
+
+
+def hold_for_loop(queue: Queue, session: Session) -> None:
+    """A hook does not live long enough to hold a lock, so it leaves its session's id instead."""
+    paths.private_dir(paths.run_dir(queue.path))
+    files.write_atomic(_pipeline_file(queue), session.id.encode(), durable=False)
+
+
+@contextmanager
+def hold_for_run(queue: Queue) -> Iterator[None]:
+    fix = "context-md loop status"
+    if _pipeline_holds(queue, None):
+        raise Error(f"A pipeline loop is already working through {queue.path}.", fix)
+    with ExitStack() as held:
+        try:
+            held.enter_context(locks.Lock(paths.private_dir(paths.run_dir(queue.path)), timeout=0.5))
+        except locks.Busy:
+            raise Error(f"Another run is already working through {queue.path}.", fix) from None
+        yield
+
+
+def _pipeline_file(queue: Queue) -> str:
+    return os.path.join(paths.run_dir(queue.path), "pipeline")
+
+
+def _pipeline_holds(queue: Queue, other_than: Session | None) -> bool:
+    session_id = files.read_text(_pipeline_file(queue))
+    if not session_id or (other_than and other_than.id == session_id):
+        return False
+    session = Session(session_id)
+    loop = session.active_loop()
+    if loop is None or not loop.item or loop_state.is_stale(loop, time.time()):
+        return False
+    return process_info.alive(session.state.pid)

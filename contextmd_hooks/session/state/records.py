@@ -1,0 +1,142 @@
+"""The files in `<state folder>/<session id>/`. Fields under a machine's name are written only by that machine."""
+
+from __future__ import annotations
+
+from ...core.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class State(Record):
+    """`session.json`."""
+
+    start_dir = ""
+    workdir = ""
+    transcript = ""
+    pid = 0
+    model = ""
+    window = 0
+    # Claude Code's --autocompact, in tokens, and the settings that it overrides for as long as they stay the same.
+    compact_flag = 0
+    compact_settings = ""
+    # The token count at a compaction that came well before it was expected.
+    surprised_at = 0
+    # Token counts before this offset in the transcript predate a compaction that is not on disk yet.
+    counts_from = 0
+    # Started by `context-md run`, which arms the loop and supplies the fresh contexts.
+    run = False
+    # Which of the two SessionStart hooks have seen the current start.
+    starters: list[str] = []
+    # The starts of the prompts that the model has scheduled for itself.
+    scheduled: list[str] = []
+    # The Next Up commands that this terminal has followed.
+    followed: list[str] = []
+    # From the status line: the percentage used of each quota, and what the user has yet to be told.
+    quota: dict[str, int] = {}
+    quota_alert = ""
+    # The handoff's path, and the transcript's size when it was last saved.
+    handoff = ""
+    handoff_offset = 0
+
+    # --- wrap_up.py
+    phase = ""
+    # The phase as release 0.1.0 stores it.
+    wrap = ""
+    pending = False
+    discarded = False
+    # The turn in which the model was asked to wind down.
+    wrap_turn = ""
+    # A prompt has come since the work was declined or finished.
+    prompted = False
+    # The highest level that has been acted on, and the transcript's size at that time.
+    level = 0
+    level_offset = 0
+    # A warning for the model, held back because giving it at a Stop would have cost a turn.
+    model_note = ""
+    # The model has had its one hint to delegate a search.
+    hinted = False
+    # The ticket of an automatic `/clear` that is waiting to be sent.
+    clearing = ""
+
+    # --- item_in_hand.py
+    item = ""
+    item_unanswered = False
+    joined_in = False
+    announced = ""
+    # When a turn on the item last ended.
+    item_finished = 0.0
+
+
+class Loop(Record):
+    """`<mode>-state.json`. docs/loops.md says which fields are public."""
+
+    # Fixed at the start, so that the model cannot move its own finishing line.
+    mode = ""
+    id = ""
+    task = ""
+    startedAt = ""
+    projectDir = ""
+    maxReinforcements = 0
+    until = ""
+    checks: list[dict[str, str]] = []
+    timeout = 600
+    otherCli = ""
+    # Unfinished work can pass the checks, so at a wrap-up they count only with a claim of done.
+    partialWorkPasses = False
+    # A pipeline's queue file.
+    queue = ""
+
+    # --- loop_state.py
+    active = False
+    paused = ""
+    waiting = ""
+    deactivatedReason = ""
+    deactivatedAt = ""
+    cancelledAt = ""
+    # The ending in words.
+    message = ""
+    lastActivityAt = ""
+    # The turn that the loop is running in.
+    promptId = ""
+    # When it last answered a Stop. A prompt clears this, and so does a tool batch once the loop has ended or paused.
+    lastStop = ""
+    # The git worktree that the session has moved to since the start, where the checks then run.
+    movedTo = ""
+    # How far the transcript has been searched for an Esc or a tool call.
+    transcriptOffset = 0
+    reinforcement_count = 0
+    batches = 0
+    batchesAtStop = 0
+    idleStops = 0
+    sameFailures = 0
+    failureKey = ""
+    treeKey = ""
+    lastVerification: dict[str, Any] = {}
+    # The queue item that a pipeline holds.
+    item = ""
+    # The issues that a swarm has seen ready or in progress.
+    issues: list[int] = []
+    # The command named by the last "Next Up" block.
+    nextUp = ""
+
+    @property
+    def is_going(self) -> bool:
+        """Running or waiting: the next Stop is the loop's to answer."""
+        return self.active and not self.paused
+
+    @property
+    def folder(self) -> str:
+        return self.movedTo or self.projectDir
+
+    def progress(self) -> str:
+        return f"{self.mode} {self.reinforcement_count}/{self.maxReinforcements}"
+
+
+class Opening(Record):
+    """`start.json`: what a session is told as it starts."""
+
+    model = ""
+    user = ""
+    wake = ""

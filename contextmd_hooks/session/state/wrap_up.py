@@ -1,0 +1,208 @@
+"""The wrap-up's state machine. It does no I/O.
+
+A wrap-up carries work from a full context into a fresh one. Its phase answers two questions:
+whether `/clear` resumes the work, and which status the handoff has.
+
+    phase        meaning                                             /clear resumes
+    none         No wrap-up in this context                          no
+    asked        The model was asked to wind down                    yes
+    saved        A loop filled the context, and works on             yes
+    ready        A Stop has added the model's notes                  yes
+    superseded   The user worked on, or the work was resumed         no
+    declined     Cancelled or discarded                              no
+    finished     The work is done                                    no
+
+The machine also keeps the highest level of the context that has been acted on, so that each is announced once.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .records import State
+
+# Phases
+NONE = "none"
+ASKED = "asked"
+SAVED = "saved"
+READY = "ready"
+SUPERSEDED = "superseded"
+DECLINED = "declined"
+FINISHED = "finished"
+
+RESUMABLE = (ASKED, SAVED, READY)
+# No Stop and no tool batch leads out of these, so this work cannot restart unless the user asks.
+OVER = (DECLINED, FINISHED)
+
+# Triggers
+REQUESTED = "requested"  # the user said "handoff", or a run is about to compact
+FILLED = "filled"  # the context filled in mid-turn
+LOOP_FILLED = "loop filled"  # the same, in a loop that goes on through the compaction
+CLOSED = "closed"  # a Stop added the model's notes
+DONE = "done"  # the model claimed that the work is done, or a loop succeeded
+CANCELLED = "cancelled"  # a cancel or a discard
+MOVED_ON = "moved on"  # a typed prompt in a new turn, other work, or the handoff was taken up
+NEW_WORK = "new work"  # work has begun again, with room in the context
+NEW_WORK_WHEN_FULL = "new work when full"  # the same, after the user was told that the context is full
+COMPACTED = "compacted"
+REWOUND = "rewound"  # a rewind or a larger window has freed context
+
+# From each phase, where each trigger leads. A trigger that is not listed leaves the phase as it is.
+# fmt: off
+TRANSITIONS = {
+    NONE: {
+        REQUESTED: ASKED, FILLED: ASKED, LOOP_FILLED: SAVED, CLOSED: READY,
+        DONE: FINISHED, CANCELLED: DECLINED,
+    },
+    # A rewind comes before the prompt that asks, and is only noticed after it. So it does not undo the asking.
+    ASKED: {
+        CLOSED: READY,
+        DONE: FINISHED, CANCELLED: DECLINED, MOVED_ON: SUPERSEDED,
+        COMPACTED: NONE,
+    },
+    SAVED: {
+        REQUESTED: ASKED, FILLED: ASKED, CLOSED: READY,
+        DONE: FINISHED, CANCELLED: DECLINED, MOVED_ON: SUPERSEDED,
+        COMPACTED: NONE, REWOUND: NONE,
+    },
+    READY: {
+        REQUESTED: ASKED, FILLED: ASKED,
+        DONE: FINISHED, CANCELLED: DECLINED, MOVED_ON: SUPERSEDED,
+        COMPACTED: NONE, REWOUND: NONE,
+    },
+    SUPERSEDED: {
+        REQUESTED: ASKED, FILLED: ASKED, LOOP_FILLED: SAVED, CLOSED: READY,
+        DONE: FINISHED, CANCELLED: DECLINED,
+        COMPACTED: NONE, REWOUND: NONE,
+    },
+    DECLINED: {
+        REQUESTED: ASKED,
+        NEW_WORK: NONE, NEW_WORK_WHEN_FULL: SUPERSEDED,
+        COMPACTED: NONE, REWOUND: NONE,
+    },
+    FINISHED: {
+        REQUESTED: ASKED,
+        CANCELLED: DECLINED,
+        NEW_WORK: NONE, NEW_WORK_WHEN_FULL: SUPERSEDED,
+        COMPACTED: NONE, REWOUND: NONE,
+    },
+}
+# fmt: on
+
+# Levels of the context
+ROOMY = 0
+WARNING = 1
+FULL = 2
+
+# Release 0.1.0 has no phase, and reads and writes `wrap`, `pending` and `discarded` in its place.
+_OLD_FIELDS = {
+    NONE: ("", False, False),
+    ASKED: ("asked", True, False),
+    SAVED: ("", True, False),
+    READY: ("closed", True, False),
+    SUPERSEDED: ("closed", False, False),
+    DECLINED: ("closed", False, True),
+    FINISHED: ("closed", False, False),
+}
+
+
+def phase(state: State) -> str:
+    """The stored phase, unless release 0.1.0 has written the state since. Then its fields decide."""
+    if _OLD_FIELDS.get(state.phase) == (state.wrap, state.pending, state.discarded):
+        return state.phase
+    if state.discarded:
+        return DECLINED
+    if state.wrap == "asked":
+        return ASKED
+    if state.pending:
+        return READY if state.wrap else SAVED
+    if state.wrap or state.level == FULL:
+        return SUPERSEDED
+    return NONE
+
+
+def is_resumable(state: State) -> bool:
+    return phase(state) in RESUMABLE
+
+
+def after(current: str, trigger: str) -> str:
+    return TRANSITIONS[current].get(trigger, current)
+
+
+def apply(state: State, trigger: str, turn: str = "") -> None:
+    """Move the machine. `turn` is the current one, which matters if the model is now asked to wind down."""
+    _store(state, after(phase(state), trigger))
+    if trigger in (REQUESTED, FILLED):
+        state.wrap_turn = turn
+    if trigger in (REQUESTED, FILLED, CLOSED):
+        state.model_note = ""
+    if trigger in (CANCELLED, DONE) or state.phase not in OVER:
+        state.prompted = False
+    if state.phase != READY:
+        state.clearing = ""
+    if trigger in (COMPACTED, REWOUND):
+        state.level = ROOMY
+        state.model_note = ""
+        state.hinted = False
+
+
+def _store(state: State, new_phase: str) -> None:
+    state.phase = new_phase
+    state.wrap, state.pending, state.discarded = _OLD_FIELDS[new_phase]
+
+
+def reach_level(state: State, level: int, transcript_size: int) -> None:
+    if level <= state.level:
+        return
+    _store(state, phase(state))  # a phase that is only derived would change with the level
+    state.level = level
+    state.level_offset = transcript_size
+    state.model_note = ""
+
+
+def start_other_work(state: State) -> None:
+    """The user has started a loop, a queued item or another handoff, so nothing earlier is resumed or stays over."""
+    apply(state, MOVED_ON)
+    apply(state, NEW_WORK_WHEN_FULL if state.level == FULL else NEW_WORK)
+
+
+def note_prompt(state: State) -> None:
+    """A prompt alone does not reopen work that is over, as it may be "thanks". The next tool call does."""
+    if phase(state) in OVER:
+        state.prompted = True
+
+
+def note_tool_batch(state: State) -> None:
+    if state.prompted and phase(state) in OVER:
+        start_other_work(state)
+    state.prompted = False
+
+
+def note_typing(state: State, turn: str, loop_goes_on: bool) -> None:
+    """The user typed a prompt. It ends the wrap-up, unless it only corrects work that is under way."""
+    state.clearing = ""
+    if phase(state) == ASKED:
+        is_correction = not turn or turn == state.wrap_turn
+    else:
+        is_correction = loop_goes_on
+    if not is_correction:
+        apply(state, MOVED_ON)
+
+
+def hold_note(state: State, note: str) -> None:
+    state.model_note = note
+
+
+def take_note(state: State) -> str:
+    note = state.model_note
+    state.model_note = ""
+    return note
+
+
+def note_hint(state: State) -> None:
+    state.hinted = True
+
+
+def set_clear_ticket(state: State, ticket: str) -> None:
+    """An empty ticket withdraws the automatic `/clear`."""
+    state.clearing = ticket
