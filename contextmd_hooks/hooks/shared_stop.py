@@ -31,7 +31,7 @@ def answer(session: Session, event: Stop) -> Answer:
         return Answer()
     reading = bookkeeping.note_stop(session, event)
     may_go_on_to_next_item = session.settings["queue.follow_next_up"] or session.can_clear_itself
-    if idle.stop(session.state, reading.level, loop_is_going(session), may_go_on_to_next_item):
+    if idle.stop(session.state, reading.level, event.reply, loop_is_going(session), may_go_on_to_next_item):
         return Answer()
     from ..session.events import stop
 

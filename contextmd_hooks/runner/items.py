@@ -8,7 +8,8 @@ from ..claude import skills
 from ..core import paths, text
 from ..session.queue import following, holding
 from ..session.queue.following import Followed
-from ..session.queue.queue_file import Item, Queue
+from ..session.queue.queue_file import Queue
+from ..session.queue.queue_format import Item
 from .job import Ending, Job
 from .journal import JournalFile
 from .run import SET_ASIDE, UNFINISHED, Run, Stop

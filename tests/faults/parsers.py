@@ -11,7 +11,7 @@ from contextmd_hooks.issues.store.model import Issue
 from contextmd_hooks.planning import fields, front_matter, lists, roadmap, todos
 from contextmd_hooks.planning.document import Document
 from contextmd_hooks.session.handoff import handoff_file
-from contextmd_hooks.session.queue import queue_file
+from contextmd_hooks.session.queue import queue_format
 from contextmd_hooks.session.words import commands, keywords, markers, next_up
 
 PIECES = [
@@ -100,7 +100,7 @@ def claude_md(text, folder):
 
 PARSERS = {
     "prompt": prompt,
-    "queue": lambda text, _: queue_file.parse(text, "queue.json"),
+    "queue": lambda text, _: queue_format.parse(text, "queue.json"),
     "settings": configuration,
     "transcript": transcript_rows,
     "handoff": lambda text, folder: handoff_file.read(saved(folder, "h.md", text)).fitted(5000),

@@ -250,5 +250,5 @@ class Session:
     def clear(self):
         """The session that follows `/clear`, and what its start said."""
         self.fire("SessionEnd", reason="clear")
-        following = Session(self.world, self.pid, self.window, self.extra_env)
+        following = type(self)(self.world, self.pid, self.window, self.extra_env)
         return following, following.start("clear")

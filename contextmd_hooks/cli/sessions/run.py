@@ -16,6 +16,7 @@ from ...runner import items, preflight, summary
 from ...runner.journal import JournalFile, exclusive
 from ...runner.run import Options, Run, Stop, Work
 from ...session.loop import new_loop
+from ...session.queue import checkout
 from ...session.state.store import Session
 from ...session.words import keywords
 from ..claude import claude_option, find
@@ -120,7 +121,9 @@ def _work(current: Run, task: str) -> list[str]:
     if task:
         return [task]
     found = items.queued(current.project)
-    marks = [" (came with the checkout)" if queue.came_with_checkout(item) else "" for queue, item in found[:20]]
+    marks = [
+        " (came with the checkout)" if checkout.brought(queue.path, item.text) else "" for queue, item in found[:20]
+    ]
     return [text.line(item.text, 150) + mark for (_, item), mark in zip(found, marks + [""] * len(found))] or [
         "nothing is queued"
     ]

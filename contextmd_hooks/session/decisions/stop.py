@@ -147,11 +147,11 @@ def _wrap_up_step(facts: Facts) -> Step:
     context = facts.context
     if context.phase in wrap_up.OVER:
         return leave_undisturbed(context, Notice.WILL_NOT_RESUME)
-    if not context.is_full and context.phase == wrap_up.NONE:
-        return leave_undisturbed(context)
 
     # A loop that is paused for a context has yet to check the claim.
     is_done = markers.claims_done(facts.reply) and facts.loop_status != loop_state.PAUSED_FOR_CONTEXT
+    if not context.is_full and context.phase == wrap_up.NONE:
+        return leave_undisturbed(context)._replace(trigger=wrap_up.DONE if is_done else "")
     if _wrap_up_is_due(context):
         action = Action.CLOSE if context.can_turn_over else Action.SAVE
         return Step(action, trigger=wrap_up.DONE if is_done else wrap_up.CLOSED)

@@ -6,7 +6,7 @@ These tests may be wrong in one direction only: what they call idle, the decisio
 from __future__ import annotations
 
 from ..state import item_in_hand, wrap_up
-from ..words import keywords
+from ..words import keywords, markers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,9 +19,11 @@ def tool_batch(state: State, level: int) -> bool:
     return _context_is_quiet(state, level) and not state.model_note
 
 
-def stop(state: State, level: int, loop_is_going: bool, may_go_on_to_next_item: bool) -> bool:
+def stop(state: State, level: int, reply: str, loop_is_going: bool, may_go_on_to_next_item: bool) -> bool:
+    if loop_is_going or may_go_on_to_next_item or markers.claims_done(reply):
+        return False
     has_no_wrap_up = wrap_up.phase(state) in (wrap_up.NONE, *wrap_up.OVER)
-    return _context_is_quiet(state, level) and has_no_wrap_up and not loop_is_going and not may_go_on_to_next_item
+    return has_no_wrap_up and _context_is_quiet(state, level)
 
 
 def _context_is_quiet(state: State, level: int) -> bool:

@@ -23,7 +23,7 @@ from ..state import item_in_hand, loop_state, wrap_up
 from ..state.records import Loop
 from ..state.store import Session
 from . import facts
-from .actions import auto_clear, handoffs, items, steps
+from .actions import auto_clear, handoffs, items, loops, steps
 from .bookkeeping import Reading
 
 
@@ -173,7 +173,9 @@ def _act(
 ) -> Answer:
     clears = decision.clear is Clear.TO_RESUME
     about_context = steps.carry_out(session, decision.step, reading.usage, event.reply, will_clear=clears)
-    if decision.ending:
+    if decision.ending == endings.CANCELLED:
+        loops.keep_from_restarting(session, loop)
+    elif decision.step.trigger == wrap_up.DONE:
         handoffs.settle_status(session)
     if clears:
         auto_clear.send_when_idle(session, only_if_resumable=True)

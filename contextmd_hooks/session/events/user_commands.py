@@ -54,7 +54,7 @@ def _discard(session: Session) -> Answer:
         return Answer(reply="contextmd: this session has no handoff.")
     with session.edit() as state:
         wrap_up.apply(state, wrap_up.CANCELLED)
-    handoffs.settle_status(session)
+    loops.keep_from_restarting(session, session.active_loop())
     kept = paths.shown(session.state.handoff, session.start_dir)
     return Answer(reply=f"contextmd: /clear will not resume this work. The handoff stays in {kept}.")
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass, field
 
 from ...core import files, front_matter, paths, text
 from ...core.errors import Error
@@ -44,14 +43,27 @@ _SHARES = {
     GIT: 400,
     COMMANDS: 300,
 }
-UNFINISHED, FINISHED, DISCARDED, RESUMED = "unfinished", "finished", "discarded", "resumed"
+# For a section that someone has added by hand.
+_OTHER_SHARE = 300
+# How much of a shortened section comes from its start. Of output, and of lists in time order, the end matters most.
+_FROM_THE_START = {LATER: 0.25, FAILURE: 0.25, COMMANDS: 0.0, NOTES: 0.3, EARLIER_NOTES: 0.3}
+_USUALLY_FROM_THE_START = 0.7
+# What a heading and the blank lines around a section take, besides the title.
+_HEADING_UNITS = 7
+
+# Statuses
+UNFINISHED = "unfinished"
+FINISHED = "finished"
+DISCARDED = "discarded"
+RESUMED = "resumed"
 
 
-@dataclass
 class Handoff:
-    path: str
-    meta: dict[str, str] = field(default_factory=dict)
-    sections: dict[str, str] = field(default_factory=dict)
+    def __init__(self, path: str, meta: dict[str, str] | None = None) -> None:
+        self.path = path
+        self.meta = meta or {}
+        # The body of each, by its title.
+        self.sections: dict[str, str] = {}
 
     @property
     def id(self) -> str:
@@ -78,18 +90,28 @@ class Handoff:
         files.write_atomic(self.path, content.encode("utf-8", "replace"), mode=0o600)
 
     def fitted(self, limit: int) -> str:
-        """The sections within `limit` units. Each gets its share, then the most important get the rest."""
+        """The sections, shortened to `limit` units in all."""
         sections = self._ordered()
-        room = limit - sum(len(title) + 7 for title in sections)
-        allowed = dict.fromkeys(sections, 0)
-        for most in (_SHARES, {}):
-            for title, body in sections.items():
-                more = max(min(text.units(body), most.get(title, limit if not most else 300)) - allowed[title], 0)
-                allowed[title] += min(more, max(room, 0))
-                room -= more
-        # Of lists in time order and of output, the end matters most.
-        start = {LATER: 0.25, FAILURE: 0.25, COMMANDS: 0.0, NOTES: 0.3, EARLIER_NOTES: 0.3}
-        return _join({t: text.clip(b, allowed[t], start.get(t, 0.7)) for t, b in sections.items() if allowed[t]})
+        shortened = {}
+        for title, room in _share_out(sections, limit).items():
+            if room:
+                from_the_start = _FROM_THE_START.get(title, _USUALLY_FROM_THE_START)
+                shortened[title] = text.clip(sections[title], room, from_the_start)
+        return _join(shortened)
+
+
+def _share_out(sections: dict[str, str], limit: int) -> dict[str, int]:
+    """The room for each section. Each gets its share first, and then the most important get what is left."""
+    left = max(limit - sum(len(title) + _HEADING_UNITS for title in sections), 0)
+    room = {}
+    for title, body in sections.items():
+        room[title] = min(text.units(body), _SHARES.get(title, _OTHER_SHARE), left)
+        left -= room[title]
+    for title, body in sections.items():
+        more = min(text.units(body) - room[title], left)
+        room[title] += more
+        left -= more
+    return room
 
 
 def _join(sections: dict[str, str]) -> str:
@@ -97,11 +119,12 @@ def _join(sections: dict[str, str]) -> str:
 
 
 def quote(*passages: str) -> str:
-    return "\n\n".join(
-        "\n".join(f"> {line}" if line else ">" for line in re.split(r"\r\n?|\n", passage.strip()))
-        for passage in passages
-        if passage.strip()
-    )
+    return "\n\n".join(_quote_one(passage.strip()) for passage in passages if passage.strip())
+
+
+def _quote_one(passage: str) -> str:
+    lines = re.split(r"\r\n?|\n", passage)
+    return "\n".join(f"> {line}" if line else ">" for line in lines)
 
 
 def unquote(body: str) -> list[str]:
@@ -117,11 +140,17 @@ def read(path: str) -> Handoff:
     handoff = Handoff(path, meta=front_matter.flat_values(front))
     if handoff.meta.pop("version", str(VERSION)) != str(VERSION):
         raise Error(f"{path} was written by a newer contextmd.", "Update the plugin.")
-    known = {title.lower(): title for title in _SHARES}
-    _, *parts = re.split(r"(?m)^## +(.*)\n?", content)
-    for title, body in zip(parts[::2], parts[1::2]):
-        handoff.sections[known.get(title.strip().lower(), title.strip())] = body.strip("\n")
+    handoff.sections = _split_sections(content)
     return handoff
+
+
+def _split_sections(content: str) -> dict[str, str]:
+    """A known title is recognised in any case, since people edit the file."""
+    known = {title.lower(): title for title in _SHARES}
+    parts = re.split(r"(?m)^## +(.*)\n?", content)
+    titles = [title.strip() for title in parts[1::2]]
+    bodies = [body.strip("\n") for body in parts[2::2]]
+    return {known.get(title.lower(), title): body for title, body in zip(titles, bodies)}
 
 
 def set_status(path: str, status: str) -> None:

@@ -9,8 +9,9 @@ from ...claude import command_line, host, skills, transcript
 from ...core import files, paths, text
 from ..state import item_in_hand
 from ..state.store import Session
-from . import holding
-from .queue_file import Item, Queue
+from . import checkout, holding, marks
+from .queue_file import Queue
+from .queue_format import Item
 
 
 def reason_not_to(session: Session, queue: Queue, item: Item, previous: Session | None, at_launch: bool) -> str:
@@ -26,7 +27,9 @@ def reason_not_to(session: Session, queue: Queue, item: Item, previous: Session 
         return "this session was started with a prompt"
     if previous and transcript.ends_with_a_plan(previous.transcript):
         return "a plan comes first"
-    if queue.came_with_checkout(item):
+    if marks.has(marks.CANCELLED, queue.path, item.text):
+        return "the first was cancelled"
+    if checkout.brought(queue.path, item.text):
         return "the queue came with the checkout"
     if not _is_expected(queue, previous, at_launch):
         return f"the queue has lain untouched for over {item_in_hand.FRESH_SECONDS // 60} minutes"

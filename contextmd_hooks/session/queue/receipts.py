@@ -9,7 +9,9 @@ from ...core import files, locks, log, paths, process_info, text
 from ...core.record import Record
 from ...core.redact import redact
 from ..state.store import Session, receipts_dir
-from .queue_file import Item, Queue
+from . import marks
+from .queue_file import Queue
+from .queue_format import Item
 
 
 class Receipt(Record):
@@ -48,6 +50,13 @@ def _give(session: Session, receipt: Receipt) -> None:
     receipt.transcript = session.transcript
     receipt.offset = files.size(session.transcript)
     receipt.save(session.receipt_file, durable=True)
+
+
+def mark_cancelled(session: Session) -> None:
+    """The item still goes back to the queue, but does not start again by itself."""
+    receipt = Receipt.load(session.receipt_file)
+    if receipt.is_unanswered:
+        marks.add(marks.CANCELLED, receipt.queue, Item(receipt.entries[0]).text)
 
 
 def put_back(path: str) -> None:

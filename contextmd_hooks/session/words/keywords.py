@@ -1,4 +1,7 @@
-"""Judging a prompt. Every prompt passes through here, so `re` is loaded only once one looks promising."""
+"""The words that steer contextmd.
+
+Every prompt passes through here and `re` is slow to load, so what needs it is imported only for a likely prompt.
+"""
 
 from __future__ import annotations
 
@@ -6,13 +9,21 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    # It reads the settings, so it is called only for a prompt that may hold an alias.
+    Aliases = Callable[[], dict[str, str]]
+
 KEYWORD_MODES = ("ralph", "autopilot", "ultrawork", "ecomode", "hulw", "ultrapilot", "ultraqa")
 # These are ordinary words, so only the slash command starts them.
 MODES = (*KEYWORD_MODES, "pipeline", "swarm")
-CANCEL_WORDS = ("cancelomc", "stopomc", "cancel", "stop", "abort", "취소", "중지")
+
+_CANCEL_ANYWHERE = ("cancelomc", "stopomc")
+# These count only as the whole prompt.
+_CANCEL = ("cancel", "stop", "abort", "취소", "중지")
 _CONTINUE = ("continue", "resume", "go on", "keep going", "carry on", "계속")
 _HANDOFF = ("handoff", "hand off", "전환")
-# How each tool is started on a prompt. "switch to" is an everyday phrase, so it takes only the first three.
+_AROUND_CONTINUE = ("ok", "okay", "yes", "thanks", "now", "and")
+
+# How each tool is started on a prompt.
 TOOLS = {
     "opencode": "opencode --prompt",
     "codex": "codex",
@@ -21,126 +32,115 @@ TOOLS = {
     "copilot": "copilot --interactive",
     "cursor": "cursor-agent",
 }
+# "switch to" is an everyday phrase, so it takes only the names that mean nothing else.
+_SWITCH_TO = ("opencode", "codex", "aider")
+
+_LONGEST_MODE = 40
+_LONGEST_PHRASE = 80
+# A prompt with one of these is a question, a quotation or code.
+_NOT_IN_A_PHRASE = '?`"“/\\_=<'
 
 
-def mode_request(prompt: str, aliases: Callable[[], dict[str, str]]) -> tuple[str, str] | None:
+def mode_request(prompt: str, aliases: Aliases) -> tuple[str, str] | None:
     """The mode and the task, if the prompt begins with `<mode>:`."""
     prompt = prompt.lstrip("\ufeff \t\r\n\xa0")
-    word, colon, _ = prompt[:40].replace("：", ":").partition(":")
-    rest = prompt[len(word) + 1 :]
-    if not colon or len(word.split()) != 1 or rest.startswith((":", "：", "//")) or not rest.strip():
+    word, colon, _ = prompt[:_LONGEST_MODE].replace("：", ":").partition(":")
+    if not colon or len(word.split()) != 1:
         return None
-    first, _, following = rest.partition("\n")
-    if not first.strip() and following.startswith((" ", "\t")):
-        return None  # pasted YAML
-    mode = word.lower() if word.lower() in KEYWORD_MODES else resolve_alias(word, aliases())
-    return (mode, rest.strip()) if mode else None
+    task = prompt[len(word) + 1 :]
+    if not task.strip() or _is_code(task):
+        return None
+
+    mode = word.lower()
+    if mode not in KEYWORD_MODES:
+        mode = resolve_alias(word, aliases())
+    return (mode, task.strip()) if mode else None
+
+
+def _is_code(after_colon: str) -> bool:
+    """As in `ralph::new()`, `ralph://host`, or pasted YAML."""
+    if after_colon.startswith((":", "：", "//")):
+        return True
+    rest_of_line, _, next_lines = after_colon.partition("\n")
+    return not rest_of_line.strip() and next_lines.startswith((" ", "\t"))
 
 
 def lacks_colon(prompt: str) -> str:
     """The mode, if the prompt has all of a loop but the colon."""
-    word = prompt[:40].lstrip().partition(" ")[0].lower()
-    return word if word in KEYWORD_MODES and split_until(prompt)[1] else ""
+    word = prompt[:_LONGEST_MODE].lstrip().partition(" ")[0].lower()
+    if word not in KEYWORD_MODES:
+        return ""
+    _, command = split_until(prompt)
+    return word if command else ""
 
 
 def resolve_alias(word: str, aliases: dict[str, str]) -> str:
-    return next((mode.lower() for alias, mode in aliases.items() if alias.rstrip(":").lower() == word.lower()), "")
+    for alias, mode in aliases.items():
+        if alias.rstrip(":").lower() == word.lower():
+            return mode.lower()
+    return ""
 
 
 def split_until(task: str) -> tuple[str, str]:
-    """The task, and the command given with `--until`.
-
-    It counts only at the start of the task, or at the end of its first or last line, so
-    that one in pasted text, or in talk of `git log --until`, is not run.
-    """
+    """The task, and the command given with `--until`."""
     if "until" not in task:
         return task, ""
-    import re
+    from . import until
 
-    flag = r"(?<!\S)(?:--|—|–)until[ =]+"
-    quoted = r"""(?:"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'|[“„]([^“”\n]+)[”“]|‘([^’\n]+)’|`([^`\n]+)`)"""
-    ending = re.compile(rf"""{flag}(?:{quoted}\.?|(\.{{0,2}}/[^\s"'`“‘]+|true|false))[ \t\r]*$""")
-    first_end = len(task.partition("\n")[0])
-    match = (
-        re.match(rf"{flag}{quoted}(?=\s|$)", task)
-        or ending.search(task, max(first_end - 4000, 0), first_end)
-        or ending.search(task, max(len(task) - 4000, 0))
-    )
-    if not match or re.search(r"\b(?:log|logs|shortlog|journalctl) (?:-\S+ )*$", task[: match.start()][-100:]):
-        return task, ""
-    command = match[1].replace('\\"', '"') if match[1] else next(filter(None, match.groups()))
-    return (task[: match.start()].rstrip() + task[match.end() :]).strip(), command.strip()
+    return until.split(task)
 
 
-def _words(prompt: str) -> list[str]:
-    """A short prompt's words, less case, punctuation and "please". A long prompt has none."""
-    if len(prompt) > 80 or "?" in prompt or any(mark in prompt for mark in '`"“/\\_=<'):
-        return []
-    return [w for w in "".join(c if c.isalnum() else " " for c in prompt.lower()).split() if w != "please"]
-
-
-def _without_loop(
-    prompt: str, aliases: Callable[[], dict[str, str]], wanted: tuple[str, ...], also: tuple[str, ...] = ()
-) -> bool:
-    """Whether the prompt is one of `wanted`, give or take "the loop" or a mode's name."""
-    words = _words(prompt)
-    if not any(phrase.split()[0] in words for phrase in wanted):
-        return False
-    filler = {"the", "loop", "mode", *also, *(alias.lower() for alias in aliases()), *MODES}
-    rest = [word for word in words if word not in filler]
-    return " ".join(rest) in wanted or (len(set(rest)) == 1 and rest[0] in wanted)
-
-
-def is_cancel(prompt: str, aliases: Callable[[], dict[str, str]]) -> bool:
+def is_cancel(prompt: str, aliases: Aliases) -> bool:
     lowered = prompt.lower()
-    return any(_in_prose(word, lowered) for word in CANCEL_WORDS[:2]) or _without_loop(
-        prompt, aliases, CANCEL_WORDS[2:]
-    )
+    for word in _CANCEL_ANYWHERE:
+        if word in lowered:
+            from . import prose
 
-
-def _in_prose(word: str, prompt: str) -> bool:
-    """Whether `word` stands alone outside quotes and code. Only the lines that hold it are examined."""
-    if word not in prompt:
-        return False
-    import re
-
-    quoted = r"`[^`]*`|\"[^\"]*\"|“[^“”]*”|‘[^‘’]*’|'(?<!\w')[^']*'(?!\w)|^(?: {0,3}>| {4}|\t).*"
-    alone = rf"(?<![\w/.-]){word}(?![\w/(-]|\.\w)"
-    for outside in prompt.replace("~~~", "```").split("```")[::2]:
-        at = outside.find(word)
-        while at >= 0:
-            low, high = max(at - 500, 0), at + 500
-            start, end = outside.rfind("\n", low, at) + 1 or low, outside.find("\n", at, high)
-            end = high if end < 0 else end
-            if re.search(alone, re.sub(quoted, " ", outside[start:end])):
+            if prose.says(word, lowered):
                 return True
-            at = outside.find(word, end)
-    return False
+    return _is_one_of(_CANCEL, prompt, aliases)
 
 
-def is_continue(prompt: str, aliases: Callable[[], dict[str, str]] = dict) -> bool:
-    return _without_loop(prompt, aliases, _CONTINUE, ("ok", "okay", "yes", "thanks", "now", "and"))
+def is_continue(prompt: str, aliases: Aliases = dict) -> bool:
+    return _is_one_of(_CONTINUE, prompt, aliases, _AROUND_CONTINUE)
 
 
 def handoff_request(prompt: str) -> str | None:
     """None if no handoff is asked for; else the tool to hand to, or "" for a fresh context."""
-    words = _words(prompt)
-    if " ".join(words) in _HANDOFF:
+    phrase = " ".join(_words(prompt))
+    if phrase in _HANDOFF:
         return ""
-    lead = " ".join(words[:-1])
-    if lead == "switch to" and words[-1] in list(TOOLS)[:3]:
-        return words[-1]
+    if phrase == "handoff to cursor agent":
+        return "cursor"
+    lead, _, tool = phrase.rpartition(" ")
     if lead in ("handoff to", "hand off to"):
-        return words[-1]
-    return "cursor" if words[-2:] == ["cursor", "agent"] and " ".join(words[:-2]) == "handoff to" else None
+        return tool
+    if lead == "switch to" and tool in _SWITCH_TO:
+        return tool
+    return None
 
 
 def asks_broad_search(prompt: str) -> bool:
-    import re
+    from . import prose
 
-    pattern = (
-        r"\b(?:investigate|audit|survey|explore|research|look (?:through|into)|dig into"
-        r"|(?:find|list|locate|check|read|review) (?:all|every)|everywhere|search (?:for|through|the|all|across)"
-        r"|(?:whole|entire|across the|throughout the) (?:code ?base|repo|project))|조사|탐색|모두 찾|전체 검색"
-    )
-    return bool(re.search(pattern, prompt[:4000].lower()))
+    return prose.asks_broad_search(prompt)
+
+
+def _is_one_of(phrases: tuple[str, ...], prompt: str, aliases: Aliases, also_ignored: tuple[str, ...] = ()) -> bool:
+    """Whether the prompt is one of `phrases`, give or take "the loop" or a mode's name."""
+    words = _words(prompt)
+    if not any(phrase.split()[0] in words for phrase in phrases):
+        return False
+    ignored = {"the", "loop", "mode", *also_ignored, *MODES, *map(str.lower, aliases())}
+    words = [word for word in words if word not in ignored]
+    if len(set(words)) == 1:  # as in "stop stop stop"
+        words = words[:1]
+    return " ".join(words) in phrases
+
+
+def _words(prompt: str) -> list[str]:
+    """A short phrase's words, less case, punctuation and "please". Any other prompt has none."""
+    if len(prompt) > _LONGEST_PHRASE or any(mark in prompt for mark in _NOT_IN_A_PHRASE):
+        return []
+    letters = [character if character.isalnum() else " " for character in prompt.lower()]
+    return [word for word in "".join(letters).split() if word != "please"]

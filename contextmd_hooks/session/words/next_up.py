@@ -3,30 +3,52 @@
 from __future__ import annotations
 
 import re
+from itertools import takewhile
 
 from ...claude import messages
 from . import markers
 
 _TITLE = re.compile(r"[\W_]{0,12}next up\b[*_ ]*(?:[:—–-](.*)|[\W_]*)$", re.IGNORECASE)
+_ALTERNATIVES = re.compile(r"\W*(also|alternative|or\b)", re.IGNORECASE)
+_INLINE_COMMAND = re.compile(r"`(/[^`]+)`")
+_REMARK = re.compile(r" +(?:—|→|#) ")
 _MAX_BLOCK_LINES = 30
+_MAX_BLOCK_LENGTH = 6000
 
 
 def command(reply: str) -> str:
     """The slash command that the block at the end of `reply` names, if there is one."""
-    lines = [line.strip() for line in reply[-6000:].split("\n") if line.strip()][-_MAX_BLOCK_LINES:]
-    titles = [(index, title) for index, line in enumerate(lines) if (title := _TITLE.match(line))]
-    if not titles or markers.blocked_because(reply):
+    if markers.blocked_because(reply):
         return ""
-    index, title = titles[-1]
-    block = [title[1] or "", *lines[index + 1 :]]
-    end = next((i for i, line in enumerate(block) if re.match(r"\W*(also|alternative|or\b)", line, re.I)), len(block))
-    if any(line.startswith("#") for line in block[:end]):
+    block = _up_to_the_alternatives(_last_block(reply))
+    if any(line.startswith("#") for line in block):
         return ""  # another section follows, so the reply does not end with the block
-    alone = [line.strip("*`> ").removeprefix("- ").strip("`") for line in block[:end]]
-    inline = [span for line in block[:end] for span in re.findall(r"`(/[^`]+)`", line)]
-    # A line to itself is surest. Inline, `/health` may be an endpoint, so a namespaced name comes first.
-    for candidate in [c for c in alone if "`" not in c] + sorted(inline, key=lambda span: ":" not in span.split()[0]):
-        name = messages.slash_command(candidate)[0]
+    for candidate in _candidates(block):
+        name, _ = messages.slash_command(candidate)
         if name and name not in messages.BUILT_IN_COMMANDS:
-            return re.split(r" +(?:—|→|#) ", candidate)[0].strip()
+            return _REMARK.split(candidate)[0].strip()
     return ""
+
+
+def _last_block(reply: str) -> list[str]:
+    """All that follows the last title, beginning with the rest of its own line."""
+    lines = [line.strip() for line in reply[-_MAX_BLOCK_LENGTH:].split("\n") if line.strip()]
+    lines = lines[-_MAX_BLOCK_LINES:]
+    for index in reversed(range(len(lines))):
+        title = _TITLE.match(lines[index])
+        if title:
+            return [title[1] or "", *lines[index + 1 :]]
+    return []
+
+
+def _up_to_the_alternatives(block: list[str]) -> list[str]:
+    return list(takewhile(lambda line: not _ALTERNATIVES.match(line), block))
+
+
+def _candidates(block: list[str]) -> list[str]:
+    """The surest come first: a line to itself, then a name with a namespace. Inline, `/health` may be an endpoint."""
+    bare_lines = [line.strip("*`> ").removeprefix("- ").strip("`") for line in block]
+    alone = [line for line in bare_lines if "`" not in line]
+    inline = [span for line in block for span in _INLINE_COMMAND.findall(line)]
+    inline.sort(key=lambda span: ":" not in span.split()[0])
+    return alone + inline

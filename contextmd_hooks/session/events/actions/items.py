@@ -7,9 +7,10 @@ from ....claude.answer import Answer
 from ....core import log, text
 from ....core.redact import redact
 from ...handoff import carried
-from ...queue import auto_start, following, holding, item_text, receipts
+from ...queue import auto_start, following, holding, item_text, marks, receipts
 from ...queue.following import Followed
-from ...queue.queue_file import Item, Queue
+from ...queue.queue_file import Queue
+from ...queue.queue_format import Item
 from ...state import item_in_hand
 from ...state.store import Session
 from . import auto_clear, loops
@@ -86,6 +87,7 @@ def _deliver(session: Session, queue: Queue, items: list[Item], item: Item) -> A
     """Call this while the queue is being edited. `items` is its list."""
     receipts.write(session, queue, item)
     items.remove(item)
+    marks.remove(marks.CANCELLED, queue.path, item.text)
     with session.edit() as state:
         item_in_hand.deliver(state, item.text)
     carried.start_new_handoff(session)

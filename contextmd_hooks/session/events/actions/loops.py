@@ -8,7 +8,7 @@ from ....claude.answer import Answer
 from ....core import files, text
 from ....core.errors import Error
 from ...loop import endings, loop_text, modes, new_loop, pipeline, swarm
-from ...queue import holding
+from ...queue import holding, marks, receipts
 from ...queue.queue_file import Queue
 from ...state import item_in_hand, loop_state, wrap_up
 from ...state.records import Loop
@@ -53,6 +53,7 @@ def _begin_pipeline(session: Session, loop: Loop) -> str:
     item = pipeline.first_item(session, queue)
     if not item:
         raise Error("pipeline has nothing to do: the queue is empty.", "/contextmd:queue add TEXT")
+    marks.remove(marks.CANCELLED, queue.path, item)
     loop.queue = queue.path
     loop_state.record_work(loop, item=item, issues=[], next_up="", verification={})
     return pipeline.hold(session, queue, item)
@@ -82,8 +83,16 @@ def cancel(session: Session) -> Loop | None:
         wrap_up.apply(state, wrap_up.CANCELLED)
         item_in_hand.apply(state, item_in_hand.DROPPED)
         loop = end(session, endings.CANCELLED.reason, endings.CANCELLED.message)
-    handoffs.settle_status(session)
+    keep_from_restarting(session, loop)
     return loop
+
+
+def keep_from_restarting(session: Session, loop: Loop | None) -> None:
+    """After a cancel or a discard, mark what another session would otherwise take up: the handoff and the item."""
+    handoffs.settle_status(session)
+    receipts.mark_cancelled(session)
+    if loop and loop.item:
+        marks.add(marks.CANCELLED, loop.queue, loop.item)
 
 
 def ignore_last_interrupt(session: Session) -> None:

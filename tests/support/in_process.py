@@ -1,0 +1,45 @@
+"""Running the hooks of hooks.json inside the test's own process, on real files but outside any git repository."""
+
+import importlib
+import json
+import os
+import sys
+from contextlib import ExitStack, contextmanager
+from subprocess import CompletedProcess
+from unittest import mock
+
+from contextmd_hooks.claude import events, protocol
+from contextmd_hooks.core import process, process_info
+from contextmd_hooks.core.git import Git
+
+from .world import Outcome, Session, commands
+
+
+@contextmanager
+def without_processes(environment):
+    with ExitStack() as patches:
+        patches.enter_context(mock.patch.dict(os.environ, environment, clear=True))
+        patches.enter_context(mock.patch.object(Git, "find", lambda *_, **__: None))
+        patches.enter_context(mock.patch.object(process, "detach", lambda *_: None))
+        patches.enter_context(mock.patch.object(process_info, "command_line", lambda _: []))
+        patches.enter_context(mock.patch.object(os, "fsync", lambda _: None))
+        yield
+
+
+class InProcessSession(Session):
+    """Use it inside `without_processes(session.env)`. An exception in a hook fails the test."""
+
+    def fire(self, event, via=None, **fields):
+        payload = self.payload(event, **fields)
+        return Outcome(event, [_run(command, payload) for command in via or commands(event)])
+
+
+def _run(command, payload):
+    name, *flags = command.partition("set -- ")[2].partition(";")[0].split()
+    hook = importlib.import_module(f"contextmd_hooks.hooks.{name}")
+    with mock.patch.object(sys, "argv", [name, *flags]):
+        answer = protocol.dispatch(hook.HANDLERS, events.parse(payload))
+    if answer.wake:
+        return CompletedProcess([command], 2, "", answer.wake)
+    output = answer.wire(payload["hook_event_name"])
+    return CompletedProcess([command], 0, json.dumps(output) if output else "", "")
