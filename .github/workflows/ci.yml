@@ -13,6 +13,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          fetch-depth: 0 # the upgrade tests check out the first release
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"

@@ -1,8 +1,9 @@
 import json
 import os
+import re
 import time
 
-from ..support.model import Reply, bash
+from ..support.model import Reply, bash, call
 from ..support.world import ROOT
 from .test_context import TASK, both_versions
 
@@ -118,3 +119,30 @@ def test_the_status_line_keeps_the_users_own_and_uninstall_puts_it_back(host):
     world.cli("uninstall")
     after = json.loads(path.read_text())
     assert (after["statusLine"], after["theme"], ours["padding"]) == (theirs, "dark", 2)
+
+
+@both_versions
+def test_approving_a_plan_with_clear_context_leaves_the_queue_alone(host, terminal):
+    world = host.world
+    world.write(".claude/settings.json", {"showClearContextOnPlanAccept": True}, world.home)
+
+    def script(request):
+        if len(host.sessions()) > 1:
+            return Reply("Carrying out the plan.")
+        if request.turn == 0:
+            return call("EnterPlanMode")
+        if request.turn == 1:
+            plan_file = re.search(r"/\S+/plans/\S+\.md", request.text)[0]
+            return call("Write", file_path=plan_file, content="Write the exporter first.")
+        return call("ExitPlanMode")
+
+    host.script = script
+    terminal.open("--plugin-dir", ROOT)
+    terminal.type("Plan the exporter")
+    terminal.see("clear context")
+    world.cli("queue", "add", "Write the notes")
+    terminal.tmux("send-keys", "1")
+    terminal.see("Carrying out the plan.")
+    terminal.idle()
+    assert [item["task"] for item in world.json("queue", "list")] == ["Write the notes"]
+    assert not any("Write the notes" in request.text for request in host.requests)

@@ -27,7 +27,7 @@ def reason_not_to(session: Session, queue: Queue, item: Item, previous: Session 
         return "this session was started with a prompt"
     if previous and transcript.ends_with_a_plan(previous.transcript):
         return "a plan comes first"
-    if marks.has(marks.CANCELLED, queue.path, item.text):
+    if previous and marks.has(marks.CANCELLED, queue.path, item.text):
         return "the first was cancelled"
     if checkout.brought(queue.path, item.text):
         return "the queue came with the checkout"

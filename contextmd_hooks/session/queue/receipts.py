@@ -53,7 +53,7 @@ def _give(session: Session, receipt: Receipt) -> None:
 
 
 def mark_cancelled(session: Session) -> None:
-    """The item still goes back to the queue, but does not start again by itself."""
+    """The item still goes back to the queue, but `/clear` does not start it again."""
     receipt = Receipt.load(session.receipt_file)
     if receipt.is_unanswered:
         marks.add(marks.CANCELLED, receipt.queue, Item(receipt.entries[0]).text)

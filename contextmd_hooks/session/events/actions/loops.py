@@ -88,7 +88,7 @@ def cancel(session: Session) -> Loop | None:
 
 
 def keep_from_restarting(session: Session, loop: Loop | None) -> None:
-    """After a cancel or a discard, mark what another session would otherwise take up: the handoff and the item."""
+    """After a cancel or a discard, mark what a fresh context would otherwise take up: the handoff and the item."""
     handoffs.settle_status(session)
     receipts.mark_cancelled(session)
     if loop and loop.item:

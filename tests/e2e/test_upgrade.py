@@ -1,0 +1,35 @@
+from ..support import releases
+from ..support.model import Reply, bash
+from .test_context import TASK, both_versions
+
+
+@both_versions
+def test_a_loop_that_is_open_across_an_upgrade_crosses_a_clear_and_is_verified(host, terminal):
+    world = host.world
+    world.settings(context={"auto_clear": True})
+    first_release = releases.check_out(releases.FIRST, world.folder / "first release")
+    world.run(first_release / "bin/context-md", "install", "--statusline")
+
+    def script(request):
+        if len(host.sessions()) > 1:
+            return Reply("Written.") if request.turn else bash("touch done")
+        if "handoff has been saved" in request.tail:
+            return Reply("Remaining: the file.", 151_000)
+        if request.turn == 0:
+            return Reply("I will look at it.")
+        return bash("while [ ! -e upgraded ]; do sleep 0.1; done", 150_000)
+
+    host.script = script
+    terminal.open()
+    terminal.type(f'ralph: {TASK} --until "test -e done"')
+    terminal.until(lambda: len(host.requests) == 2)
+    world.cli("install", "--statusline")
+    world.write("upgraded", "")
+
+    terminal.see("ralph ended: done, and verified")
+    terminal.see("context 88% left")
+    resumed = host.sessions()[1][0].text
+    assert TASK in resumed and "Remaining: the file." in resumed and "2 of 50" in resumed
+    assert "error" not in world.log()
+    # The first release stores no phase, so the new code has run.
+    assert any('"phase"' in path.read_text() for path in world.state.glob("*/session.json"))
