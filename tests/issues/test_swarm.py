@@ -1,7 +1,7 @@
 """How a swarm ends, once no issue is ready or in progress."""
 
 from ..hooks.test_keywords import state
-from .helpers import create, depending_on, worked_on
+from .helpers import configure, create, depending_on, worked_on
 
 
 def swarm_over_first_issue(repo):
@@ -24,3 +24,11 @@ def test_an_issue_that_was_never_begun_is_named(repo):
     session = swarm_over_first_issue(repo)
     assert "#2 waits for #1" in session.stop().user
     assert state(session, "swarm")["deactivatedReason"] == "blocked"
+
+
+def test_it_is_verified_once_a_gate_has_checked_each_issue(repo):
+    configure(repo, checks={"test": "true"})
+    worked_on(repo)
+    session = swarm_over_first_issue(repo)
+    assert "verified by its gate" in session.stop().user
+    assert state(session, "swarm")["deactivatedReason"] == "verified"
