@@ -2,74 +2,124 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
 from ...core.git import complaint
-from . import objects, store
+from . import issue_files, objects, store
 from .repo import Repo
 
+# One line of JSON in a commit's message. Besides the required keys, each action has facts of its own.
+Entry = dict[str, Any]
+_REQUIRED_KEYS = {"at", "action", "issue", "uid"}
+# The user's git configuration can add these to a log's output.
+_PLAIN_LOG = ("--no-notes", "--no-show-signature")
 
-def _entries(message: str) -> list[dict[str, Any]]:
-    found = []
+
+class _FileChange(NamedTuple):
+    """A file that a commit wrote or deleted, with all of that commit's entries."""
+
+    commit: str
+    entries: list[Entry]
+    path: str
+    blob: str
+
+    @property
+    def is_deletion(self) -> bool:
+        """Git gives a deleted file an id of all zeros."""
+        return not self.blob.strip("0")
+
+    def is_renumbering(self) -> bool:
+        number = issue_files.number_of(self.path)
+        return any(entry.get("was") == number for entry in self.entries)
+
+    def logged_digests(self) -> set[str]:
+        number = issue_files.number_of(self.path)
+        return {str(entry.get("digest")) for entry in self.entries if entry["issue"] == number}
+
+
+def _entries(message: str) -> list[Entry]:
+    entries = []
     for line in message.split("\n"):
+        if not line.startswith("{"):
+            continue
         try:
-            if line.startswith("{") and {"at", "action", "issue", "uid"} <= (entry := orjson.loads(line)).keys():
-                found.append(entry)
+            entry = orjson.loads(line)
         except orjson.JSONDecodeError:
             continue  # `verify` reports the change that this entry should have described
-    return found
+        if entry.keys() >= _REQUIRED_KEYS:
+            entries.append(entry)
+    return entries
 
 
-def events(repo: Repo) -> list[dict[str, Any]]:
+def events(repo: Repo) -> list[Entry]:
     """Every change, oldest first, each with the id of the commit that made it."""
     if not repo.git.resolve(store.REF):
         return []
-    log = repo.git(
-        "log",
-        "--reverse",
-        "--date-order",
-        "--no-notes",
-        "--no-show-signature",
-        "-z",
-        "--format=%H%n%b",
-        store.REF,
-        "--",
-    )
-    records = (record.partition("\n") for record in log.split("\0"))
-    return [entry | {"id": commit} for commit, _, message in records for entry in _entries(message)]
+    log = repo.git("log", "--reverse", "--date-order", *_PLAIN_LOG, "-z", "--format=%H%n%b", store.REF, "--")
+    found = []
+    for record in log.split("\0"):
+        commit, _, message = record.partition("\n")
+        for entry in _entries(message):
+            found.append(entry | {"id": commit})
+    return found
 
 
 def verify(repo: Repo) -> list[str]:
     """What is wrong with the log: damaged objects, a rewritten history, or changes that it does not describe."""
-    earlier = repo.git.ask("reflog", "show", "--format=%H", store.REF, "--").split()
-    if earlier[:1] == [objects.half_made(repo, store.REF)]:
-        del earlier[0]
-    tip = repo.git.resolve(store.REF)  # read last, so that it holds whatever a concurrent write has logged
+    earlier_tips = _earlier_tips(repo)
+    tip = repo.git.resolve(store.REF)  # read after the reflog, so that it holds whatever a concurrent write has logged
     if not tip:
         return []
     checked = repo.git.run("rev-list", "--quiet", "--objects", "--verify-objects", tip)
     if checked.returncode:
         return [f"git's objects do not match their hashes: {complaint(checked)}"]
-    lost = repo.git("rev-list", "--stdin", stdin="\n".join([*earlier, f"^{tip}", ""]).encode()).split()
-    problems = (
-        [f"the history was rewritten: {len(lost)} commits are no longer in it, such as {lost[0][:12]}"] if lost else []
-    )
+    return _rewritten_history(repo, earlier_tips, tip) + _undescribed_changes(repo, tip)
 
-    options = ("--no-notes", "--no-show-signature", "--raw", "--no-abbrev", "--no-renames", "--root", "-c")
-    log = repo.git("log", *options, "--format=%x00%H %P%n%b%x00", tip, "--").split("\0")[1:]
-    claimed: list[tuple[str, str, set[str]]] = []
-    for head, changes in zip(log[::2], log[1::2]):
-        commit, entries = head.split(maxsplit=1)[0], _entries(head)
-        for meta, _, path in (line.partition("\t") for line in changes.split("\n") if line.startswith(":")):
-            blob, number = meta.split()[-2], store.number_of(path)
-            if blob.strip("0"):
-                claimed.append((commit, blob, {str(e.get("digest")) for e in entries if e["issue"] == number}))
-            elif not any(entry.get("was") == number for entry in entries):
-                problems.append(f"{commit[:12]} deletes {path}")
-    contents = objects.read_blobs(repo, [blob for _, blob, _ in claimed])
-    for (commit, _, digests), data in zip(claimed, contents):
-        if store.digest(data) not in digests:
-            problems.append(f"{commit[:12]} changes an issue in a way that its entry does not describe")
+
+def _earlier_tips(repo: Repo) -> list[str]:
+    """The commits that the store has been at, latest first."""
+    tips = repo.git.ask("reflog", "show", "--format=%H", store.REF, "--").split()
+    if tips and tips[0] == objects.unfinished_update(repo, store.REF):
+        del tips[0]
+    return tips
+
+
+def _rewritten_history(repo: Repo, earlier_tips: list[str], tip: str) -> list[str]:
+    revisions = "\n".join([*earlier_tips, f"^{tip}", ""])
+    lost = repo.git("rev-list", "--stdin", stdin=revisions.encode()).split()
+    if not lost:
+        return []
+    return [f"the history was rewritten: {len(lost)} commits are no longer in it, such as {lost[0][:12]}"]
+
+
+def _undescribed_changes(repo: Repo, tip: str) -> list[str]:
+    problems = []
+    writes = []
+    for change in _file_changes(repo, tip):
+        if not change.is_deletion:
+            writes.append(change)
+        elif not change.is_renumbering():
+            problems.append(f"{change.commit[:12]} deletes {change.path}")
+    contents = objects.read_blobs(repo, [change.blob for change in writes])
+    for change, data in zip(writes, contents):
+        if issue_files.digest(data) not in change.logged_digests():
+            problems.append(f"{change.commit[:12]} changes an issue in a way that its entry does not describe")
     return problems
+
+
+def _file_changes(repo: Repo, tip: str) -> list[_FileChange]:
+    options = (*_PLAIN_LOG, "--raw", "--no-abbrev", "--no-renames", "--root", "-c")
+    # The format puts a NUL on each side of a commit's header, so headers and lists of files alternate.
+    parts = repo.git("log", *options, "--format=%x00%H %P%n%b%x00", tip, "--").split("\0")[1:]
+    changes = []
+    for header, listing in zip(parts[::2], parts[1::2]):
+        commit = header.split(maxsplit=1)[0]
+        entries = _entries(header)
+        for line in listing.split("\n"):
+            if line.startswith(":"):
+                details, _, path = line.partition("\t")
+                new_blob = details.split()[-2]  # the last field is the status
+                changes.append(_FileChange(commit, entries, path, new_blob))
+    return changes

@@ -14,13 +14,29 @@ from ...core import clock
 
 VERSION = 1
 TYPES = ("story", "bug", "feature", "epic")
-OPEN, IN_PROGRESS, REVIEW, CLOSED = STATUSES = ("open", "in_progress", "review", "closed")
+
+OPEN = "open"
+IN_PROGRESS = "in_progress"
+REVIEW = "review"
+CLOSED = "closed"
+STATUSES = (OPEN, IN_PROGRESS, REVIEW, CLOSED)
+
 ROLES = ("pm", "architect", "engineer", "reviewer", "ux")
+_ROLE_FOR_TYPE = {"epic": "pm", "feature": "architect"}
+
+# The prefixes of labels that set a type or a role.
+TYPE_LABEL = "type:"
+_ROLE_LABEL = "role:"
+
+# The states of a checklist's item.
 PASSED: Literal["passed"] = "passed"
 FAILED: Literal["failed"] = "failed"
 UNCHECKED: Literal["unchecked"] = "unchecked"
 WARNING: Literal["warning"] = "warning"
+
+# The start of an issue branch's name. The group is the issue's number.
 BRANCH = re.compile(r"(?:issue|epic)-(\d{1,9})(?:-|$)")
+_MAX_SLUG_LENGTH = 40
 
 
 def new_id() -> str:
@@ -28,14 +44,29 @@ def new_id() -> str:
 
 
 def derived_id(*parts: object) -> str:
-    """The same id in every clone, for something that each may come to make by itself."""
+    """An id that is the same in every clone, so that a thing which two clones each create is merged into one."""
     return uuid.uuid5(uuid.NAMESPACE_URL, " ".join(map(str, parts))).hex
 
 
+def label_values(labels: list[str], prefix: str) -> list[str]:
+    """What follows `prefix` in each label that begins with it."""
+    return [label.removeprefix(prefix) for label in labels if label.startswith(prefix)]
+
+
 def type_of(labels: list[str]) -> str:
+    """The type that a label such as `type:bug` gives, else that which one such as `bug` does."""
     lowered = [label.lower() for label in labels]
-    named = [label[5:] for label in lowered if label.startswith("type:")] + lowered
-    return next((name for name in named if name in TYPES), "story")
+    for name in label_values(lowered, TYPE_LABEL) + lowered:
+        if name in TYPES:
+            return name
+    return "story"
+
+
+def _slug(title: str) -> str:
+    decomposed = unicodedata.normalize("NFKD", title)
+    unaccented = "".join(character for character in decomposed if not unicodedata.combining(character))
+    words = re.findall(r"[a-z0-9]+", unaccented.lower())
+    return "-".join(words)[:_MAX_SLUG_LENGTH].strip("-")
 
 
 class Stored(BaseModel):
@@ -43,14 +74,16 @@ class Stored(BaseModel):
 
 
 class Dependency(Stored):
-    # The number as the body writes it, and the issue it meant; none if there was no such issue yet.
+    # The number as the body writes it.
     written: int
+    # The issue that it meant; empty if there was no such issue yet.
     uid: str = ""
-    # Written on GitHub, so that no issue of that number here can be the one meant.
+    # It was written on GitHub, so the number is GitHub's and must not be linked to our issue of that number.
     on_github: bool = False
 
     @property
     def awaits_number(self) -> bool:
+        """Whether it is to be linked to whichever issue gets its number."""
         return not self.uid and not self.on_github
 
 
@@ -130,9 +163,9 @@ class GitHubLink(Stored):
     project_status: str = ""
     pull_request: int = 0
     merged_at: str = ""
-    # Pull requests that its text lists as dependencies, and that are over.
+    # Pull requests that its text lists as dependencies, and that are closed or merged.
     closed_pulls: list[int] = []
-    # Deleted there.
+    # It was deleted on GitHub.
     gone: bool = False
 
 
@@ -170,24 +203,30 @@ class Issue(Stored):
 
     conflicts: list[Conflict] = []
     github: Optional[GitHubLink] = None
-    # Written by someone without write access; and the digest of the text that a maintainer approved.
+    # Written by someone without write access.
     outside: bool = False
+    # The digest of the text that a maintainer approved.
     approved: str = ""
-    # The issue that was filed because this one was stuck, and the reverse.
+    # The issue that was filed because this one was stuck.
     escalation: str = ""
+    # The stuck issue that this one was filed for.
     escalates: str = ""
 
     @property
     def is_checked(self) -> bool:
-        """Whether its gate passed on more than that the work is committed."""
+        """Whether its gate passed, and checked more than that the work is committed."""
         if self.gate is None or not self.gate.passed:
             return False
         return any(item.state == PASSED and item.name != "committed" for item in self.gate.items)
 
     @property
     def effective_role(self) -> str:
-        labelled = [label[5:] for label in self.labels if label.startswith("role:") and label[5:] in ROLES]
-        return self.role or next(iter(labelled), {"epic": "pm", "feature": "architect"}.get(self.type, "engineer"))
+        if self.role:
+            return self.role
+        for role in label_values(self.labels, _ROLE_LABEL):
+            if role in ROLES:
+                return role
+        return _ROLE_FOR_TYPE.get(self.type, "engineer")
 
     @property
     def text_digest(self) -> str:
@@ -199,7 +238,8 @@ class Issue(Stored):
         return not self.outside or self.approved == self.text_digest
 
     def branch_name(self) -> str:
-        title = self.title if self.vetted else ""
-        plain = "".join(c for c in unicodedata.normalize("NFKD", title) if not unicodedata.combining(c))
-        slug = "-".join(re.findall(r"[a-z0-9]+", plain.lower()))[:40].strip("-") or self.uid[:6]
-        return f"{'epic' if self.type == 'epic' else 'issue'}-{self.number}-{slug}"
+        kind = "epic" if self.type == "epic" else "issue"
+        slug = ""
+        if self.vetted:  # a worker sees its branch's name, and must not see an outsider's words
+            slug = _slug(self.title)
+        return f"{kind}-{self.number}-{slug or self.uid[:6]}"

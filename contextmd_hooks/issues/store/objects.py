@@ -11,15 +11,24 @@ from ...core.errors import Error
 from ...core.git import complaint
 from .repo import Repo
 
+_MAX_REFLOG_BYTES = 2**30
+# Git holds a ref's lock for an instant, so one that stays this long was left by a process that was killed.
+_STALE_LOCK_SECONDS = 1
+
 
 def read_blobs(repo: Repo, blobs: list[str]) -> Iterator[bytes]:
-    data, at = repo.git.raw("cat-file", "--batch", "--buffer", stdin="".join(f"{blob}\n" for blob in blobs).encode()), 0
+    request = "".join(f"{blob}\n" for blob in blobs).encode()
+    # For each blob, git prints a line that ends in its size or in "missing", then its content and a newline.
+    output = repo.git.raw("cat-file", "--batch", "--buffer", stdin=request)
+    position = 0
     for blob in blobs:
-        start = data.index(b"\n", at) + 1
-        if not (size := data[at:start].split()[-1]).isdigit():
+        start = output.index(b"\n", position) + 1
+        size = output[position:start].split()[-1]
+        if not size.isdigit():
             raise Error(f"The issue store's object {blob} is missing.", "git fsck")
-        yield data[start : start + int(size)]
-        at = start + int(size) + 1
+        end = start + int(size)
+        yield output[start:end]
+        position = end + 1
 
 
 def commit_header(ref: str, message: bytes) -> bytes:
@@ -29,32 +38,54 @@ def commit_header(ref: str, message: bytes) -> bytes:
 
 def fast_import(repo: Repo, ref: str, stream: bytes, force: bool) -> bool:
     """False if the ref has moved to a commit that the new one lacks, or was locked."""
-    # A ref that is never forced gets a reflog, by which `audit verify` notices a rewritten history.
-    reflog = () if force else ("-c", "core.logAllRefUpdates=always")
     # `--done` makes a cut-off stream write nothing.
-    command = (*reflog, "fast-import", "--quiet", "--done", *(["--force"] if force else []))
+    command = ["fast-import", "--quiet", "--done"]
+    if force:
+        command.append("--force")
+    else:
+        # A ref that is never forced gets a reflog, by which `audit verify` notices a rewritten history.
+        command = ["-c", "core.logAllRefUpdates=always", *command]
     done = repo.git.using(LC_ALL="C").run(*command, stdin=stream + b"\ndone\n")
-    if done.returncode and b".lock': File exists" in done.stderr:
+    if not done.returncode:
+        return True
+    if b".lock': File exists" in done.stderr:
         _clear_stale_lock(repo, ref)
-    elif done.returncode and b"does not contain" not in done.stderr and b"but expected" not in done.stderr:
-        raise Error(f"The issue store could not be written: {complaint(done).splitlines()[0]}")
-    return not done.returncode
+        return False
+    ref_has_moved = b"does not contain" in done.stderr or b"but expected" in done.stderr
+    if ref_has_moved:
+        return False
+    raise Error(f"The issue store could not be written: {complaint(done).splitlines()[0]}")
 
 
-def half_made(repo: Repo, ref: str) -> str:
-    """The commit that git has logged for a ref and has yet to move it to. A kill can leave it so."""
-    waiting = (files.read_text(f"{repo.common}/{ref}.lock") or "").strip()
-    log = files.read_text(f"{repo.common}/logs/{ref}", 2**30) if waiting else None
-    return waiting if log and log.rstrip().rpartition("\n")[2].split()[1:2] == [waiting] else ""
+def unfinished_update(repo: Repo, ref: str) -> str:
+    """The commit that git has written to a ref's log without having moved the ref to it yet, as after a kill."""
+    commit = (files.read_text(_lock_path(repo, ref)) or "").strip()
+    if commit and commit == _last_logged(repo, ref):
+        return commit
+    return ""
+
+
+def _lock_path(repo: Repo, ref: str) -> str:
+    return f"{repo.common}/{ref}.lock"
+
+
+def _last_logged(repo: Repo, ref: str) -> str:
+    log = files.read_text(f"{repo.common}/logs/{ref}", _MAX_REFLOG_BYTES) or ""
+    # Each line begins with the old commit and the new one.
+    fields = log.rstrip().rpartition("\n")[2].split()
+    if len(fields) < 2:
+        return ""
+    return fields[1]
 
 
 def _clear_stale_lock(repo: Repo, ref: str) -> None:
-    """Git holds a ref's lock for an instant, so one that stays was left by a process that was killed."""
-    before = files.modified(path := f"{repo.common}/{ref}.lock")
-    time.sleep(1)
-    if not before or before != files.modified(path):
+    path = _lock_path(repo, ref)
+    modified = files.modified(path)
+    time.sleep(_STALE_LOCK_SECONDS)
+    if not modified or modified != files.modified(path):
         return
-    if half_made(repo, ref):  # finish it as git would have, or the log would show a commit that was taken back
+    if unfinished_update(repo, ref):
+        # Finish it as git would have. Otherwise the log would name a commit that the history lacks.
         os.replace(path, f"{repo.common}/{ref}")
     else:
         files.remove(path)

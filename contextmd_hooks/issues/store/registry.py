@@ -15,6 +15,8 @@ from ...core.errors import Error
 from .model import Stored
 from .repo import Repo
 
+_VERSION = 1
+
 
 class Worktree(Stored):
     issue: int
@@ -28,12 +30,15 @@ class Worktree(Stored):
 
 
 class Registry(Stored):
-    version: int = 1
+    version: int = _VERSION
     mode: str = "local"
     worktrees: list[Worktree] = []
 
     def of(self, uid: str) -> Worktree | None:
-        return next((worktree for worktree in self.worktrees if worktree.uid == uid), None)
+        for worktree in self.worktrees:
+            if worktree.uid == uid:
+                return worktree
+        return None
 
 
 def _path(repo: Repo) -> str:
@@ -41,21 +46,25 @@ def _path(repo: Repo) -> str:
 
 
 def read(repo: Repo) -> Registry:
-    data = files.read_bytes(_path(repo))
+    path = _path(repo)
+    data = files.read_bytes(path)
+    if data is None:
+        return Registry()
     try:
-        fields = {} if data is None else orjson.loads(data)
-        if fastjson.count(fastjson.mapping(fields).get("version")) > 1:
-            raise Error(f"{_path(repo)} was written by a newer contextmd.", "Update the plugin.")
+        fields = orjson.loads(data)
+        version = fastjson.count(fastjson.mapping(fields).get("version"))
+        if version > _VERSION:
+            raise Error(f"{path} was written by a newer contextmd.", "Update the plugin.")
         return Registry.model_validate(fields)
     except (orjson.JSONDecodeError, ValidationError):
-        aside = f"{_path(repo)}.corrupt-{time.time_ns()}"
-        os.rename(_path(repo), aside)
-        raise Error(f"{_path(repo)} was corrupt. It is kept as {aside}.", "context-md subagent recover") from None
+        aside = f"{path}.corrupt-{time.time_ns()}"
+        os.rename(path, aside)
+        raise Error(f"{path} was corrupt. It is kept as {aside}.", "context-md subagent recover") from None
 
 
 @contextmanager
 def editing(repo: Repo) -> Iterator[Registry]:
-    """Also serialises `git worktree add` and `remove`, which trip over each other."""
+    """The registry, locked and then saved. The lock also keeps `git worktree add` and `remove` apart, as they race."""
     with repo.lock("worktrees"):
         registry = read(repo)
         yield registry

@@ -5,12 +5,22 @@ from __future__ import annotations
 import os
 import socket
 from functools import cached_property
+from typing import NamedTuple
 
 from ...core import fastjson, files, locks, paths
 from ...core.errors import Error
 from ...core.git import OWN_IDENTITY, Git, complaint
 from ...core.settings import Settings
 from .model import BRANCH, Issue, new_id
+
+_CLONE_ID_LENGTH = 16
+
+
+class Base(NamedTuple):
+    """The branch that an issue's work is to be merged into."""
+
+    name: str
+    tip: str
 
 
 class Repo:
@@ -20,13 +30,24 @@ class Repo:
             raise Error(complaint(found).removeprefix("fatal: "))
         if found.returncode:
             raise Error(f"{folder} is not in a git work tree, and issues are stored in git.", "git init")
-        top, self.common = map(os.path.normpath, os.fsdecode(found.stdout).splitlines())
-        # `here` is the work tree that the command was run in; `git` is the main checkout.
-        self.here = Git(top)
-        main = os.path.dirname(self.common) if os.path.basename(self.common) == ".git" else ""
-        self.root = main or next(iter(self.checkouts()), top)
-        self.root = self.root if os.path.lexists(os.path.join(self.root, ".git")) else top
+        top, common = os.fsdecode(found.stdout).splitlines()
+        # The git folder that all the work trees share.
+        self.common = os.path.normpath(common)
+        # The work tree that the command was run in.
+        self.here = Git(os.path.normpath(top))
+        # The main checkout.
+        self.root = self._main_checkout()
         self.git = Git(self.root)
+
+    def _main_checkout(self) -> str:
+        if os.path.basename(self.common) == ".git":
+            folder = os.path.dirname(self.common)
+        else:
+            folder = next(iter(self.checkouts()), self.here.folder)
+        # Where the git folder is kept elsewhere, as a submodule's is, git may list that folder as the main work tree.
+        if os.path.lexists(os.path.join(folder, ".git")):
+            return folder
+        return self.here.folder
 
     @cached_property
     def settings(self) -> Settings:
@@ -46,9 +67,11 @@ class Repo:
         """Tells this clone on this machine from every other, even one made by copying the folder."""
         with self.lock("clone-id"):
             path = self.private("clone-id")
-            if not (token := files.read_text(path)):
-                files.write_atomic(path, (token := new_id()).encode())
-        return paths.key(f"{token} {socket.gethostname()} {self.common}")[:16]
+            token = files.read_text(path)
+            if not token:
+                token = new_id()
+                files.write_atomic(path, token.encode())
+        return paths.key(f"{token} {socket.gethostname()} {self.common}")[:_CLONE_ID_LENGTH]
 
     @cached_property
     def user(self) -> str:
@@ -56,80 +79,114 @@ class Repo:
 
     def committing(self) -> Git:
         """Git with the user's identity, or ours if they have none."""
-        known = self.git.succeeds("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT")
-        return self.git if known else self.git.using(**OWN_IDENTITY)
+        if self.git.succeeds("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT"):
+            return self.git
+        return self.git.using(**OWN_IDENTITY)
 
     @cached_property
     def remote(self) -> str:
+        """The name of the remote that issues are shared through; empty if there is none."""
         names = self.git("remote").split()
         wanted = self.settings["issues.remote"]
         if wanted == "none":
             return ""
         if wanted and wanted not in names:
             raise Error(f"issues.remote is {wanted!r}, but git has no such remote.", "git remote -v")
-        return wanted or ("origin" if "origin" in names else names[0] if len(names) == 1 else "")
+        if wanted:
+            return str(wanted)
+        if "origin" in names:
+            return "origin"
+        if len(names) == 1:
+            return names[0]
+        return ""
 
     def branches(self) -> dict[str, str]:
+        """Each local branch's name, with its tip."""
         listing = self.git("for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads/")
-        return {name: tip for tip, _, name in (line.partition(" ") for line in listing.splitlines())}
+        tips = {}
+        for line in listing.splitlines():
+            tip, _, name = line.partition(" ")
+            tips[name] = tip
+        return tips
 
     def checkouts(self) -> dict[str, str]:
         """Each work tree's folder, the main one first, with the branch that it has checked out."""
-        found: dict[str, str] = {}
+        found = {}
         for record in self.here("worktree", "list", "--porcelain", "-z").split("\0\0"):
-            fields = dict(line.partition(" ")[::2] for line in record.split("\0"))
+            fields = {}
+            for line in record.split("\0"):
+                name, _, value = line.partition(" ")
+                fields[name] = value
             if "worktree" in fields and "bare" not in fields:
-                found[os.path.normpath(fields["worktree"])] = fields.get("branch", "").removeprefix("refs/heads/")
+                folder = os.path.normpath(fields["worktree"])
+                found[folder] = fields.get("branch", "").removeprefix("refs/heads/")
         return found
 
     def checkout_of(self, branch: str) -> str:
-        return next((path for path, name in self.checkouts().items() if name == branch and os.path.isdir(path)), "")
+        """The folder that has a branch checked out; empty if none has."""
+        for folder, name in self.checkouts().items():
+            if name == branch and os.path.isdir(folder):
+                return folder
+        return ""
 
     @cached_property
     def default_branch(self) -> str:
         remote_head = self.git.ask("symbolic-ref", "--short", f"refs/remotes/{self.remote or 'origin'}/HEAD")
-        names = (remote_head.partition("/")[2], "main", "master", self.git.branch())
-        return next((name for name in names if name and self.git.resolve(f"refs/heads/{name}")), names[-1] or "main")
+        remote_default = remote_head.partition("/")[2]
+        checked_out = self.git.branch()
+        for name in (remote_default, "main", "master", checked_out):
+            if name and self.git.resolve(f"refs/heads/{name}"):
+                return name
+        return checked_out or "main"
 
     def current_base(self) -> str:
         """The branch that new work starts from: the one checked out, unless that is itself an issue's."""
-        return (
-            next((b for b in (self.here.branch(), self.git.branch()) if b and not BRANCH.match(b)), "")
-            or self.default_branch
-        )
+        for name in (self.here.branch(), self.git.branch()):
+            if name and not BRANCH.match(name):
+                return name
+        return self.default_branch
 
-    def base_of(self, issue: Issue) -> tuple[str, str]:
-        """The branch that an issue's work is to land in, and its tip."""
-        for name in filter(None, (issue.base, self.default_branch)):
+    def base_of(self, issue: Issue) -> Base:
+        """The issue's own base if that exists, here or on the remote, and otherwise the default branch."""
+        for name in (issue.base, self.default_branch):
+            if not name:
+                continue
             for ref in (f"refs/heads/{name}", f"refs/remotes/{self.remote}/{name}"):
-                if tip := self.git.resolve(ref):
-                    return name, tip
+                tip = self.git.resolve(ref)
+                if tip:
+                    return Base(name, tip)
         raise Error("The repository has no commit yet.", 'git commit --allow-empty -m "Start"')
 
     def settings_of(self, issue: Issue) -> Settings:
-        """The base branch's settings, so that an issue's own branch has no say in its gate."""
-        base, tip = self.base_of(issue)
-        name = paths.PROJECT_SETTINGS.replace(os.sep, "/")
-        holder, committed = self.checkout_of(base), self.git.run("show", f"{tip}:{name}")
-        if holder and os.path.exists(os.path.join(holder, name)):
-            settings = Settings(holder)
-        elif not committed.returncode:
-            try:
-                settings = Settings(self.root, fastjson.mapping(fastjson.loads(files.decode(committed.stdout))))
-            except ValueError as error:
-                raise Error(f"{name} on {base} is not valid JSON: {error}.") from None
-        elif self.git.resolve(f"HEAD:{name}"):
-            raise Error(
-                f"{name} is committed on {self.git.branch() or 'this commit'} but not on {base}, which sets the gate.",
-                f"Commit it on {base}.",
-            )
-        else:  # never committed, so the file is the user's own
-            settings = self.settings
+        """The base branch's settings, so that an issue's own branch cannot change its gate."""
+        settings = self._settings_on(self.base_of(issue))
         if settings.problems:
             raise Error("\n".join(settings.problems), "Correct the settings; a gate does not run on a guess.")
         return settings
 
+    def _settings_on(self, base: Base) -> Settings:
+        path = paths.PROJECT_SETTINGS.replace(os.sep, "/")
+        checkout = self.checkout_of(base.name)
+        committed = self.git.run("show", f"{base.tip}:{path}")
+        if checkout and os.path.exists(os.path.join(checkout, path)):
+            return Settings(checkout)
+        if not committed.returncode:
+            try:
+                values = fastjson.loads(files.decode(committed.stdout))
+                return Settings(self.root, fastjson.mapping(values))
+            except ValueError as error:
+                raise Error(f"{path} on {base.name} is not valid JSON: {error}.") from None
+        if self.git.resolve(f"HEAD:{path}"):
+            current = self.git.branch() or "this commit"
+            raise Error(
+                f"{path} is committed on {current} but not on {base.name}, which sets the gate.",
+                f"Commit it on {base.name}.",
+            )
+        return self.settings  # the file was never committed, so it is the user's own and not a branch's
+
     def file_at(self, commit: str, path: str) -> str | None:
-        """A committed file's text. A link gives the path it holds, never what that leads to."""
+        """A committed file's text. For a symbolic link, that is the path it holds: it is never followed."""
         found = self.git.run("cat-file", "blob", f"{commit}:{path}")
-        return None if found.returncode else files.decode(found.stdout)
+        if found.returncode:
+            return None
+        return files.decode(found.stdout)

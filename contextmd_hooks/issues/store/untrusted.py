@@ -12,12 +12,18 @@ def is_worker() -> bool:
     return "CONTEXTMD_ISSUE" in os.environ
 
 
+def _is_hidden(issue: Issue) -> bool:
+    return not issue.vetted and is_worker()
+
+
 def title(issue: Issue) -> str:
-    return issue.title if issue.vetted or not is_worker() else "(not approved yet)"
+    if _is_hidden(issue):
+        return "(not approved yet)"
+    return issue.title
 
 
 def readable(issue: Issue) -> Issue:
-    """The issue, unless its text is not for whoever is asking."""
-    if not issue.vetted and is_worker():
+    """The issue, or an Error if a worker asks for one that is not approved."""
+    if _is_hidden(issue):
         raise Error(f"Issue {issue.number} is by someone without write access, and has not been approved.")
     return issue
