@@ -28,9 +28,10 @@ class Taken(Error):
 
 
 def is_dead(repo: Repo, claim: Claim) -> bool:
+    """Whether its process has ended, which only its own clone can tell, or its lease has run out."""
     if claim.pid and claim.clone == repo.clone_id and not process_info.alive(claim.pid):
         return True
-    return "" < claim.expires < clock.stamp()
+    return bool(claim.expires) and claim.expires < clock.stamp()
 
 
 def _lease_end(repo: Repo) -> str:
@@ -38,42 +39,75 @@ def _lease_end(repo: Repo) -> str:
 
 
 def change(repo: Repo, issue: Issue, edit: Callable[[Draft], T]) -> T:
-    """Change an issue's claim, on the remote if it is a lease: this clone's copy may not show the last renewal."""
-    return (exchange.change if issue.claim and issue.claim.expires else store.change)(repo, edit)
+    """Change an issue's claim. A lease is changed on the remote, as this clone's copy may lack the last renewal."""
+    if issue.claim and issue.claim.expires:
+        return exchange.change(repo, edit)
+    return store.change(repo, edit)
 
 
 def take(draft: Draft, issue: Issue, role: str, for_run: bool) -> Issue:
-    repo, issue = draft.repo, draft.same(issue)
+    """Claim an issue for this clone, or raise Taken."""
+    repo = draft.repo
+    issue = draft.same(issue)
     if issue.status == CLOSED:
         raise Taken(f"Issue {issue.number} is closed.", f"context-md issue reopen {issue.number}")
-    held = issue.claim if issue.claim and not is_dead(repo, issue.claim) else None
-    if held and (for_run or held.pid or held.clone != repo.clone_id):
+
+    role = role or issue.effective_role
+    if issue.claim and not is_dead(repo, issue.claim):
+        _refuse_unless_own(repo, issue, issue.claim, for_run)
+        if role == issue.role:
+            return issue
+    else:
+        if for_run and not _may_run(draft, issue):
+            raise Taken(f"Issue {issue.number} is no longer ready.")
+        if issue.claim:
+            _give_up(draft, issue, DIED)
+
+    issue.claim = _new_claim(repo, issue, for_run)
+    issue.set_aside = ""
+    issue.status = IN_PROGRESS
+    issue.role = role
+    issue.activity_at = clock.stamp()
+    return draft.put(issue, "claim", role=role)
+
+
+def _refuse_unless_own(repo: Repo, issue: Issue, claim: Claim, for_run: bool) -> None:
+    """A live claim can be taken again only by a person, and only if a person made it in this clone."""
+    if for_run or claim.pid or claim.clone != repo.clone_id:
         raise Taken(
-            f"Issue {issue.number} is claimed by {held.owner}, since {held.since}.",
+            f"Issue {issue.number} is claimed by {claim.owner}, since {claim.since}.",
             f"To free it: context-md issue reopen {issue.number}",
         )
-    if for_run and not (issue.vetted if issue.claim else draft.is_ready(issue)):
-        raise Taken(f"Issue {issue.number} is no longer ready.")
-    role = role or issue.effective_role
-    if held and role == issue.role:
-        return issue
-    if issue.claim and not held:
-        give_up(draft, issue, DIED)
-    issue.claim = Claim(uid=issue.uid, owner=repo.user, clone=repo.clone_id)
+
+
+def _may_run(draft: Draft, issue: Issue) -> bool:
+    """An issue with a dead claim does not count as ready, but a run may take it over if its text is approved."""
+    if issue.claim:
+        return issue.vetted
+    return draft.is_ready(issue)
+
+
+def _new_claim(repo: Repo, issue: Issue, for_run: bool) -> Claim:
+    claim = Claim(uid=issue.uid, owner=repo.user, clone=repo.clone_id)
     if for_run:
-        issue.claim.pid, issue.claim.expires = os.getpid(), _lease_end(repo)
-    issue.set_aside = ""
-    issue.status, issue.role, issue.activity_at = IN_PROGRESS, role, clock.stamp()
-    return draft.put(issue, "claim", role=role)
+        claim.pid = os.getpid()
+        claim.expires = _lease_end(repo)
+    return claim
 
 
 def holding(snapshot: store.Snapshot, issue: Issue) -> Issue:
     """The latest copy of an issue, provided that the claim we know of is still the one it has."""
     latest = snapshot.same(issue)
-    if (latest.claim and latest.claim.id) != (issue.claim and issue.claim.id):
-        holder = f"{latest.claim.owner} has it now" if latest.claim else f"it is {latest.status} now"
-        raise Taken(f"The claim on issue {latest.number} was lost: {holder}. The work is kept on {issue.branch}.")
-    return latest
+    if _claim_id(latest) == _claim_id(issue):
+        return latest
+    now = f"it is {latest.status} now"
+    if latest.claim:
+        now = f"{latest.claim.owner} has it now"
+    raise Taken(f"The claim on issue {latest.number} was lost: {now}. The work is kept on {issue.branch}.")
+
+
+def _claim_id(issue: Issue) -> str | None:
+    return issue.claim.id if issue.claim else None
 
 
 def renew(repo: Repo, issue: Issue) -> Issue:
@@ -89,29 +123,38 @@ def renew(repo: Repo, issue: Issue) -> Issue:
     return change(repo, issue, edit)
 
 
-def give_up(draft: Draft, issue: Issue, why: str) -> Issue:
+def _give_up(draft: Draft, issue: Issue, why: str) -> Issue:
     issue.claim = None
-    issue.status = OPEN if issue.status == IN_PROGRESS else issue.status
+    if issue.status == IN_PROGRESS:
+        issue.status = OPEN
     return draft.put(issue, "release", why=why, role=issue.effective_role)
 
 
 def release(repo: Repo, issue: Issue, why: str) -> None:
     def edit(draft: Draft) -> Issue:
-        return give_up(draft, holding(draft, issue), why)
+        return _give_up(draft, holding(draft, issue), why)
 
+    if not issue.claim:
+        return
     try:
-        if issue.claim:
-            holding(store.read(repo), issue)
-            change(repo, issue, edit)
+        holding(store.read(repo), issue)  # spares asking the remote about a claim that is known to be lost
+        change(repo, issue, edit)
     except Error:
         pass  # it is not ours to release; or the remote is out of reach, and the lease will run out by itself
 
 
 def release_dead(repo: Repo) -> list[Issue]:
-    def dead(snapshot: store.Snapshot) -> list[Issue]:
-        return [issue for issue in snapshot.all() if issue.claim and is_dead(repo, issue.claim)]
+    """Free every issue whose worker has died, and return them."""
 
-    elsewhere = any(issue.claim and issue.claim.clone != repo.clone_id for issue in dead(store.read(repo)))
-    return (exchange.change if elsewhere else store.change)(
-        repo, lambda draft: [give_up(draft, issue, DIED) for issue in dead(draft)]
-    )
+    def edit(draft: Draft) -> list[Issue]:
+        return [_give_up(draft, issue, DIED) for issue in _with_dead_claims(draft)]
+
+    for issue in _with_dead_claims(store.read(repo)):
+        # Another clone may have renewed its lease since the last sync, which only the remote knows.
+        if issue.claim and issue.claim.clone != repo.clone_id:
+            return exchange.change(repo, edit)
+    return store.change(repo, edit)
+
+
+def _with_dead_claims(snapshot: store.Snapshot) -> list[Issue]:
+    return [issue for issue in snapshot.all() if issue.claim and is_dead(snapshot.repo, issue.claim)]

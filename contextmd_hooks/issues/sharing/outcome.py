@@ -17,6 +17,8 @@ class Offline(Error):
 
 @dataclass
 class Disagreement:
+    """A field that two sides changed differently."""
+
     issue: int
     field: str
     kept: object
@@ -49,14 +51,15 @@ class Outcome:
 
     def remarks(self) -> list[str]:
         """What the user must hear of, even from a sync that they did not ask for."""
-        return [
-            *(
-                f"issue {r.was} ({r.title}) is now issue {r.now}, as another issue has that number"
-                for r in self.renumbered
-            ),
-            *(
-                f"conflict in the {c.field} of issue {c.issue}\n  kept:  {c.kept}\n  other: {c.other}"
-                for c in self.conflicts
-            ),
-            *self.problems,
-        ]
+        remarks = []
+        for moved in self.renumbered:
+            remarks.append(
+                f"issue {moved.was} ({moved.title}) is now issue {moved.now}, as another issue has that number"
+            )
+        for conflict in self.conflicts:
+            remarks.append(
+                f"conflict in the {conflict.field} of issue {conflict.issue}\n"
+                f"  kept:  {conflict.kept}\n"
+                f"  other: {conflict.other}"
+            )
+        return remarks + self.problems

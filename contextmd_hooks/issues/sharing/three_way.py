@@ -1,9 +1,12 @@
-"""Merging two copies of one issue, field by field. Where both changed one thing, the shared copy's value is kept."""
+"""Merging two copies of one issue, field by field. Where both changed one thing, the shared copy's value is kept.
+
+"Theirs" is the shared copy. The issues are merged as plain dicts, so that fields from a later version are merged too.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ..store.model import CLOSED, OPEN, Issue, type_of
 from .outcome import Disagreement
@@ -11,107 +14,213 @@ from .outcome import Disagreement
 Fields = dict[str, Any]
 T = TypeVar("T")
 # These only make sense together, so they all come from one side.
-_STATE = ("status", "claim", "role", "closed_at", "awaiting_merge", "set_aside")
-_WRITTEN = ("title", "type", "body", "parent")
+_STATE_FIELDS = ("status", "claim", "role", "closed_at", "awaiting_merge", "set_aside")
+# People write these, so a conflict in one is recorded in the issue.
+_WRITTEN_FIELDS = ("title", "type", "body", "parent")
+_GITHUB_FIELDS = ("title", "body", "labels")
 
 
-def sets(base: Iterable[T], ours: Iterable[T], theirs: Iterable[T]) -> list[T]:
+class Merged(NamedTuple):
+    issue: Issue
+    disagreements: list[Disagreement]
+
+
+class _Copies(NamedTuple):
+    # What both started from. It may lack fields.
+    base: Fields
+    ours: Fields
+    theirs: Fields
+
+    def pick(self, name: str, on_conflict: Any) -> Any:
+        return _pick(self.base.get(name), self.ours.get(name), self.theirs.get(name), on_conflict)
+
+    def merge_sets(self, name: str) -> list[Any]:
+        return merge_sets(self.base.get(name, ()), self.ours[name], self.theirs[name])
+
+
+class _StateChoice(NamedTuple):
+    """The side whose status and claim stand."""
+
+    side: Fields
+    disagreement: Disagreement | None = None
+
+
+def merge_sets(base: Iterable[T], ours: Iterable[T], theirs: Iterable[T]) -> list[T]:
     """What both have, and what either has added."""
-    base, ours, theirs = list(base), list(ours), list(theirs)
-    return [x for x in theirs if x in ours or x not in base] + [x for x in ours if x not in theirs and x not in base]
+    base = list(base)
+    ours = list(ours)
+    theirs = list(theirs)
+    kept_of_theirs = [item for item in theirs if item in ours or item not in base]
+    added_by_us = [item for item in ours if item not in theirs and item not in base]
+    return kept_of_theirs + added_by_us
 
 
 def _pick(base: T, ours: T, theirs: T, on_conflict: T) -> T:
-    return theirs if ours in (base, theirs) else ours if theirs == base else on_conflict
+    """The value of the side that changed it."""
+    if ours in (base, theirs):
+        return theirs
+    if theirs == base:
+        return ours
+    return on_conflict
 
 
-def merge(ancestor: Issue | None, our_copy: Issue, their_copy: Issue) -> tuple[Issue, list[Disagreement]]:
-    ours, theirs = our_copy.model_dump(), their_copy.model_dump()
-    base = _base(ancestor, ours, theirs)
-    side, disagreements = _state(base, ours, theirs)
-    merged: Fields = {
-        name: _pick(base.get(name), ours.get(name), theirs.get(name), side.get(name)) for name in {**theirs, **ours}
-    }
-    merged |= {name: side[name] for name in _STATE} | {name: theirs[name] for name in ("number", "branch")}
-    merged["labels"] = sorted(sets(base.get("labels", ()), ours["labels"], theirs["labels"]))
-    merged["conflicts"] = sets(base.get("conflicts", ()), ours["conflicts"], theirs["conflicts"])
-    merged["comments"] = _comments(base, ours, theirs)
+def merge(ancestor: Issue | None, our_copy: Issue, their_copy: Issue) -> Merged:
+    ours = our_copy.model_dump()
+    theirs = their_copy.model_dump()
+    copies = _Copies(_base(ancestor, ours, theirs), ours, theirs)
+    state = _choose_state(copies)
+
+    merged = {name: copies.pick(name, on_conflict=state.side.get(name)) for name in theirs | ours}
+    for name in _STATE_FIELDS:
+        merged[name] = state.side[name]
+    merged["number"] = theirs["number"]
+    merged["branch"] = theirs["branch"]
+    merged["labels"] = sorted(copies.merge_sets("labels"))
+    merged["conflicts"] = copies.merge_sets("conflicts")
+    merged["comments"] = _merge_comments(copies)
     merged["activity_at"] = max(ours["activity_at"], theirs["activity_at"])
     if ours["github"] and theirs["github"]:
-        merged["github"] = _link(ours["github"], theirs["github"])
-    for name in _WRITTEN:
-        merged[name] = _pick(base.get(name), ours[name], theirs[name], theirs[name])
-        if ours[name] not in (merged[name], base.get(name)):
+        merged["github"] = _merge_links(ours["github"], theirs["github"])
+    disagreements = _merge_written_fields(merged, copies)
+    if state.disagreement:
+        disagreements.insert(0, state.disagreement)
+    _add_missing_gate(merged["certificate"], copies)
+    return Merged(Issue.model_validate(merged), disagreements)
+
+
+def _merge_written_fields(merged: Fields, copies: _Copies) -> list[Disagreement]:
+    base, ours, theirs = copies
+    disagreements = []
+    for name in _WRITTEN_FIELDS:
+        merged[name] = copies.pick(name, on_conflict=theirs[name])
+        our_edit_is_lost = ours[name] not in (merged[name], base.get(name))
+        if our_edit_is_lost:
             merged["conflicts"].append({"field": name, "kept": theirs[name], "other": ours[name]})
-            disagreements.append(Disagreement(their_copy.number, name, theirs[name], ours[name]))
+            disagreements.append(Disagreement(theirs["number"], name, theirs[name], ours[name]))
     if ours["body"] != theirs["body"]:
-        merged["dependencies"] = (ours if merged["body"] == ours["body"] else theirs)["dependencies"]
-    if (certificate := merged["certificate"]) and not certificate["gate"]:  # whoever merged had not heard of the gate
-        gates = (side["gate"] for side in (ours, theirs) if side["gate"])
-        certificate["gate"] = next((gate for gate in gates if gate["commit"] == certificate["commit"]), None)
-    return Issue.model_validate(merged), disagreements
+        # Dependencies are read from the body, so they come from the same side.
+        side = ours if merged["body"] == ours["body"] else theirs
+        merged["dependencies"] = side["dependencies"]
+    return disagreements
+
+
+def _add_missing_gate(certificate: Fields | None, copies: _Copies) -> None:
+    """A clone may have merged the work before it had synced the result of the gate on that commit."""
+    if not certificate or certificate["gate"]:
+        return
+    for gate in (copies.ours["gate"], copies.theirs["gate"]):
+        if gate and gate["commit"] == certificate["commit"]:
+            certificate["gate"] = gate
+            return
 
 
 def _base(ancestor: Issue | None, ours: Fields, theirs: Fields) -> Fields:
-    """What both started from. What one side only copied from GitHub, before the other did, is no edit of its own."""
-    linked = sorted((side for side in (ours, theirs) if side["github"]), key=lambda side: side["github"]["updated_at"])
-    if ancestor is None and (len(linked) == 2 or (linked and not (ours["escalates"] or theirs["escalates"]))):
-        return _as_imported(linked[0])
-    if ancestor is None:  # each made it for the same reason, as with an escalation; take the less touched copy
-        plainer = min(ours, theirs, key=lambda side: (bool(side["github"]), side["activity_at"] != side["created_at"]))
-        return {name: plainer[name] for name in _WRITTEN} | {"status": OPEN}
+    """What both sides started from."""
+    linked = sorted((side for side in (ours, theirs) if side["github"]), key=_github_time)
+    if ancestor is None:
+        return _base_without_ancestor(ours, theirs, linked)
     base = ancestor.model_dump()
-    if len({side["github"]["updated_at"] for side in linked}) == 2:
-        earlier, synced = linked[0], linked[0]["github"]["synced"]
-        base |= {name: earlier[name] for name in ("title", "body", "labels") if earlier[name] == synced.get(name)}
+    if len(linked) == 2 and _github_time(ours) != _github_time(theirs):
+        # What the side that read GitHub first only copied from there is not its own edit, and must not conflict.
+        earlier = linked[0]
+        for name in _GITHUB_FIELDS:
+            if earlier[name] == earlier["github"]["synced"].get(name):
+                base[name] = earlier[name]
     return base
+
+
+def _github_time(side: Fields) -> str:
+    return str(side["github"]["updated_at"])
+
+
+def _base_without_ancestor(ours: Fields, theirs: Fields, linked: list[Fields]) -> Fields:
+    """Two clones can each create an issue with one uid: by importing it from GitHub, or as an escalation."""
+    is_escalation = ours["escalates"] or theirs["escalates"]
+    if len(linked) == 2 or (linked and not is_escalation):
+        return _as_imported(linked[0])
+    original = min(ours, theirs, key=_signs_of_change)
+    base = {name: original[name] for name in _WRITTEN_FIELDS}
+    base["status"] = OPEN
+    return base
+
+
+def _signs_of_change(side: Fields) -> tuple[bool, bool]:
+    return bool(side["github"]), side["activity_at"] != side["created_at"]
 
 
 def _as_imported(side: Fields) -> Fields:
     synced = side["github"]["synced"]
-    text = {name: synced.get(name, side[name]) for name in ("title", "body", "labels")}
+    imported = {name: synced.get(name, side[name]) for name in _GITHUB_FIELDS}
     status = CLOSED if synced.get("state") == "closed" else OPEN
-    return Issue(number=side["number"], type=type_of(text["labels"]), status=status, **text).model_dump()
+    return Issue(number=side["number"], type=type_of(imported["labels"]), status=status, **imported).model_dump()
 
 
-def _state(base: Fields, ours: Fields, theirs: Fields) -> tuple[Fields, list[Disagreement]]:
-    """The side whose status and claim stand. A renewed lease is not a change."""
-
-    def key(side: Fields) -> tuple[object, object]:
-        return side.get("status"), (side.get("claim") or {}).get("id")
-
-    def words(side: Fields) -> str:
-        return f"claimed by {side['claim']['owner']}" if side["claim"] else str(side["status"])
-
-    def landed(side: Fields) -> object:
-        return (side.get("certificate") or {}).get("commit")
-
-    if landed(ours) == landed(theirs) != landed(base):  # both saw the same merge, and closed it for that
+def _choose_state(copies: _Copies) -> _StateChoice:
+    base, ours, theirs = copies
+    both_saw_merge = _merged_commit(ours) == _merged_commit(theirs) != _merged_commit(base)
+    if both_saw_merge:
+        # Both closed the issue for that merge, so only what either did afterwards is a change.
         base = base | {"status": CLOSED, "claim": None}
-    if key(ours) == key(theirs):
-        return (ours if all(theirs[name] == base.get(name) for name in _STATE) else theirs), []
-    if key(base) in (key(ours), key(theirs)):
-        return (theirs if key(base) == key(ours) else ours), []
-    kept, other = (ours, theirs) if ours["status"] == CLOSED else (theirs, ours)
-    return kept, [Disagreement(theirs["number"], "status", words(kept), words(other))]
+    if _same_state(ours, theirs):
+        theirs_is_unchanged = all(theirs[name] == base.get(name) for name in _STATE_FIELDS)
+        return _StateChoice(ours if theirs_is_unchanged else theirs)
+    if _same_state(base, ours):
+        return _StateChoice(theirs)
+    if _same_state(base, theirs):
+        return _StateChoice(ours)
+    if ours["status"] == CLOSED:
+        return _state_conflict(theirs["number"], kept=ours, other=theirs)
+    return _state_conflict(theirs["number"], kept=theirs, other=ours)
 
 
-def _comments(base: Fields, ours: Fields, theirs: Fields) -> list[Fields]:
-    before, mine, merged = ({c["id"]: c for c in side.get("comments", ())} for side in (base, ours, theirs))
-    for key, comment in mine.items():
-        other = merged.get(key, comment)
-        merged[key] = _pick(before.get(key, {}), comment, other, other) | {
-            name: other[name] or comment[name] for name in ("github_id", "refused")
-        }
+def _merged_commit(side: Fields) -> object:
+    certificate = side.get("certificate") or {}
+    return certificate.get("commit")
+
+
+def _claim_id(side: Fields) -> object:
+    claim = side.get("claim") or {}
+    return claim.get("id")
+
+
+def _same_state(one: Fields, other: Fields) -> bool:
+    """Claims are compared by id, so that a renewed lease is not a change."""
+    return one.get("status") == other.get("status") and _claim_id(one) == _claim_id(other)
+
+
+def _state_conflict(number: int, kept: Fields, other: Fields) -> _StateChoice:
+    return _StateChoice(kept, Disagreement(number, "status", _state_in_words(kept), _state_in_words(other)))
+
+
+def _state_in_words(side: Fields) -> str:
+    if side["claim"]:
+        return f"claimed by {side['claim']['owner']}"
+    return str(side["status"])
+
+
+def _merge_comments(copies: _Copies) -> list[Fields]:
+    base = _comments_by_id(copies.base)
+    merged = _comments_by_id(copies.theirs)
+    for comment_id, ours in _comments_by_id(copies.ours).items():
+        theirs = merged.get(comment_id, ours)
+        comment = dict(_pick(base.get(comment_id, {}), ours, theirs, on_conflict=theirs))
+        # Once either side has sent it to GitHub, it must not be sent again.
+        comment["github_id"] = theirs["github_id"] or ours["github_id"]
+        comment["refused"] = theirs["refused"] or ours["refused"]
+        merged[comment_id] = comment
     return sorted(merged.values(), key=lambda comment: comment["at"])
 
 
-def _link(ours: Fields, theirs: Fields) -> Fields:
+def _comments_by_id(side: Fields) -> dict[str, Fields]:
+    return {comment["id"]: comment for comment in side.get("comments", ())}
+
+
+def _merge_links(ours: Fields, theirs: Fields) -> Fields:
     if ours["number"] != theirs["number"]:
         return theirs
     later = max(theirs, ours, key=lambda link: link["updated_at"])
-    return (
-        later
-        | {name: max(ours[name], theirs[name]) for name in ("pull_request", "merged_at")}
-        | {"closed_pulls": sets((), ours["closed_pulls"], theirs["closed_pulls"])}
-    )
+    return later | {
+        "pull_request": max(ours["pull_request"], theirs["pull_request"]),
+        "merged_at": max(ours["merged_at"], theirs["merged_at"]),
+        "closed_pulls": merge_sets((), ours["closed_pulls"], theirs["closed_pulls"]),
+    }
