@@ -1,26 +1,30 @@
-"""Calling GitHub through `gh api`, which has the user's login: paging, errors and rate limits."""
+"""GitHub's API for one repository: paging, errors and rate limits."""
 
 from __future__ import annotations
 
 import re
-import subprocess
 import time
 from collections.abc import Callable, Iterator
 from email.utils import parsedate_to_datetime
+from http import HTTPStatus
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-import orjson
-
-from ...core import clock, text
+from ...core import clock
 from ...core.errors import Error
-from ...core.git import clean_environment
-from ..sharing.outcome import Offline
 from ..store.repo import Repo
+from . import gh
+from .gh import Response
 
-_TRIES, _LONGEST_WAIT = 4, 120
+_TRIES = 4
+_PAGE_SIZE = 100
+# In seconds, for a rate limit. The default is multiplied by the number of tries so far.
+_DEFAULT_WAIT = 60.0
+_LONGEST_WAIT = 120
 # GitHub asks for a second between writes when there are many.
 _QUICK_WRITES = 30
+# OWNER/NAME, alone or at the end of a remote's URL.
+_REPOSITORY = r"(?:(?:https?|ssh|git)://[^/]+/|[^/:]+:)?([\w.-]+/[\w.-]+?)(?:\.git)?/?"
 
 
 class Refused(Error):
@@ -31,9 +35,11 @@ class Refused(Error):
         self.status = status
 
 
-def repository(repo: Repo) -> str:
-    given = repo.settings["github.repo"] or (repo.git.ask("config", f"remote.{repo.remote}.url") if repo.remote else "")
-    found = re.fullmatch(r"(?:(?:https?|ssh|git)://[^/]+/|[^/:]+:)?([\w.-]+/[\w.-]+?)(?:\.git)?/?", given.strip())
+def _repository_name(repo: Repo) -> str:
+    given = repo.settings["github.repo"]
+    if not given and repo.remote:
+        given = repo.git.ask("config", f"remote.{repo.remote}.url")
+    found = re.fullmatch(_REPOSITORY, given.strip())
     if not found or ".." in found[1].split("/"):
         raise Error("It is not known which GitHub repository this is.", "context-md config github.repo OWNER/NAME")
     return found[1]
@@ -41,112 +47,108 @@ def repository(repo: Repo) -> str:
 
 class GitHub:
     def __init__(self, repo: Repo, say: Callable[[str], None]) -> None:
-        self.name, self._say = repository(repo), say
+        self.name = _repository_name(repo)
         self.owner = self.name.partition("/")[0]
         # GitHub's own clock at the first answer, since this machine's may be wrong.
         self.first_answer_at = 0.0
+        self._say = say
         self._writes = 0
 
     def get(self, path: str, **query: object) -> Any:
-        return self._call("GET", f"repos/{self.name}/{path}" + (f"?{urlencode(query)}" if query else ""))[1]
+        if query:
+            path += f"?{urlencode(query)}"
+        return self._call("GET", f"repos/{self.name}/{path}").body
 
     def pages(self, path: str, **query: object) -> Iterator[Any]:
-        query = {name: value for name, value in query.items() if value} | {"per_page": 100}
+        """The items on every page of a list. Empty values are left out of the query."""
+        query = {name: value for name, value in query.items() if value}
+        query["per_page"] = _PAGE_SIZE
         while True:
-            headers, items = self._call("GET", f"repos/{self.name}/{path}?{urlencode(query)}")
-            yield from items
-            if not (following := re.search(r'<([^>]+)>;\s*rel="next"', headers.get("link", ""))):
+            response = self._call("GET", f"repos/{self.name}/{path}?{urlencode(query)}")
+            yield from response.body
+            next_page = re.search(r'<([^>]+)>;\s*rel="next"', response.headers.get("link", ""))
+            if not next_page:
                 return
-            query = dict(parse_qsl(urlsplit(following[1]).query))  # never its host: the token goes with the request
+            # Only the link's query is used, so that the token cannot be sent to another host.
+            query = dict(parse_qsl(urlsplit(next_page[1]).query))
 
     def send(self, method: str, path: str, body: dict[str, Any]) -> Any:
-        self._pace()
-        return self._call(method, f"repos/{self.name}/{path}", body)[1]
+        self._pace_write()
+        return self._call(method, f"repos/{self.name}/{path}", body).body
 
     def graphql(self, query: str, **variables: object) -> Any:
         if query.startswith("mutation"):
-            self._pace()
-        answer = self._call("POST", "graphql", {"query": query, "variables": variables})[1]
-        if answer.get("errors"):
-            raise Refused(200, _message(answer))
-        return answer["data"]
+            self._pace_write()
+        response = self._call("POST", "graphql", {"query": query, "variables": variables})
+        if response.body.get("errors"):
+            raise Refused(HTTPStatus.OK.value, response.message())
+        return response.body["data"]
 
-    def _pace(self) -> None:
+    def _pace_write(self) -> None:
         self._writes += 1
         if self._writes == _QUICK_WRITES + 1:
             self._say("There are many changes, so they go to GitHub at one a second.")
         if self._writes > _QUICK_WRITES:
             time.sleep(1)
 
-    def _call(self, method: str, path: str, body: object = None) -> tuple[dict[str, str], Any]:
+    def _call(self, method: str, path: str, body: object = None) -> Response:
         """A write that failed may still have been made, so only one that a rate limit turned away is repeated."""
         for attempt in range(1, _TRIES + 1):
-            status, headers, answer = _gh(method, path, body)
-            if not self.first_answer_at and "date" in headers:
-                self.first_answer_at = parsedate_to_datetime(headers["date"]).timestamp()
-            if (wait := _rate_limited_for(status, headers, answer, attempt)) is not None:
-                if wait > _LONGEST_WAIT or attempt == _TRIES:
-                    fix = f"What was synced is kept. After {clock.stamp(time.time() + wait)}: context-md sync"
-                    raise Error("GitHub's rate limit is reached.", fix)
-                self._say(f"GitHub's rate limit is reached; waiting {clock.span(wait)}.")
-                time.sleep(wait)
-            elif status >= 500 and method == "GET" and attempt < _TRIES:
+            response = gh.request(method, path, body)
+            if not self.first_answer_at and "date" in response.headers:
+                self.first_answer_at = parsedate_to_datetime(response.headers["date"]).timestamp()
+            if _is_rate_limited(response):
+                self._wait_for_rate_limit(response, attempt)
+            elif _is_server_error(response) and method == "GET" and attempt < _TRIES:
                 time.sleep(attempt)
             else:
                 break
-        if status == 401:
-            raise Error(f"GitHub refused the login: {_message(answer)}", "gh auth login")
-        if status >= 500 or (status < 300 and answer is None):
-            raise Error(
-                f"GitHub failed with {status}: {_message(answer)}", "Nothing is lost or sent twice by: context-md sync"
-            )
-        if status >= 300:
-            raise Refused(status, _message(answer))
-        return headers, answer
+        _raise_for_status(response)
+        return response
+
+    def _wait_for_rate_limit(self, response: Response, attempt: int) -> None:
+        wait = _seconds_to_wait(response, attempt)
+        if wait > _LONGEST_WAIT or attempt == _TRIES:
+            fix = f"What was synced is kept. After {clock.stamp(time.time() + wait)}: context-md sync"
+            raise Error("GitHub's rate limit is reached.", fix)
+        self._say(f"GitHub's rate limit is reached; waiting {clock.span(wait)}.")
+        time.sleep(wait)
 
 
-def _gh(method: str, path: str, body: object) -> tuple[int, dict[str, str], Any]:
-    argv = ["gh", "api", "--include", "--method", method, path, *(["--input", "-"] if body else [])]
-    env = {k: v for k, v in clean_environment().items() if k not in ("GH_FORCE_TTY", "CLICOLOR_FORCE", "GH_DEBUG")}
-    try:
-        stdin = orjson.dumps(body) if body else b""
-        done = subprocess.run(argv, input=stdin, capture_output=True, env=env, timeout=120, check=False)
-    except FileNotFoundError:
-        raise Error(
-            "gh is not on PATH, and GitHub is reached through it.", "Install it from https://cli.github.com"
-        ) from None
-    except subprocess.TimeoutExpired:
-        raise Offline("GitHub", "It did not answer in 120 s.") from None
-    head, payload = (*re.split(rb"\r?\n\r?\n", done.stdout, maxsplit=1), b"")[:2]
-    first, *lines = head.decode(errors="replace").splitlines() or [""]
-    if not (status := re.match(r"HTTP/\S+ (\d{3})", first)):
-        if b"gh auth login" in done.stderr or done.returncode == 4:
-            raise Error("gh is not logged in.", "gh auth login")
-        raise Offline("GitHub", text.line(done.stderr.decode(errors="replace"), 300))
-    headers = {name.lower(): value.strip() for name, _, value in (line.partition(":") for line in lines)}
-    try:
-        return int(status[1]), headers, orjson.loads(payload)
-    except orjson.JSONDecodeError:
-        return int(status[1]), headers, None
+def _is_server_error(response: Response) -> bool:
+    return response.status >= HTTPStatus.INTERNAL_SERVER_ERROR
 
 
-def _message(answer: Any) -> str:
-    fields = answer if isinstance(answer, dict) else {}
-    details = [
-        e.get("message") or f"{e.get('field')} is {e.get('code')}" if isinstance(e, dict) else str(e)
-        for e in fields.get("errors") or ()
-    ]
-    return text.line("; ".join(filter(None, [fields.get("message"), *details])), 300) or "it gave no reason"
+def _raise_for_status(response: Response) -> None:
+    if response.status == HTTPStatus.UNAUTHORIZED:
+        raise Error(f"GitHub refused the login: {response.message()}", "gh auth login")
+    succeeded = response.status < HTTPStatus.MULTIPLE_CHOICES
+    is_garbled = succeeded and response.body is None
+    if _is_server_error(response) or is_garbled:
+        fix = "Nothing is lost or sent twice by: context-md sync"
+        raise Error(f"GitHub failed with {response.status}: {response.message()}", fix)
+    if not succeeded:
+        raise Refused(response.status, response.message())
 
 
-def _rate_limited_for(status: int, headers: dict[str, str], answer: Any, attempt: int) -> float | None:
-    spent = headers.get("x-ratelimit-remaining") == "0"
-    said = "rate limit" in _message(answer).lower()
-    in_graphql = status == 200 and isinstance(answer, dict) and "errors" in answer and said
-    if not (status == 429 or in_graphql or (status == 403 and (spent or said or "retry-after" in headers))):
-        return None
-    if headers.get("retry-after", "").isdecimal():
-        return float(headers["retry-after"])
-    if spent and headers.get("x-ratelimit-reset", "").isdecimal():
-        return max(int(headers["x-ratelimit-reset"]) - time.time(), 0) + 1
-    return 60.0 * attempt
+def _has_no_requests_left(response: Response) -> bool:
+    return response.headers.get("x-ratelimit-remaining") == "0"
+
+
+def _is_rate_limited(response: Response) -> bool:
+    says_so = "rate limit" in response.message().lower()
+    if response.status == HTTPStatus.OK:  # GraphQL reports its errors with this status
+        return says_so and "errors" in response.body
+    if response.status == HTTPStatus.FORBIDDEN:
+        return says_so or _has_no_requests_left(response) or "retry-after" in response.headers
+    return response.status == HTTPStatus.TOO_MANY_REQUESTS
+
+
+def _seconds_to_wait(response: Response, attempt: int) -> float:
+    retry_after = response.headers.get("retry-after", "")
+    if retry_after.isdecimal():
+        return float(retry_after)
+    reset_at = response.headers.get("x-ratelimit-reset", "")
+    if _has_no_requests_left(response) and reset_at.isdecimal():
+        return max(int(reset_at) - time.time(), 0) + 1
+    return _DEFAULT_WAIT * attempt

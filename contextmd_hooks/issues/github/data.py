@@ -7,26 +7,30 @@ from typing import Any, Optional
 
 from pydantic import BaseModel
 
-from ..store import body as bodies
-from ..store import tracker
-from ..store.model import CLOSED, Issue, type_of
+from ..store import issue_numbers, tracker
+from ..store.model import CLOSED, TYPE_LABEL, Issue, type_of
 from ..store.store import Snapshot
 
-Shared = dict[str, Any]
+# The title, body, labels and state, as GitHub has them. They are stored in this form, as `GitHubLink.synced`.
+SharedFields = dict[str, Any]
 # What we write carries its own id, so that a write whose answer was lost is recognised and not made again.
 _MARKER = re.compile(r"<!-- contextmd: ([0-9a-f]{32}) -->\s*\Z")
 
 
-def marked(text: str, identity: str) -> str:
-    return f"{text}\n\n<!-- contextmd: {identity} -->".lstrip()
+def with_marker(text: str, own_id: str) -> str:
+    return f"{text}\n\n<!-- contextmd: {own_id} -->".lstrip()
 
 
 class Named(BaseModel):
+    """A user, who has a login, or a label, which has a name."""
+
     login: str = ""
     name: str = ""
 
 
 class Written(BaseModel):
+    """What an issue and a comment have in common."""
+
     id: int
     node_id: str
     body: Optional[str] = None
@@ -37,15 +41,20 @@ class Written(BaseModel):
 
     @property
     def author(self) -> str:
-        return self.user.login if self.user else "ghost"
+        if self.user is None:
+            return "ghost"  # GitHub's name for an account that was deleted
+        return self.user.login
 
     @property
     def marker(self) -> str:
-        return found[1] if (found := _MARKER.search(self.body or "")) else ""
+        """The id in the marker at the end of its body, or nothing."""
+        found = _MARKER.search(self.body or "")
+        return found[1] if found else ""
 
     @property
     def text(self) -> str:
-        return tracker.cleaned(_MARKER.sub("", self.body or "")).strip()
+        without_marker = _MARKER.sub("", self.body or "")
+        return tracker.cleaned(without_marker).strip()
 
 
 class RemoteComment(Written):
@@ -65,7 +74,13 @@ class RemoteIssue(Written):
     # The issue list holds pull requests too.
     pull_request: Optional[dict[str, Any]] = None
 
-    def shared(self) -> Shared:
+    @property
+    def merged_at(self) -> str:
+        """Empty unless it is a pull request that was merged."""
+        details = self.pull_request or {}
+        return str(details.get("merged_at") or "")
+
+    def shared_fields(self) -> SharedFields:
         return {
             "title": tracker.cleaned(" ".join(self.title.split())).strip(),
             "body": self.text,
@@ -74,16 +89,40 @@ class RemoteIssue(Written):
         }
 
 
-def shared(snapshot: Snapshot, issue: Issue) -> Shared:
+def distinct_issues(listed: list[RemoteIssue]) -> list[RemoteIssue]:
+    """Without the pull requests, and with only the last copy of an issue that was listed twice."""
+    by_number = {remote.number: remote for remote in listed if not remote.pull_request}
+    return list(by_number.values())
+
+
+def shared_fields(snapshot: Snapshot, issue: Issue) -> SharedFields:
     """An issue as GitHub should have it: its type as a label, and its dependencies by GitHub's numbers."""
-    labels = issue.labels
-    if type_of(labels) != issue.type:
-        labels = [*(label for label in labels if not label.lower().startswith("type:")), f"type:{issue.type}"]
-    needed = ((d.written, snapshot.by_uid(d.uid)) for d in issue.dependencies)
-    numbers = {written: found.github.number for written, found in needed if found and found.github}
     return {
         "title": issue.title,
-        "body": (bodies.renumbered(issue.body, numbers) if numbers else issue.body).strip(),
-        "labels": sorted(labels),
+        "body": _body_with_github_numbers(snapshot, issue).strip(),
+        "labels": sorted(_labels_with_type(issue)),
         "state": "closed" if issue.status == CLOSED else "open",
     }
+
+
+def has_unsent_fields(snapshot: Snapshot, issue: Issue) -> bool:
+    """Whether the issue is not on GitHub yet, or has changed here since it was last synced."""
+    return issue.github is None or issue.github.synced != shared_fields(snapshot, issue)
+
+
+def _labels_with_type(issue: Issue) -> list[str]:
+    if type_of(issue.labels) == issue.type:
+        return issue.labels
+    others = [label for label in issue.labels if not label.lower().startswith(TYPE_LABEL)]
+    return [*others, TYPE_LABEL + issue.type]
+
+
+def _body_with_github_numbers(snapshot: Snapshot, issue: Issue) -> str:
+    numbers = {}
+    for dependency in issue.dependencies:
+        needed = snapshot.by_uid(dependency.uid)
+        if needed and needed.github:
+            numbers[dependency.written] = needed.github.number
+    if not numbers:
+        return issue.body
+    return issue_numbers.renumbered(issue.body, numbers)

@@ -1,174 +1,182 @@
-"""Taking GitHub's issues and comments into a draft of the store."""
+"""Taking GitHub's issues into a draft of the store."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
-from ...core.errors import Error
 from ..sharing import renumbering, three_way
 from ..sharing.outcome import Disagreement, Outcome
-from ..store import store, tracker
-from ..store.model import OPEN, Comment, Conflict, GitHubLink, Issue, derived_id, type_of
+from ..store import dependencies, store, tracker
+from ..store.model import OPEN, Conflict, GitHubLink, Issue, derived_id, type_of
 from ..store.store import Draft
-from . import data, needs
-from .data import RemoteComment, RemoteIssue, Shared, Written
+from . import data, incoming_dependencies
+from .data import RemoteIssue, SharedFields
+from .trust import Trust
 
-# In characters for each issue. Outsiders have an allowance of their own, so they cannot use up the team's.
-_ROOM, _OUTSIDERS_ROOM, _PER_COMMENT = 500_000, 100_000, 200
-
-
-def _has_room(issue: Issue, text: str, trusted: bool, without: Comment | None = None) -> bool:
-    used = sum(len(c.body) + _PER_COMMENT for c in issue.comments if c.trusted == trusted and c is not without)
-    return used + len(text) <= (_ROOM if trusted else _OUTSIDERS_ROOM)
+# The audit log's action for a change to each of GitHub's states.
+_ACTIONS = {"closed": "close", "open": "reopen"}
 
 
 class Intake:
-    def __init__(self, draft: Draft, trusted: Callable[[Written], bool]) -> None:
-        self._draft, self._trusted = draft, trusted
+    """Merges the issues that GitHub lists into one draft, and keeps what happened in `outcome`."""
+
+    def __init__(self, draft: Draft, trust: Trust) -> None:
+        self._draft = draft
+        self._trust = trust
+        # Our issue's uid for each of GitHub's numbers.
         self._uids = {issue.github.number: issue.uid for issue in draft.all() if issue.github}
+        # The uids of the issues whose body has come from GitHub, and whose dependencies are yet to be linked.
         self._rewritten: set[str] = set()
         self.outcome = Outcome()
 
-    def issues(self, listed: list[RemoteIssue], only_ours: bool = False) -> None:
+    def linked_issue(self, github_number: int) -> Issue | None:
+        return self._draft.by_uid(self._uids.get(github_number, ""))
+
+    def take_issues(self, listed: list[RemoteIssue], only_ours: bool) -> None:
         """With `only_ours`, just those that have a change of ours to send."""
         new = []
-        for remote in {remote.number: remote for remote in listed if not remote.pull_request}.values():
-            issue = self._draft.by_uid(self._uids.get(remote.number, "")) or self._recognised(remote)
+        for remote in data.distinct_issues(listed):
+            issue = self.linked_issue(remote.number) or self._sent_but_unlinked(remote)
             if issue is None:
-                new += [] if only_ours else [remote]
-            elif not only_ours or not issue.github or issue.github.synced != data.shared(self._draft, issue):
+                new.append(remote)
+            elif not only_ours or data.has_unsent_fields(self._draft, issue):
                 self.update(issue, remote)
-        if new:
-            self._import(new, max(self._draft.next_number(), max(remote.number for remote in listed) + 1))
-        pulls = [remote for remote in listed if remote.pull_request]
-        self._merges(pulls)
-        self.tie_dependencies({remote.number for remote in pulls if remote.state == "closed"})
+        if new and not only_ours:
+            highest_on_github = max(remote.number for remote in listed)
+            self._import_all(new, free_number=max(self._draft.next_number(), highest_on_github + 1))
+        self._take_pull_requests(listed)
 
-    def _merges(self, pulls: list[RemoteIssue]) -> None:
+    def _take_pull_requests(self, listed: list[RemoteIssue]) -> None:
+        pulls = [remote for remote in listed if remote.pull_request]
+        if pulls:
+            self._record_merges(pulls)
+        self.link_dependencies(closed_pulls={pull.number for pull in pulls if pull.state == "closed"})
+
+    def _record_merges(self, pulls: list[RemoteIssue]) -> None:
         """After a squash that deleted its branch, only GitHub can say that the work was merged."""
-        times = {remote.number: (remote.pull_request or {}).get("merged_at") for remote in pulls}
-        for issue in self._draft.all() if times else ():
-            if (link := issue.github) and not link.merged_at and (at := times.get(link.pull_request)):
-                link.merged_at = str(at)
+        merge_times = {pull.number: pull.merged_at for pull in pulls}
+        for issue in self._draft.all():
+            link = issue.github
+            if link and not link.merged_at and merge_times.get(link.pull_request):
+                link.merged_at = merge_times[link.pull_request]
                 self._draft.put(issue, "github", merged_at=link.merged_at)
 
-    def _recognised(self, remote: RemoteIssue) -> Issue | None:
+    def _sent_but_unlinked(self, remote: RemoteIssue) -> Issue | None:
         """Our own issue, if we created it there and never heard the answer."""
         issue = self._draft.by_uid(remote.marker)
-        return issue if issue and not issue.github and self._trusted(remote) else None
+        if issue and not issue.github and self._trust.is_trusted(remote):
+            return issue
+        return None
 
-    def update(self, issue: Issue, remote: RemoteIssue, sent: Shared | None = None) -> None:
+    def update(self, issue: Issue, remote: RemoteIssue, sent: SharedFields | None = None) -> None:
         """Merge GitHub's copy into ours. `sent` is what we have just written there."""
         link = issue.github or GitHubLink(number=remote.number, node_id=remote.node_id)
         if remote.updated_at < link.updated_at:
             return  # another clone has seen a later copy
-        ours, theirs, before = data.shared(self._draft, issue), remote.shared(), issue.model_copy(deep=True)
-        base = sent or link.synced or theirs
-        wanted = {
-            name: theirs[name] for name in ("title", "body", "state") if theirs[name] not in (base[name], ours[name])
-        }
-        if (labels := sorted(three_way.sets(base["labels"], ours["labels"], theirs["labels"]))) != ours["labels"]:
-            wanted["labels"] = labels
-        for name in ("title", "body"):
-            if name in wanted and ours[name] != base[name]:
-                issue.conflicts.append(Conflict(field=name, kept=theirs[name], other=getattr(issue, name)))
-                self.outcome.conflicts.append(Disagreement(issue.number, name, theirs[name], getattr(issue, name)))
-        issue = self._changed(issue, wanted, remote)
-        if wanted or link.synced != theirs or link.gone:
-            issue.github = link.model_copy(update={"synced": theirs, "updated_at": remote.updated_at, "gone": False})
-            self._uids[remote.number] = issue.uid
-            action = {"closed": "close", "open": "reopen"}.get(wanted.get("state", ""), "github")
-            self._draft.put(
-                issue, action, fields=sorted(wanted), **({"was": before.status} if "state" in wanted else {})
-            )
 
-    def _changed(self, issue: Issue, wanted: Shared, remote: RemoteIssue) -> Issue:
-        fields: Shared = {name: wanted[name] for name in ("title", "body", "labels") if name in wanted}
-        if "labels" in wanted:
-            fields["type"] = type_of(wanted["labels"])
-        if wanted.get("state") == "closed":
-            fields |= tracker.closing() | {"closed_at": remote.closed_at or remote.updated_at}
-        elif "state" in wanted:
-            fields |= {"status": OPEN, "closed_at": ""}
-        if "body" in wanted:
+        ours = data.shared_fields(self._draft, issue)
+        theirs = remote.shared_fields()
+        base = sent or link.synced or theirs
+        changes = _changes_to_take(base, ours, theirs)
+        for name in ("title", "body"):
+            both_changed_it = name in changes and ours[name] != base[name]
+            if both_changed_it:
+                self._record_conflict(issue, name, kept=theirs[name])
+        link_is_current = link.synced == theirs and not link.gone
+        if link_is_current and not changes:
+            return
+
+        updated = self._with_changes(issue, changes, remote)
+        updated.github = link.model_copy(update={"synced": theirs, "updated_at": remote.updated_at, "gone": False})
+        self._uids[remote.number] = issue.uid
+        self._put(updated, changes, old_status=issue.status)
+
+    def _put(self, issue: Issue, changes: SharedFields, old_status: str) -> None:
+        if "state" in changes:
+            action = _ACTIONS.get(changes["state"], "github")
+            self._draft.put(issue, action, fields=sorted(changes), was=old_status)
+        else:
+            self._draft.put(issue, "github", fields=sorted(changes))
+
+    def _record_conflict(self, issue: Issue, name: str, kept: object) -> None:
+        ours = getattr(issue, name)
+        issue.conflicts.append(Conflict(field=name, kept=kept, other=ours))
+        self.outcome.conflicts.append(Disagreement(issue.number, name, kept, ours))
+
+    def _with_changes(self, issue: Issue, changes: SharedFields, remote: RemoteIssue) -> Issue:
+        """A copy of the issue with GitHub's changes made in it."""
+        fields: dict[str, object] = {name: changes[name] for name in ("title", "body", "labels") if name in changes}
+        if "labels" in changes:
+            fields["type"] = type_of(changes["labels"])
+        if changes.get("state") == "closed":
+            fields |= tracker.closing()
+            fields["closed_at"] = remote.closed_at or remote.updated_at
+        elif "state" in changes:
+            fields["status"] = OPEN
+            fields["closed_at"] = ""
+        if "body" in changes:
             self._rewritten.add(issue.uid)
-        if wanted:
+        if changes:
             fields["activity_at"] = max(issue.activity_at, remote.updated_at)
             self.outcome.github_pulled.append(issue.number)
         return issue.model_copy(update=fields)
 
-    def _import(self, new: list[RemoteIssue], free: int) -> None:
-        """Each keeps its number, unless an issue that others may know by that number has it."""
-        draft, displaced = self._draft, []
-        published = store.Snapshot(draft.repo, draft.repo.git.resolve(store.REMOTE_REF))
+    def _import_all(self, new: list[RemoteIssue], free_number: int) -> None:
+        """Each keeps GitHub's number, unless an issue that is already shared has it. One that is not shared moves."""
+        repo = self._draft.repo
+        pushed = store.Snapshot(repo, repo.git.resolve(store.REMOTE_REF))
+        displaced = []
         for remote in new:
-            number, occupant = remote.number, draft.find(remote.number)
-            if occupant and not occupant.github and not published.counterpart(occupant):
-                displaced.append(occupant)
+            number = remote.number
+            occupant = self._draft.find(number)
+            if occupant and (occupant.github or pushed.counterpart(occupant)):
+                number = free_number
+                free_number += 1
             elif occupant:
-                number, free = free, free + 1
-            trusted, theirs = self._trusted(remote), remote.shared()
-            # A marker that we do not know is another clone's issue, which will arrive under that uid.
-            uid = remote.marker if trusted and remote.marker and not draft.by_uid(remote.marker) else ""
-            issue = Issue(
-                uid=uid or derived_id("github", remote.node_id),
-                number=number,
-                title="",
-                author=remote.author,
-                outside=not trusted,
-                created_at=remote.created_at,
-                activity_at=remote.updated_at,
-                github=GitHubLink(
-                    number=remote.number,
-                    node_id=remote.node_id,
-                    imported=not uid,
-                    synced=theirs,
-                    updated_at=remote.updated_at,
-                ),
-            )
-            issue = self._changed(issue, theirs, remote)
-            issue.branch, self._uids[remote.number] = issue.branch_name(), issue.uid
-            draft.put(issue, "import", type=issue.type, github=remote.number)
-        renumbering.move(draft, displaced, free)
+                displaced.append(occupant)
+            self._import(remote, number)
+        renumbering.move(self._draft, displaced, free_number)
 
-    def tie_dependencies(self, closed_pulls: set[int]) -> None:
-        for issue in needs.tie(self._draft, self._rewritten, self._uids, closed_pulls):
-            try:
-                tracker.refuse_cycle(self._draft, issue)
-            except Error as error:
-                self.outcome.problems.append(f"issue {issue.number} can never be ready. {error.fact}")
+    def _import(self, remote: RemoteIssue, number: int) -> None:
+        trusted = self._trust.is_trusted(remote)
+        theirs = remote.shared_fields()
+        # A marker that we do not know is another clone's issue, which will arrive under that uid.
+        uid = ""
+        if trusted and remote.marker and not self._draft.by_uid(remote.marker):
+            uid = remote.marker
+        link = GitHubLink(
+            number=remote.number,
+            node_id=remote.node_id,
+            imported=not uid,
+            synced=theirs,
+            updated_at=remote.updated_at,
+        )
+        blank = Issue(
+            uid=uid or derived_id("github", remote.node_id),
+            number=number,
+            title="",
+            author=remote.author,
+            outside=not trusted,
+            created_at=remote.created_at,
+            activity_at=remote.updated_at,
+            github=link,
+        )
+        issue = self._with_changes(blank, theirs, remote)
+        issue.branch = issue.branch_name()
+        self._uids[remote.number] = issue.uid
+        self._draft.put(issue, "import", type=issue.type, github=remote.number)
+
+    def link_dependencies(self, closed_pulls: set[int]) -> None:
+        for issue in incoming_dependencies.link(self._draft, self._rewritten, self._uids, closed_pulls):
+            self.outcome.problems += dependencies.cycle_problems(self._draft, issue, dependencies.WOULD_FORM_CYCLE)
         self._rewritten.clear()
 
-    def comments(self, listed: list[RemoteComment], only_ours: bool = False) -> None:
-        for remote in listed:
-            if (issue := self._draft.by_uid(self._uids.get(remote.issue_number, ""))) is None:
-                continue  # it is on a pull request
-            known = next((c for c in issue.comments if c.github_id == remote.id), None)
-            marker = remote.marker if remote.marker and self._trusted(remote) else ""
-            if ours := next((c for c in issue.comments if not known and not c.github_id and c.id == marker), None):
-                ours.github_id = remote.id
-                self._draft.put(issue, "github", fields=["comments"])
-            elif not only_ours and (not known or known.body.strip() != remote.text):
-                self._comment(issue, remote, known, marker)
 
-    def _comment(self, issue: Issue, remote: RemoteComment, known: Comment | None, marker: str) -> None:
-        if known and not known.trusted and not _has_room(issue, remote.text, False, without=known):
-            return
-        if known:
-            known.body = remote.text
-        elif not _has_room(issue, remote.text, self._trusted(remote)):
-            if self._trusted(remote):  # an outsider must not be able to make a sync fail
-                self.outcome.problems.append(f"issue {issue.number} has too many comments to take in more")
-            return
-        else:
-            taken = any(comment.id == marker for comment in issue.comments)
-            identity = marker if marker and not taken else derived_id("github", remote.node_id)
-            said = Comment(
-                id=identity, author=remote.author, at=remote.created_at, body=remote.text, github_id=remote.id
-            )
-            said.trusted = self._trusted(remote)
-            issue.comments = sorted([*issue.comments, said], key=lambda comment: comment.at)
-            if said.trusted:  # an outsider cannot make stuck work look alive
-                issue.activity_at = max(issue.activity_at, remote.created_at)
-        self.outcome.github_pulled.append(issue.number)
-        self._draft.put(issue, "comment", github=remote.id)
+def _changes_to_take(base: SharedFields, ours: SharedFields, theirs: SharedFields) -> SharedFields:
+    """The new value of each field that GitHub has changed. In a conflict, GitHub's value stands."""
+    changes = {}
+    for name in ("title", "body", "state"):
+        if theirs[name] not in (base[name], ours[name]):
+            changes[name] = theirs[name]
+    labels = sorted(three_way.merge_sets(base["labels"], ours["labels"], theirs["labels"]))
+    if labels != ours["labels"]:
+        changes["labels"] = labels
+    return changes

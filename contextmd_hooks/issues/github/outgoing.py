@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 
@@ -15,116 +15,149 @@ from ..store.repo import Repo
 from ..store.store import Draft, Snapshot
 from . import data
 from .api import GitHub, Refused
-from .data import RemoteIssue, Shared
+from .data import RemoteIssue, SharedFields
 from .incoming import Intake
+from .trust import Trust
 
 _LONGEST_COMMENT = 65_536
 
 
 def pending(snapshot: Snapshot) -> list[Issue]:
-    return [
-        issue
-        for issue in snapshot.all()
-        if not issue.github
-        or (
-            not issue.github.gone
-            and (issue.github.synced != data.shared(snapshot, issue) or any(c.unsent for c in issue.comments))
-        )
-    ]
+    """The issues that have something to send."""
+    return [issue for issue in snapshot.all() if _is_pending(snapshot, issue)]
 
 
-def amend_link(repo: Repo, issue: Issue, **fields: object) -> None:
+def _is_pending(snapshot: Snapshot, issue: Issue) -> bool:
+    if issue.github and issue.github.gone:
+        return False
+    return data.has_unsent_fields(snapshot, issue) or any(comment.unsent for comment in issue.comments)
+
+
+def update_link(repo: Repo, issue: Issue, **fields: object) -> None:
+    """Set some fields of the issue's `GitHubLink` in the store."""
+
     def edit(draft: Draft) -> None:
-        if (latest := draft.same(issue)).github:
+        latest = draft.same(issue)
+        if latest.github:
             latest.github = latest.github.model_copy(update=fields)
             draft.put(latest, "github", **fields)
 
     store.change(repo, edit)
 
 
+def _update_comment(repo: Repo, issue: Issue, comment: Comment, **fields: object) -> None:
+    def edit(draft: Draft) -> None:
+        latest = draft.same(issue)
+        for index, stored in enumerate(latest.comments):
+            if stored.id == comment.id:
+                latest.comments[index] = stored.model_copy(update=fields)
+        draft.put(latest, "github", fields=["comments"])
+
+    store.change(repo, edit)
+
+
 class Sender:
-    def __init__(self, repo: Repo, github: GitHub, outcome: Outcome, trusted: Callable[[data.Written], bool]) -> None:
-        self._repo, self._github, self._outcome, self._trusted = repo, github, outcome, trusted
+    def __init__(self, repo: Repo, github: GitHub, outcome: Outcome, trust: Trust) -> None:
+        self._repo = repo
+        self._github = github
+        self._outcome = outcome
+        self._trust = trust
 
     @contextmanager
-    def _sending(self, issue: Issue) -> Iterator[None]:
+    def _reporting(self, issue: Issue) -> Iterator[None]:
+        """Count the issue as pushed, or report GitHub's refusal and let the sync go on."""
         try:
             yield
             self._outcome.github_pushed.append(issue.number)
         except Refused as refusal:
-            if gone := refusal.status == HTTPStatus.GONE and issue.github:
-                amend_link(self._repo, issue, gone=True)
-            what = "is gone from GitHub, and is kept here" if gone else "was not synced"
+            if refusal.status == HTTPStatus.GONE and issue.github:
+                update_link(self._repo, issue, gone=True)
+                what = "is gone from GitHub, and is kept here"
+            else:
+                what = "was not synced"
             self._outcome.problems.append(f"issue {issue.number} {what}. {refusal.fact}")
 
-    def changes(self) -> None:
-        """New issues go first, since the others may have to name them."""
-        for issue in pending(snapshot := store.read(self._repo)):
+    def send_changes(self) -> None:
+        """New issues go first, since the others may depend on them and need GitHub's numbers for them."""
+        snapshot = store.read(self._repo)
+        for issue in pending(snapshot):
             if not issue.github:
-                with self._sending(issue):
-                    self._write(
-                        issue, "POST", "issues", data.shared(snapshot, issue) | {"state": "open"}, {"state": "open"}
-                    )
-        for issue in pending(snapshot := store.read(self._repo)):
-            if link := issue.github:
-                with self._sending(issue):
-                    if (ours := data.shared(snapshot, issue)) != link.synced:
-                        self._write(issue, "PATCH", f"issues/{link.number}", ours, link.synced)
-                    for comment in issue.comments:
-                        if comment.unsent:
-                            self._comment(issue, link, comment)
+                with self._reporting(issue):
+                    self._create(snapshot, issue)
+        snapshot = store.read(self._repo)
+        for issue in pending(snapshot):
+            if issue.github:
+                with self._reporting(issue):
+                    self._update(snapshot, issue, issue.github)
 
-    def _write(self, issue: Issue, method: str, path: str, ours: Shared, there: Shared) -> None:
-        fields = {name: value for name, value in ours.items() if value != there.get(name)}
-        if "body" in fields and not (issue.github and issue.github.imported):
-            fields["body"] = data.marked(fields["body"], issue.uid)
+    def _create(self, snapshot: Snapshot, issue: Issue) -> None:
+        """GitHub creates every issue open, so one that is closed here is closed there by the update that follows."""
+        as_created = {"state": "open"}
+        ours = data.shared_fields(snapshot, issue) | as_created
+        self._send_fields(issue, "POST", "issues", ours, theirs=as_created)
+
+    def _update(self, snapshot: Snapshot, issue: Issue, link: GitHubLink) -> None:
+        ours = data.shared_fields(snapshot, issue)
+        if ours != link.synced:
+            self._send_fields(issue, "PATCH", f"issues/{link.number}", ours, theirs=link.synced)
+        for comment in issue.comments:
+            if comment.unsent:
+                self._send_comment(issue, link, comment)
+
+    def _send_fields(self, issue: Issue, method: str, path: str, ours: SharedFields, theirs: SharedFields) -> None:
+        """Send the fields that differ, and merge GitHub's answer into the store."""
+        fields = {name: value for name, value in ours.items() if value != theirs.get(name)}
+        was_imported = issue.github is not None and issue.github.imported
+        if "body" in fields and not was_imported:
+            fields["body"] = data.with_marker(fields["body"], issue.uid)
         answer = RemoteIssue.model_validate(self._github.send(method, path, fields))
 
         def edit(draft: Draft) -> None:
-            intake = Intake(draft, self._trusted)
+            intake = Intake(draft, self._trust)
             intake.update(draft.same(issue), answer, sent=ours)
-            intake.tie_dependencies(set())
+            intake.link_dependencies(closed_pulls=set())
 
         store.change(self._repo, edit)
 
-    def _comment(self, issue: Issue, link: GitHubLink, comment: Comment) -> None:
-        body = data.marked(comment.body.strip(), comment.id)
+    def _send_comment(self, issue: Issue, link: GitHubLink, comment: Comment) -> None:
+        body = data.with_marker(comment.body.strip(), comment.id)
         try:
-            result = {"github_id": self._github.send("POST", f"issues/{link.number}/comments", {"body": body})["id"]}
+            answer = self._github.send("POST", f"issues/{link.number}/comments", {"body": body})
         except Refused as refusal:
             # The same status also turns away a burst of comments, and those can be sent later.
-            if refusal.status != HTTPStatus.UNPROCESSABLE_ENTITY or len(body) <= _LONGEST_COMMENT:
+            is_too_long = refusal.status == HTTPStatus.UNPROCESSABLE_ENTITY and len(body) > _LONGEST_COMMENT
+            if not is_too_long:
                 raise
-            result = {"refused": True}
             self._outcome.problems.append(f"issue {issue.number} has a comment that stays here. {refusal.fact}")
+            _update_comment(self._repo, issue, comment, refused=True)
+        else:
+            _update_comment(self._repo, issue, comment, github_id=answer["id"])
 
-        def edit(draft: Draft) -> None:
-            latest = draft.same(issue)
-            latest.comments = [c.model_copy(update=result) if c.id == comment.id else c for c in latest.comments]
-            draft.put(latest, "github", fields=["comments"])
-
-        store.change(self._repo, edit)
-
-    def pull_requests(self) -> None:
+    def open_pull_requests(self) -> None:
         """One for each issue that is in review and not about to be merged by a run."""
         for issue in store.read(self._repo).all():
+            if issue.status != REVIEW or issue.awaiting_merge:
+                continue
             link = issue.github
-            if link and issue.status == REVIEW and not (link.pull_request or link.gone or issue.awaiting_merge):
-                with self._sending(issue):
-                    self._pull_request(issue, link)
+            if link and not link.pull_request and not link.gone:
+                with self._reporting(issue):
+                    self._open_pull_request(issue, link)
 
-    def _pull_request(self, issue: Issue, link: GitHubLink) -> None:
-        found = self._github.get("pulls", head=f"{self._github.owner}:{issue.branch}", state="open")
-        body = render("pull-request.md", issue=issue, number=link.number)
+    def _open_pull_request(self, issue: Issue, link: GitHubLink) -> None:
+        existing = self._github.get("pulls", head=f"{self._github.owner}:{issue.branch}", state="open")
         fields = {
             "title": issue.title,
             "head": issue.branch,
             "base": issue.base or self._repo.default_branch,
-            "body": body,
+            "body": render("pull-request.md", issue=issue, number=link.number),
         }
-        if not found and (refusal := branch_sync.publish_handed_in(self._repo, issue)):
-            self._outcome.problems.append(f"issue {issue.number} has no pull request yet: {refusal}")
-            return
-        request = found[0] if found else self._github.send("POST", "pulls", fields)
-        amend_link(self._repo, issue, pull_request=request["number"])
+        if existing:
+            request = existing[0]
+        else:
+            refusal = branch_sync.publish_handed_in(self._repo, issue)
+            if refusal:
+                self._outcome.problems.append(f"issue {issue.number} has no pull request yet: {refusal}")
+                return
+            request = self._github.send("POST", "pulls", fields)
+        update_link(self._repo, issue, pull_request=request["number"])
         self._outcome.pull_requests.append(request["html_url"])

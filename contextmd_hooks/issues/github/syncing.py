@@ -3,89 +3,138 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
 from ...core import clock, files, text
 from ...core.errors import Error
-from ..sharing import renumbering
+from ..sharing import exchange, renumbering
 from ..sharing.outcome import Outcome
 from ..store import store
 from ..store.repo import Repo
 from ..store.store import Draft
-from . import needs, outgoing, project
+from . import data, incoming_dependencies, outgoing, project
 from .api import GitHub, Refused
 from .data import RemoteComment, RemoteIssue
 from .incoming import Intake
+from .incoming_comments import CommentIntake
 from .trust import Trust
 
-# Each reading starts a little before the last one did, as GitHub's lists can lag.
-_OVERLAP = 300
+# A private file that holds the name of the GitHub repository, and the time up to which it has been read.
+_READ_AT_FILE = "github-read-at"
+# Each reading goes back a little before the time of the last one, as GitHub's lists can lag.
+_OVERLAP_SECONDS = 300
+_MAX_CAUSE_LENGTH = 300
+
+
+class _Reading(NamedTuple):
+    issues: list[RemoteIssue]
+    comments: list[RemoteComment]
 
 
 def run(repo: Repo, outcome: Outcome, say: Callable[[str], None], *, pull: bool, push: bool, everything: bool) -> None:
     """Even a push reads first: that is how it finds a write whose answer was lost, and avoids undoing an edit."""
     github = GitHub(repo, say)
-    trusted, path = Trust(github), repo.private("github-read-at")
-    name, _, since = (files.read_text(path) or "").partition(" ")
-    if name and name.lower() != github.name.lower() and not everything:
-        raise Error(
-            f"These issues are linked to {name}, not {github.name}.", "If it was only renamed: context-md sync --all"
-        )
-    issues, comments = _read(github, "" if everything else since)
+    trust = Trust(github)
+    since = "" if everything else _last_read_at(repo, github)
+    reading = _read(github, since)
     snapshot = store.read(repo)
-    issues += needs.unlisted(github, snapshot, issues)
-    _ask_about_authors(snapshot, trusted, issues, comments)
-
-    def take_in(draft: Draft) -> Outcome:
-        intake = Intake(draft, trusted)
-        intake.issues(issues, only_ours=not pull)
-        intake.comments(comments, only_ours=not pull)
-        if not outcome.dry_run and draft.changed:
-            renumbering.expect(repo, draft.tip)
-        return intake.outcome
+    reading.issues.extend(incoming_dependencies.fetch_unlisted_pulls(github, snapshot, reading.issues))
+    _ask_about_authors(snapshot, trust, reading)
 
     if outcome.dry_run:
-        found = take_in(draft := Draft(repo, repo.git.resolve(store.REF)))
-        outcome.github_pushed += [issue.number for issue in outgoing.pending(draft)] if push else []
-        outcome.renumbered += renumbering.listed(renumbering.between(store.read(repo), draft))
-    else:
-        with repo.lock("sync", 3600):
-            found = store.change(repo, take_in)
-            outcome.renumbered += renumbering.follow(repo)
-    outcome.github_pulled += found.github_pulled
-    outcome.conflicts += found.conflicts
-    outcome.problems += found.problems
-    if pull and not outcome.dry_run and github.first_answer_at:
-        files.write_atomic(path, f"{github.name} {clock.stamp(github.first_answer_at - _OVERLAP)}".encode())
-    if push and not outcome.dry_run:
-        sender = outgoing.Sender(repo, github, outcome, trusted)
-        sender.changes()
-        sender.pull_requests()
+        _preview(repo, trust, reading, outcome, pull=pull, push=push)
+        return
+    _store(repo, trust, reading, outcome, pull=pull)
+    if pull and github.first_answer_at:
+        _save_read_at(repo, github)
+    if push:
+        sender = outgoing.Sender(repo, github, outcome, trust)
+        sender.send_changes()
+        sender.open_pull_requests()
         project.update(repo, github, outcome)
 
 
-def _read(github: GitHub, since: str) -> tuple[list[RemoteIssue], list[RemoteComment]]:
-    """In order of creation, which an edit made meanwhile cannot change."""
-    order = {"sort": "created", "direction": "asc", "since": since}
+def _last_read_at(repo: Repo, github: GitHub) -> str:
+    saved = files.read_text(repo.private(_READ_AT_FILE)) or ""
+    name, _, stamp = saved.partition(" ")
+    if name and name.lower() != github.name.lower():
+        fix = "If it was only renamed: context-md sync --all"
+        raise Error(f"These issues are linked to {name}, not {github.name}.", fix)
+    return stamp
+
+
+def _save_read_at(repo: Repo, github: GitHub) -> None:
+    stamp = clock.stamp(github.first_answer_at - _OVERLAP_SECONDS)
+    files.write_atomic(repo.private(_READ_AT_FILE), f"{github.name} {stamp}".encode())
+
+
+def _read(github: GitHub, since: str) -> _Reading:
+    # In order of creation, so that an edit made meanwhile cannot move an item to a page that has been read.
+    query = {"sort": "created", "direction": "asc", "since": since}
     try:
-        issues = [RemoteIssue.model_validate(item) for item in github.pages("issues", state="all", **order)]
-        return issues, [RemoteComment.model_validate(item) for item in github.pages("issues/comments", **order)]
+        issues = [RemoteIssue.model_validate(item) for item in github.pages("issues", state="all", **query)]
+        comments = [RemoteComment.model_validate(item) for item in github.pages("issues/comments", **query)]
     except Refused as refusal:
         raise Error(f"The issues of {github.name} cannot be read. {refusal.fact}", "gh auth status") from None
     except ValidationError as error:
-        raise Error(f"GitHub's answer is not in the form expected: {text.line(str(error), 300)}") from None
+        cause = text.line(str(error), _MAX_CAUSE_LENGTH)
+        raise Error(f"GitHub's answer is not in the form expected: {cause}") from None
+    return _Reading(issues, comments)
 
 
-def _ask_about_authors(
-    snapshot: store.Snapshot, trusted: Trust, issues: list[RemoteIssue], comments: list[RemoteComment]
-) -> None:
-    """Beforehand, so that the store is not locked while GitHub answers."""
+def _ask_about_authors(snapshot: store.Snapshot, trust: Trust, reading: _Reading) -> None:
+    """Have `trust` look up the authors of all that is new now, so that the store is not locked while GitHub answers."""
     linked = {issue.github.number: issue for issue in snapshot.all() if issue.github}
-    new = {remote.number: remote for remote in issues if not remote.pull_request and remote.number not in linked}
-    known = {comment.github_id for issue in linked.values() for comment in issue.comments}
-    for remote in new.values():
-        trusted(remote)
-    for comment in comments:
-        if comment.id not in known and (comment.issue_number in new or comment.issue_number in linked):
-            trusted(comment)
+    known_comments: set[int] = set()
+    for issue in linked.values():
+        known_comments.update(comment.github_id for comment in issue.comments)
+
+    issue_numbers = set(linked)
+    for remote in data.distinct_issues(reading.issues):
+        if remote.number not in linked:
+            trust.is_trusted(remote)
+            issue_numbers.add(remote.number)
+    for comment in reading.comments:
+        if comment.id not in known_comments and comment.issue_number in issue_numbers:
+            trust.is_trusted(comment)
+
+
+def _take_in(draft: Draft, trust: Trust, reading: _Reading, only_ours: bool) -> Outcome:
+    intake = Intake(draft, trust)
+    intake.take_issues(reading.issues, only_ours)
+    comments = CommentIntake(draft, trust, intake.outcome)
+    for comment in reading.comments:
+        issue = intake.linked_issue(comment.issue_number)
+        if issue:  # otherwise it is on a pull request, or on an issue that a push does not import
+            comments.take(issue, comment, only_ours)
+    return intake.outcome
+
+
+def _preview(repo: Repo, trust: Trust, reading: _Reading, outcome: Outcome, *, pull: bool, push: bool) -> None:
+    draft = Draft(repo, repo.git.resolve(store.REF))
+    taken_in = _take_in(draft, trust, reading, only_ours=not pull)
+    if push:
+        outcome.github_pushed += [issue.number for issue in outgoing.pending(draft)]
+    outcome.renumbered += renumbering.between(store.read(repo), draft)
+    _add_to(outcome, taken_in)
+
+
+def _store(repo: Repo, trust: Trust, reading: _Reading, outcome: Outcome, *, pull: bool) -> None:
+    def edit(draft: Draft) -> Outcome:
+        taken_in = _take_in(draft, trust, reading, only_ours=not pull)
+        if draft.changed:
+            renumbering.remember_tip(repo, draft.tip)
+        return taken_in
+
+    with exchange.sync_lock(repo):
+        taken_in = store.change(repo, edit)
+        outcome.renumbered += renumbering.update_clone(repo)
+    _add_to(outcome, taken_in)
+
+
+def _add_to(outcome: Outcome, taken_in: Outcome) -> None:
+    outcome.github_pulled += taken_in.github_pulled
+    outcome.conflicts += taken_in.conflicts
+    outcome.problems += taken_in.problems

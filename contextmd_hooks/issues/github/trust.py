@@ -7,7 +7,8 @@ from urllib.parse import quote
 from .api import GitHub, Refused
 from .data import Written
 
-_WORKFLOWS = "github-actions[bot]"
+_WORKFLOW_LOGIN = "github-actions[bot]"
+_WRITE_PERMISSIONS = ("admin", "write")
 
 
 class Trust:
@@ -15,20 +16,19 @@ class Trust:
         self._github = github
         self._known: dict[str, bool] = {}
 
-    def __call__(self, written: Written) -> bool:
+    def is_trusted(self, written: Written) -> bool:
+        """Whether its author has write access. GitHub is asked once for each author."""
         # A workflow's own comments may quote an outsider. Only what it copied from the store has a marker.
-        if written.author == _WORKFLOWS:
+        if written.author == _WORKFLOW_LOGIN:
             return bool(written.marker)
         if written.author not in self._known:
             self._known[written.author] = written.author_association == "OWNER" or self._can_write(written.author)
         return self._known[written.author]
 
     def _can_write(self, login: str) -> bool:
-        """The association is no guide: a member or collaborator may only be able to read."""
+        """Only an owner can be told by `author_association`: a member or collaborator may have read access alone."""
         try:
-            return self._github.get(f"collaborators/{quote(login, safe='')}/permission")["permission"] in (
-                "admin",
-                "write",
-            )
+            answer = self._github.get(f"collaborators/{quote(login, safe='')}/permission")
         except Refused:
             return False
+        return answer["permission"] in _WRITE_PERMISSIONS

@@ -1,0 +1,91 @@
+"""One request to GitHub through `gh api`, which has the user's login."""
+
+from __future__ import annotations
+
+import re
+import subprocess
+from typing import Any, NamedTuple
+
+import orjson
+
+from ...core import text
+from ...core.errors import Error
+from ...core.git import clean_environment
+from ..sharing.outcome import Offline
+
+_TIMEOUT = 120
+_EXIT_NOT_LOGGED_IN = 4
+_MAX_MESSAGE_LENGTH = 300
+# These would put colours or debugging lines into the output.
+_OUTPUT_VARIABLES = ("GH_FORCE_TTY", "CLICOLOR_FORCE", "GH_DEBUG")
+
+
+class Response(NamedTuple):
+    status: int
+    # By their names in lower case.
+    headers: dict[str, str]
+    # None if it is not JSON.
+    body: Any
+
+    def message(self) -> str:
+        """GitHub's reason for a failure, as one line."""
+        parts = []
+        if isinstance(self.body, dict):
+            parts.append(self.body.get("message"))
+            for error in self.body.get("errors") or ():
+                parts.append(_error_in_words(error))
+        message = "; ".join(part for part in parts if part)
+        return text.line(message, _MAX_MESSAGE_LENGTH) or "it gave no reason"
+
+
+def _error_in_words(error: object) -> str:
+    if not isinstance(error, dict):
+        return str(error)
+    return error.get("message") or f"{error.get('field')} is {error.get('code')}"
+
+
+def request(method: str, path: str, body: object) -> Response:
+    """GitHub's response, whatever its status. It is an Error only if there is none."""
+    done = _run(method, path, body)
+    response = _parse(done.stdout)
+    if response:
+        return response
+    if b"gh auth login" in done.stderr or done.returncode == _EXIT_NOT_LOGGED_IN:
+        raise Error("gh is not logged in.", "gh auth login")
+    raise Offline("GitHub", text.line(done.stderr.decode(errors="replace"), _MAX_MESSAGE_LENGTH))
+
+
+def _run(method: str, path: str, body: object) -> subprocess.CompletedProcess[bytes]:
+    argv = ["gh", "api", "--include", "--method", method, path]
+    stdin = b""
+    if body:
+        argv += ["--input", "-"]
+        stdin = orjson.dumps(body)
+    env = {name: value for name, value in clean_environment().items() if name not in _OUTPUT_VARIABLES}
+    try:
+        return subprocess.run(argv, input=stdin, capture_output=True, env=env, timeout=_TIMEOUT, check=False)
+    except FileNotFoundError:
+        fix = "Install it from https://cli.github.com"
+        raise Error("gh is not on PATH, and GitHub is reached through it.", fix) from None
+    except subprocess.TimeoutExpired:
+        raise Offline("GitHub", f"It did not answer in {_TIMEOUT} s.") from None
+
+
+def _parse(output: bytes) -> Response | None:
+    """`--include` prints a status line, the headers, an empty line and the body."""
+    head, *rest = re.split(rb"\r?\n\r?\n", output, maxsplit=1)
+    lines = head.decode(errors="replace").splitlines()
+    if not lines:
+        return None
+    status = re.match(r"HTTP/\S+ (\d{3})", lines[0])
+    if not status:
+        return None
+    headers = {}
+    for line in lines[1:]:
+        name, _, value = line.partition(":")
+        headers[name.lower()] = value.strip()
+    try:
+        body = orjson.loads(b"".join(rest))
+    except orjson.JSONDecodeError:
+        body = None
+    return Response(int(status[1]), headers, body)
