@@ -6,13 +6,17 @@ import click
 
 from ...core import text
 from ...core.errors import Error
-from ...issues.store import audit as log
 from ...issues.store import store, untrusted
+from ...issues.store.audit import Entry, events, verify
+from ...issues.store.model import Certificate, Gate, Issue
 from ..options import Group, json_option
 from ..output import in_words, say, show, show_json, table
 from .repository import NUMBER, here, number_argument, show_items
 
 _COLUMNS = ("at", "issue", "action", "by")
+# The keys that the DETAIL column leaves out.
+_NOT_DETAILS = (*_COLUMNS, "uid", "digest", "id", "items", "exit_codes")
+_MAX_DETAIL_LENGTH = 40
 
 
 @click.group(cls=Group, example="context-md audit list 7")
@@ -26,36 +30,45 @@ def audit() -> None:
 def list_events(number: int | None, as_json: bool) -> None:
     """List what happened to every issue, or to issue N, oldest first and in UTC."""
     repo = here()
-    uid = None if number is None else store.read(repo).get(number).uid
-    events = [event for event in log.events(repo) if uid in (None, event["uid"])]
+    if number is None:
+        found = events(repo)
+    else:
+        uid = store.read(repo).get(number).uid
+        found = [event for event in events(repo) if event["uid"] == uid]
     if as_json:
-        show_json(events)
-    elif events:
-        hidden = (*_COLUMNS, "uid", "digest", "id", "items", "exit_codes")
-        details = [
-            " ".join(f"{key}={in_words(value)[:40]}" for key, value in e.items() if key not in hidden) for e in events
-        ]
-        table(
-            ("TIME", "N", "ACTION", "BY", "DETAIL"),
-            ([*(e.get(c) for c in _COLUMNS), d] for e, d in zip(events, details)),
-        )
+        show_json(found)
+    elif found:
+        table(("TIME", "N", "ACTION", "BY", "DETAIL"), [_row(event) for event in found])
     else:
         say("Nothing is recorded yet.")
 
 
-@audit.command(example="context-md audit verify")
+def _row(event: Entry) -> list[object]:
+    details = []
+    for key, value in event.items():
+        if key not in _NOT_DETAILS:
+            details.append(f"{key}={in_words(value)[:_MAX_DETAIL_LENGTH]}")
+    cells = [event.get(column) for column in _COLUMNS]
+    return [*cells, " ".join(details)]
+
+
+@audit.command("verify", example="context-md audit verify")
 @json_option
-def verify(as_json: bool) -> int:
+def verify_log(as_json: bool) -> int:
     """Check that the log is whole. The exit code is 1 if it is not."""
     repo = here()
-    problems, tip = log.verify(repo), repo.git.resolve(store.REF)
+    problems = verify(repo)
+    tip = repo.git.resolve(store.REF)
     if as_json:
         show_json({"ok": not problems, "problems": problems, "tip": tip or None})
+    elif problems:
+        show("\n".join(problems))
     else:
-        show(
-            "\n".join(problems) or f"The log is whole: {text.plural(len(log.events(repo)), 'event')}, up to {tip[:12]}."
-        )
-    return int(bool(problems))
+        count = text.plural(len(events(repo)), "event")
+        show(f"The log is whole: {count}, up to {tip[:12]}.")
+    if problems:
+        return 1
+    return 0
 
 
 @audit.command(example="context-md audit certificate 7")
@@ -64,31 +77,48 @@ def verify(as_json: bool) -> int:
 def certificate(number: int, as_json: bool) -> None:
     """Show the checklist that an issue was merged with, and the commit that it is for."""
     issue = store.read(here()).get(number)
-    found, gate = issue.certificate, issue.certificate.gate if issue.certificate else issue.gate
-    if not found and not (gate and gate.passed):
-        raise Error(
-            f"Issue {number} has neither passed its gate nor been merged.", f"context-md validate {number} --dod"
-        )
-    commit = found.commit if found else gate.commit if gate else ""
+    if issue.certificate:
+        commit = issue.certificate.commit
+        gate = issue.certificate.gate
+    elif issue.gate and issue.gate.passed:
+        commit = issue.gate.commit
+        gate = issue.gate
+    else:
+        fix = f"context-md validate {number} --dod"
+        raise Error(f"Issue {number} has neither passed its gate nor been merged.", fix)
     if as_json:
-        merged = found.model_dump(include={"base", "base_commit", "at"}) if found else None
-        show_json(
-            {
-                "issue": number,
-                "uid": issue.uid,
-                "commit": commit,
-                "merged": merged,
-                "gate": gate.model_dump() if gate else None,
-            }
-        )
+        show_json(_certificate_json(issue, commit, gate))
         return
     show(f"Issue {number} ({issue.uid}): {untrusted.title(issue)}", bold=True)
-    show(
-        f"Commit {commit}, "
-        + (f"merged into {found.base} at {found.base_commit[:12]}, {found.at}" if found else "not merged yet")
-    )
+    show(f"Commit {commit}, {_merge_in_words(issue.certificate)}")
+    _show_gate(gate)
+
+
+def _certificate_json(issue: Issue, commit: str, gate: Gate | None) -> dict[str, object]:
+    fields: dict[str, object] = {
+        "issue": issue.number,
+        "uid": issue.uid,
+        "commit": commit,
+        "merged": None,
+        "gate": None,
+    }
+    if issue.certificate:
+        fields["merged"] = issue.certificate.model_dump(include={"base", "base_commit", "at"})
     if gate:
-        show(f"The {gate.role}'s gate {'passed' if gate.passed else 'FAILED'} on {gate.commit[:12]}, {gate.at}:")
-        show_items(gate.items)
-    else:
+        fields["gate"] = gate.model_dump()
+    return fields
+
+
+def _merge_in_words(merge: Certificate | None) -> str:
+    if merge is None:
+        return "not merged yet"
+    return f"merged into {merge.base} at {merge.base_commit[:12]}, {merge.at}"
+
+
+def _show_gate(gate: Gate | None) -> None:
+    if gate is None:
         show("It was merged without its gate having run on that commit.", "yellow")
+        return
+    result = "passed" if gate.passed else "FAILED"
+    show(f"The {gate.role}'s gate {result} on {gate.commit[:12]}, {gate.at}:")
+    show_items(gate.items)

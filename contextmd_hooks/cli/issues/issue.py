@@ -2,60 +2,71 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
 import click
 
-from ...core import files, text
+from ...claude import host
+from ...core import files
 from ...core.errors import Error
 from ...issues.reports import stuck
 from ...issues.store import notes, store, tracker, untrusted
 from ...issues.store.model import CLOSED, STATUSES, TYPES, Issue
 from ...issues.store.repo import Repo
 from ..options import Group, json_option
-from ..output import say, show, show_json, table, warn
+from ..output import say, show, show_json, warn
+from . import issue_view
 from .repository import NUMBER, changing, here, mention_unfetched, number_argument, show_stuck
 
-_body = click.option("--body", metavar="TEXT", help="Markdown.")
-_body_file = click.option(
+# A character takes up to four bytes. The rest is room for a byte order mark, and for one character too many.
+_MAX_BODY_BYTES = tracker.MAX_BODY * 4 + 8
+
+_body_option = click.option("--body", metavar="TEXT", help="Markdown.")
+_body_file_option = click.option(
     "--body-file", type=click.File("rb"), metavar="FILE", help="Read the body from FILE, or - for standard input."
 )
 
 
-def _fields(command: Callable[..., None]) -> Callable[..., None]:
-    for option in (
-        json_option,
-        click.option("--parent", type=NUMBER, metavar="N", help="The issue that this is part of; 0 for none."),
-        click.option("--label", "labels", multiple=True, metavar="LABEL", help="Add a label. Can be repeated."),
-        _body_file,
-        _body,
+def _field_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The options that `create` and `edit` share."""
+    options = (
         click.option(
             "--type", type=click.Choice(TYPES, case_sensitive=False), help="A new issue is a story by default."
         ),
-    ):
+        _body_option,
+        _body_file_option,
+        click.option("--label", "labels", multiple=True, metavar="LABEL", help="Add a label. Can be repeated."),
+        click.option("--parent", type=NUMBER, metavar="N", help="The issue that this is part of; 0 for none."),
+        json_option,
+    )
+    for option in reversed(options):  # as with decorators, the one applied last is listed first
         command = option(command)
     return command
 
 
-def _text(body: str | None, body_file: BinaryIO | None) -> str | None:
+def _read_body(body: str | None, body_file: BinaryIO | None) -> str | None:
     if body is not None and body_file:
         raise click.UsageError("Give --body or --body-file, not both.")
-    given = files.decode(body_file.read(tracker.MAX_BODY * 4 + 8)) if body_file else body
-    if given and tracker.without_keys(given) != given:
+    if body_file:
+        body = files.decode(body_file.read(_MAX_BODY_BYTES))
+    if body and tracker.without_keys(body) != body:
         warn("a credential in the text was replaced with [redacted].")
-    return given
+    return body
 
 
 def _report(repo: Repo, changed: Issue, as_json: bool, message: str) -> None:
+    """Confirm a change. `message` may have the fields `{number}` and `{branch}`."""
     snapshot = store.read(repo)
     for dependency in changed.dependencies:
         if not dependency.uid:
             warn(f"it depends on #{dependency.written}, which does not exist yet.")
     latest = snapshot.same(changed)  # a sync may have given it another number
-    show_json(tracker.describe(snapshot, latest)) if as_json else say(message.format(latest))
+    if as_json:
+        show_json(issue_view.summary_json(snapshot, latest))
+    else:
+        say(message.format(number=latest.number, branch=latest.branch))
 
 
 @click.group(cls=Group, example="context-md issue list --ready")
@@ -65,25 +76,27 @@ def issue() -> None:
 
 @issue.command(example='context-md issue create --title "Export to CSV" --body-file task.md --label api')
 @click.option("--title", required=True, metavar="TEXT")
-@_fields
-def create(body: str | None, body_file: BinaryIO | None, as_json: bool, **given: Any) -> None:
+@_field_options
+def create(body: str | None, body_file: BinaryIO | None, as_json: bool, **fields: Any) -> None:
     """Create an issue and its branch. Its dependencies are read from the body."""
     with changing() as repo:
         mention_unfetched(repo)
-        made = tracker.create(repo, tracker.Changes(body=_text(body, body_file), **given))
-    _report(repo, made, as_json, "Created issue {0.number} on branch {0.branch}.")
+        changes = tracker.Changes(body=_read_body(body, body_file), **fields)
+        created = tracker.create(repo, changes)
+    _report(repo, created, as_json, "Created issue {number} on branch {branch}.")
 
 
 @issue.command(example="context-md issue edit 7 --label security")
 @number_argument
 @click.option("--title", metavar="TEXT", help="A new title.")
 @click.option("--remove-label", "remove_labels", multiple=True, metavar="LABEL", help="Can be repeated.")
-@_fields
-def edit(number: int, body: str | None, body_file: BinaryIO | None, as_json: bool, **given: Any) -> None:
+@_field_options
+def edit(number: int, body: str | None, body_file: BinaryIO | None, as_json: bool, **fields: Any) -> None:
     """Change an issue."""
     with changing() as repo:
-        changed = tracker.edit(repo, number, tracker.Changes(body=_text(body, body_file), **given))
-    _report(repo, changed, as_json, "Issue {0.number} is saved.")
+        changes = tracker.Changes(body=_read_body(body, body_file), **fields)
+        changed = tracker.edit(repo, number, changes)
+    _report(repo, changed, as_json, "Issue {number} is saved.")
 
 
 @issue.command("list", example="context-md issue list --status review --json")
@@ -94,29 +107,23 @@ def list_issues(status: str | None, ready: bool, as_json: bool) -> None:
     """List issues."""
     repo = here()
     snapshot, branches = store.read_all(repo)
-    found = [i for i in snapshot.all() if (status in ("all", i.status) if status else i.status != CLOSED)]
-    found = [i for i in found if not ready or snapshot.is_ready(i)]
+    found = [each for each in snapshot.all() if _has_status(each, status)]
+    if ready:
+        found = [each for each in found if snapshot.is_ready(each)]
     notes.refresh(repo, snapshot, branches)
     if as_json:
-        show_json([tracker.describe(snapshot, i) for i in found])
+        show_json([issue_view.summary_json(snapshot, each) for each in found])
     elif found:
-        rows = (
-            (i.number, _state(snapshot, i), i.type, text.line(untrusted.title(i), 70), ", ".join(i.labels))
-            for i in found
-        )
-        table(("N", "STATUS", "TYPE", "TITLE", "LABELS"), rows)
+        issue_view.show_table(snapshot, found)
     else:
         say("There are no such issues.")
         mention_unfetched(repo)
 
 
-def _state(snapshot: store.Snapshot, found: Issue) -> str:
-    waiting = snapshot.waiting_on(found) if found.status != CLOSED else []
-    if not found.vetted and found.status != CLOSED:
-        return f"{found.status} (needs approval)"
-    if found.set_aside:
-        return f"{found.status} (set aside)"
-    return found.status + (f" (waits on {', '.join(f'#{number}' for number in waiting)})" if waiting else "")
+def _has_status(candidate: Issue, status: str | None) -> bool:
+    if status is None:
+        return candidate.status != CLOSED
+    return status in ("all", candidate.status)
 
 
 @issue.command("show", example="context-md issue show 7")
@@ -129,36 +136,24 @@ def show_issue(number: int, as_json: bool) -> None:
     found = untrusted.readable(snapshot.get(number))
     notes.refresh(repo, snapshot)
     if untrusted.is_worker():
-        found.comments = [said for said in found.comments if said.trusted]
+        found.comments = [each for each in found.comments if each.trusted]
     if as_json:
-        comments = [c.model_dump(include={"author", "at", "body", "trusted"}) for c in found.comments]
-        conflicts = [conflict.model_dump() for conflict in found.conflicts]
-        show_json(
-            {**tracker.describe(snapshot, found), "body": found.body, "comments": comments, "conflicts": conflicts}
-        )
-        return
-    show(f"#{found.number} {found.title}", bold=True)
-    show(" · ".join(filter(None, (_state(snapshot, found), found.type, ", ".join(found.labels), found.branch))))
-    if found.set_aside:
-        show(f"A run could not finish it. Its clone has the reason in {found.set_aside}", "yellow")
-    show(f"\n{found.body.strip()}" if found.body.strip() else "")
-    for said in found.comments:
-        show(f"\n{said.author}, {said.at}{'' if said.trusted else ' (no write access)'}", bold=True)
-        show(said.body.strip())
-    for conflict in found.conflicts:
-        show(f"\nA sync kept this {conflict.field}; the other one was:\n{conflict.other}", "yellow")
+        show_json(issue_view.full_json(snapshot, found))
+    else:
+        issue_view.show_in_full(snapshot, found)
 
 
 @issue.command(example='context-md issue comment 7 --body "The header row is optional."')
 @number_argument
-@_body
-@_body_file
+@_body_option
+@_body_file_option
 @json_option
 def comment(number: int, body: str | None, body_file: BinaryIO | None, as_json: bool) -> None:
     """Add a comment."""
     with changing() as repo:
-        changed = tracker.comment(repo, store.read(repo).get(number), _text(body, body_file) or "")
-    _report(repo, changed, as_json, "Commented on issue {0.number}.")
+        found = store.read(repo).get(number)
+        changed = tracker.comment(repo, found, _read_body(body, body_file) or "")
+    _report(repo, changed, as_json, "Commented on issue {number}.")
 
 
 @issue.command(example="context-md issue close 7")
@@ -168,7 +163,7 @@ def close(number: int, as_json: bool) -> None:
     """Close an issue without a merge. Its branch and worktree are kept."""
     with changing() as repo:
         changed = tracker.close(repo, store.read(repo).get(number))
-    _report(repo, changed, as_json, "Issue {0.number} is closed.")
+    _report(repo, changed, as_json, "Issue {number} is closed.")
 
 
 @issue.command(example="context-md issue reopen 7")
@@ -178,7 +173,7 @@ def reopen(number: int, as_json: bool) -> None:
     """Make an issue open again, and free any claim on it."""
     with changing() as repo:
         changed = tracker.reopen(repo, store.read(repo).get(number))
-    _report(repo, changed, as_json, "Issue {0.number} is open.")
+    _report(repo, changed, as_json, "Issue {number} is open.")
 
 
 @issue.command(example="context-md issue approve 7")
@@ -186,16 +181,23 @@ def reopen(number: int, as_json: bool) -> None:
 @json_option
 def approve(number: int, as_json: bool) -> None:
     """Let an issue by someone without write access run unattended, for as long as its text stays as it is."""
-    if os.environ.get("CLAUDE_CODE_SESSION_ID"):
+    if host.session_id():
         raise Error("An approval counts only when you type it, and this command was run from inside Claude Code.")
     with changing() as repo:
         found = store.read(repo).get(number)
-        if not as_json:  # a sync may have changed it since it was read
-            show(f"{found.title}\n\n{found.body.strip()}\n")
-            if not found.vetted and sys.stdin.isatty() and not click.confirm("Approve this text?"):
-                raise Error(f"Issue {number} is not approved.")
+        if not as_json:
+            _confirm_text(found)
         changed = tracker.approve(repo, found)
-    _report(repo, changed, as_json, "This text of issue {0.number} is approved.")
+    _report(repo, changed, as_json, "This text of issue {number} is approved.")
+
+
+def _confirm_text(found: Issue) -> None:
+    """Show the text that is being approved, since a sync may have changed it after the user last read it."""
+    show(f"{found.title}\n\n{found.body.strip()}\n")
+    if found.vetted or not sys.stdin.isatty():
+        return
+    if not click.confirm("Approve this text?"):
+        raise Error(f"Issue {found.number} is not approved.")
 
 
 @issue.command("stuck", example="context-md issue stuck --escalate")
@@ -208,4 +210,9 @@ def list_stuck(escalate: bool, as_json: bool) -> None:
             stuck.escalate(repo)
     snapshot = store.read(repo)
     found = [stuck.describe(snapshot, entry) for entry in stuck.find(snapshot)]
-    show_json(found) if as_json else show_stuck(found) if found else say("Nothing is stuck.")
+    if as_json:
+        show_json(found)
+    elif found:
+        show_stuck(found)
+    else:
+        say("Nothing is stuck.")

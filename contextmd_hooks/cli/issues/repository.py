@@ -1,4 +1,4 @@
-"""What the issue commands share: opening the repository, and showing a checklist."""
+"""What the issue commands share: their arguments, opening the repository, and showing checklists and worktrees."""
 
 from __future__ import annotations
 
@@ -15,8 +15,15 @@ from ...issues.store.model import FAILED, PASSED, ROLES, UNCHECKED, Item
 from ...issues.store.repo import Repo
 from ..output import say, show, table, warn
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # most issue commands never touch a worktree, and need not load that code
     from ...issues.worktrees.removal import Removal
+
+_COLOURS: dict[str, str] = {PASSED: "green", FAILED: "red"}
+_OUTPUT_LINES_SHOWN = 30
+# Lines up an item's output under its name.
+_OUTPUT_INDENT = " " * 13
+_LOST_FILES_WIDTH = 300
+_TITLE_WIDTH = 60
 
 
 class _Number(click.ParamType):  # type: ignore[type-arg,unused-ignore]
@@ -41,15 +48,22 @@ def here() -> Repo:
 
 @contextmanager
 def changing() -> Iterator[Repo]:
-    """The repository, for a command that changes issues."""
+    """The repository, for a command that changes issues. In `github` mode, a change is synced afterwards."""
     repo = here()
-    before = repo.git.resolve(store.REF) if repo.settings["mode"] == "github" else None
-    yield repo
-    if before is not None and before != repo.git.resolve(store.REF):
-        from ...issues.lifecycle import sync
-
-        sync.after_change(repo, warn)
+    if repo.settings["mode"] == "github":
+        tip_before = repo.git.resolve(store.REF)
+        yield repo
+        if repo.git.resolve(store.REF) != tip_before:
+            _sync(repo)
+    else:
+        yield repo
     notes.refresh(repo)
+
+
+def _sync(repo: Repo) -> None:
+    from ...issues.lifecycle import sync  # loads all of the sharing code, which would slow every issue command
+
+    sync.after_change(repo, warn)
 
 
 def mention_unfetched(repo: Repo) -> None:
@@ -63,48 +77,62 @@ def item_json(item: Item) -> dict[str, object]:
 
 def show_items(items: list[Item]) -> None:
     for item in items:
-        colour = "green" if item.state == PASSED else "red" if item.state == FAILED else "yellow"
-        (say if item.state in (PASSED, UNCHECKED) else show)(
-            f"  {item.state:<10} {item.name}{': ' + item.detail if item.detail else ''}", colour
-        )
-        for line in [*item.output.splitlines()[-30:], *item.remedy.splitlines()]:
-            (show if item.state == FAILED else say)(f"{'':13}{line}")
+        _show_item(item)
+
+
+def _show_item(item: Item) -> None:
+    """With -q, only failures and warnings are printed, and only failures have their output."""
+    heading = f"  {item.state:<10} {item.name}"
+    if item.detail:
+        heading += f": {item.detail}"
+    colour = _COLOURS.get(item.state, "yellow")
+    if item.state in (PASSED, UNCHECKED):
+        say(heading, colour)
+    else:
+        show(heading, colour)
+    output = item.output.splitlines()[-_OUTPUT_LINES_SHOWN:]
+    for line in output + item.remedy.splitlines():
+        if item.state == FAILED:
+            show(_OUTPUT_INDENT + line)
+        else:
+            say(_OUTPUT_INDENT + line)
 
 
 def show_removal(removal: Removal) -> None:
-    if removal.removed:
-        say(f"Removed {removal.path}.")
-        if removal.snapshot:
-            show(
-                f"To get its uncommitted work back, on its branch: git cherry-pick --no-commit {removal.snapshot[:12]}"
-            )
-        if removal.lost:
-            warn(f"not saved: {text.line(', '.join(removal.lost), 300)}")
-    else:
+    if not removal.removed:
         show(f"Kept {removal.path}: {removal.reason}.", "yellow")
+        return
+    say(f"Removed {removal.path}.")
+    if removal.snapshot:
+        show(f"To get its uncommitted work back, on its branch: git cherry-pick --no-commit {removal.snapshot[:12]}")
+    if removal.lost:
+        warn(f"not saved: {text.line(', '.join(removal.lost), _LOST_FILES_WIDTH)}")
 
 
 def show_worktrees(found: list[dict[str, object]]) -> None:
     if not found:
         say("There are no worktrees.")
         return
-    rows = (
-        (w["issue"], w["role"], w["status"], w["last_activity"], f"{w['path']}{'' if w['exists'] else ' (missing)'}")
-        for w in found
-    )
+    rows = []
+    for worktree in found:
+        path = str(worktree["path"])
+        if not worktree["exists"]:
+            path += " (missing)"
+        rows.append((worktree["issue"], worktree["role"], worktree["status"], worktree["last_activity"], path))
     table(("N", "ROLE", "STATUS", "LAST ACTIVITY", "PATH"), rows)
 
 
 def show_stuck(found: list[dict[str, Any]]) -> None:
-    rows = (
-        (
-            s["number"],
-            f"{s['idle_hours']:g} h",
-            f"{s['threshold_hours']:g} h",
-            s["claimed_by"] or "",
-            s["escalation"] or "",
-            text.line(s["title"], 60),
-        )
-        for s in found
-    )
+    rows = [_stuck_row(issue) for issue in found]
     table(("STUCK", "QUIET FOR", "LIMIT", "CLAIMED BY", "ESCALATION", "TITLE"), rows)
+
+
+def _stuck_row(issue: dict[str, Any]) -> list[object]:
+    return [
+        issue["number"],
+        f"{issue['idle_hours']:g} h",
+        f"{issue['threshold_hours']:g} h",
+        issue["claimed_by"] or "",
+        issue["escalation"] or "",
+        text.line(issue["title"], _TITLE_WIDTH),
+    ]

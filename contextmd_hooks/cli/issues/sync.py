@@ -3,23 +3,34 @@
 from __future__ import annotations
 
 from dataclasses import asdict
+from typing import NamedTuple
 
 import click
 
 from ...core import text
-from ...issues.lifecycle import sync as syncing
+from ...issues.lifecycle.sync import run
 from ...issues.sharing.outcome import Outcome
 from ..options import Command, json_option
 from ..output import say, show, show_json, warn
 from .repository import here
 
-_LINES = {
-    "pulled": ("pull", "issue", ""),
-    "pushed": ("push", "issue", ""),
-    "branches_pulled": ("pull", "issue branch", ""),
-    "branches_pushed": ("push", "issue branch", ""),
-    "github_pulled": ("pull", "issue", " from GitHub"),
-    "github_pushed": ("push", "issue", " to GitHub"),
+_LIST_WIDTH = 120
+
+
+class _Wording(NamedTuple):
+    verb: str
+    noun: str
+    place: str = ""
+
+
+# For each list in an Outcome of things that were pulled or pushed.
+_TRANSFERS = {
+    "pulled": _Wording("pull", "issue"),
+    "pushed": _Wording("push", "issue"),
+    "branches_pulled": _Wording("pull", "issue branch"),
+    "branches_pushed": _Wording("push", "issue branch"),
+    "github_pulled": _Wording("pull", "issue", " from GitHub"),
+    "github_pushed": _Wording("push", "issue", " to GitHub"),
 }
 
 
@@ -36,33 +47,58 @@ def sync(push: bool, pull: bool, everything: bool, dry_run: bool, as_json: bool)
 
     The exit code is 1 if there was a conflict or something was left out, and 2 offline.
     """
+    both_ways = not pull and not push
     outcome = Outcome(dry_run)
     try:
-        syncing.run(here(), outcome, warn, pull=pull or not push, push=push or not pull, everything=everything)
+        run(here(), outcome, warn, pull=pull or both_ways, push=push or both_ways, everything=everything)
     except BaseException:
-        for remark in outcome.remarks():  # they are already in the store, and would not be said again
+        # What these describe is already in the store, so the next sync would not report it.
+        for remark in outcome.remarks():
             warn(remark)
         raise
-    facts = asdict(outcome)
-    facts |= {name: sorted(set(facts[name])) for name in _LINES}
+    transfers = {name: sorted(set(getattr(outcome, name))) for name in _TRANSFERS}
     if as_json:
-        show_json(facts)
+        show_json(asdict(outcome) | transfers)
     else:
-        _print(outcome, {name: facts[name] for name in _LINES if facts[name]})
-    return int(bool(outcome.conflicts or outcome.problems))
+        _show_outcome(outcome, transfers)
+    if outcome.conflicts or outcome.problems:
+        return 1
+    return 0
 
 
-def _print(outcome: Outcome, moved: dict[str, list[object]]) -> None:
-    for name, found in moved.items():
-        verb, noun, place = _LINES[name]
-        count = text.plural(len(found), noun)
-        did = f"Would {verb}" if outcome.dry_run else f"{verb.capitalize()}ed"
-        say(f"{did} {count}{place}: {text.line(', '.join(map(str, found)), 120)}")
+def _show_outcome(outcome: Outcome, transfers: dict[str, list[object]]) -> None:
+    for name, items in transfers.items():
+        if items:
+            say(_transfer_line(_TRANSFERS[name], items, outcome.dry_run))
     for address in outcome.pull_requests:
         show(f"Pull request: {address}")
-    for remark in outcome.remarks():
-        show(remark[0].upper() + remark[1:] if remark.startswith(("issue ", "conflict")) else remark, "yellow")
-    if not outcome.dry_run and (kept := [c.issue for c in outcome.conflicts if c.field != "status"]):
-        say(f"`context-md issue show {kept[0]}` has both values until you edit that field.")
-    if not moved and not outcome.remarks():
+    remarks = outcome.remarks()
+    for remark in remarks:
+        show(_capitalised(remark), "yellow")
+    if not outcome.dry_run:
+        _mention_stored_conflict(outcome)
+    if not any(transfers.values()) and not remarks:
         say("Everything is in sync.")
+
+
+def _transfer_line(wording: _Wording, items: list[object], dry_run: bool) -> str:
+    action = f"{wording.verb.capitalize()}ed"
+    if dry_run:
+        action = f"Would {wording.verb}"
+    count = text.plural(len(items), wording.noun)
+    listed = text.line(", ".join(map(str, items)), _LIST_WIDTH)
+    return f"{action} {count}{wording.place}: {listed}"
+
+
+def _capitalised(remark: str) -> str:
+    """Other remarks may begin with a branch's name, which must keep its case."""
+    if remark.startswith(("issue ", "conflict")):
+        return remark[0].upper() + remark[1:]
+    return remark
+
+
+def _mention_stored_conflict(outcome: Outcome) -> None:
+    for conflict in outcome.conflicts:
+        if conflict.field != "status":  # the issue does not keep the other status
+            say(f"`context-md issue show {conflict.issue}` has both values until you edit that field.")
+            return
