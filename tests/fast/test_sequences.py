@@ -12,6 +12,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
@@ -204,6 +205,15 @@ class OneTerminal(RuleBasedStateMachine):
         elif promises_to_resume and not claims_done:
             self.closed_with = notes
 
+    @rule(levels=st.lists(st.sampled_from(LEVELS), min_size=1, max_size=2), claims_done=st.booleans())
+    def whole_turn(self, levels, claims_done):
+        """Single steps alone seldom get far into a context."""
+        if not self.in_turn:
+            self.prompt("Write the exporter")
+        for tokens in sorted(levels):
+            self.tool_batch(tokens)
+        self.stop(claims_done, growth=0)
+
     @precondition(is_working)
     @rule()
     def press_escape(self):
@@ -280,3 +290,49 @@ TestOneTerminal.settings = settings(
     stateful_step_count=30,
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.filter_too_much],
 )
+
+
+@pytest.fixture
+def terminal():
+    """For sequences that the short seeded run may not reach. The machine's own assertions judge them."""
+    machine = OneTerminal()
+    machine.open_terminal(auto_clear=False, compacts=True, queued=0)
+    yield machine
+    machine.teardown()
+
+
+def test_the_wrap_up_comes_again_after_a_rewind(terminal):
+    terminal.whole_turn([FULL], claims_done=False)
+    terminal.rewind()
+    terminal.whole_turn([EMPTY, FULL], claims_done=False)
+    assert terminal.closed_with
+
+
+@pytest.mark.parametrize("in_a_loop", [False, True])
+def test_done_ends_a_pending_wrap_up(terminal, in_a_loop):
+    if in_a_loop:
+        terminal.start_a_loop()
+    terminal.whole_turn([FULL], claims_done=True)
+    terminal.clear()
+    assert not terminal.in_turn
+
+
+def test_an_unanswered_item_that_is_handed_off_is_given_once(terminal):
+    terminal.queue_an_item()
+    terminal.clear()
+    terminal.ask_for_a_handoff()
+    terminal.clear()
+    terminal.no_item_is_lost_or_doubled()
+    terminal.clear()
+    terminal.no_item_is_lost_or_doubled()
+    assert terminal.unanswered == ["Item 1."]
+
+
+@pytest.mark.parametrize("take_up", [OneTerminal.clear, OneTerminal.start_a_pipeline])
+def test_a_cancelled_item_stays_queued_however_often_the_context_is_cleared(terminal, take_up):
+    terminal.queue_an_item()
+    take_up(terminal)
+    terminal.cancel(by_command=True)
+    terminal.clear()
+    terminal.clear()
+    assert terminal.queued() == ["Item 1."] and not terminal.in_turn
