@@ -13,40 +13,77 @@ _ONE_VALUE = """--agent --agents --append-system-prompt --append-system-prompt-f
     --plugin-dir --plugin-url --remote-control --resume -r --session-id --setting-sources --settings
     --system-prompt --system-prompt-file --teammate-mode --thinking --max-thinking-tokens --worktree -w"""
 
+# An interpreter and its options may come before the program's own name.
+_PROGRAM_WITHIN = 4
+_MULTIPLIERS = {"k": 1_000, "m": 1_000_000}
+
 
 def current() -> list[str]:
     """The arguments that this session's Claude Code was started with."""
-    argv = process_info.command_line(host.pid()) if host.pid() else []
-    script = next((i for i, word in enumerate(argv[:4]) if "claude" in word.lower()), None)
-    return [] if script is None else argv[script + 1 :]
+    pid = host.pid()
+    if not pid:
+        return []
+    argv = process_info.command_line(pid)
+    for position, word in enumerate(argv[:_PROGRAM_WITHIN]):
+        if "claude" in word.lower():
+            return argv[position + 1 :]
+    return []
 
 
 def has_prompt(arguments: list[str]) -> bool:
     """An unknown option's value counts as a prompt: then the queue is announced rather than started."""
-    many, one = _MANY_VALUES.split(), _ONE_VALUE.split()
-    values = 0
+    values_expected = 0
     for position, word in enumerate(arguments):
         if word == "--":
             return position + 1 < len(arguments)
-        if word.startswith("-") and " " not in word.partition("=")[0]:
-            values = len(arguments) if word in many else 1 if word in one else 0
-        elif values:
-            values -= 1
+        if _is_option(word):
+            values_expected = _values_taken(word, at_most=len(arguments))
+        elif values_expected:
+            values_expected -= 1
         elif word:
             return True
     return False
 
 
+def option_name(word: str) -> str:
+    """`--model` for both `--model` and `--model=opus`."""
+    return word.partition("=")[0]
+
+
+def _is_option(word: str) -> bool:
+    """A prompt may start with a dash too, but an option's name has no space."""
+    return word.startswith("-") and " " not in option_name(word)
+
+
+def _values_taken(option: str, at_most: int) -> int:
+    if option in _MANY_VALUES.split():
+        return at_most
+    if option in _ONE_VALUE.split():
+        return 1
+    return 0
+
+
 def values_of(option: str, arguments: list[str]) -> list[str]:
+    """The values given as `--option=value`, then those given as `--option value`."""
     joined = [word.partition("=")[2] for word in arguments if word.startswith(option + "=")]
-    return joined + [value for name, value in zip(arguments, arguments[1:]) if name == option]
+    separate = [value for name, value in zip(arguments, arguments[1:]) if name == option]
+    return joined + separate
 
 
 def autocompact(arguments: list[str]) -> int:
     """The window that `--autocompact` sets, which may be written 500000, 500k, 500 or 0.5M; 0 without it."""
-    given = "".join(values_of("--autocompact", arguments)[-1:]).lower()
+    values = values_of("--autocompact", arguments)
+    if not values:
+        return 0
+    given = values[-1].lower()
+    if given == "auto":
+        return compaction.AUTO
+
+    multiplier = _MULTIPLIERS.get(given[-1:], 1)
     try:
-        tokens = int(float(given.rstrip("km")) * {"k": 1_000, "m": 1_000_000}.get(given[-1:], 1))
+        tokens = int(float(given.rstrip("km")) * multiplier)
     except (ValueError, OverflowError):
-        return compaction.AUTO if given == "auto" else 0
-    return tokens * 1_000 if tokens <= 1_000 else tokens
+        return 0
+
+    is_in_thousands = tokens <= 1_000
+    return tokens * 1_000 if is_in_thousands else tokens

@@ -5,10 +5,16 @@ from __future__ import annotations
 from ..core import fastjson, switches
 from . import host, models
 
-# Claude Code reserves this much for a reply, and compacts or gives up this far short of the rest.
-_REPLY_RESERVE, _COMPACT_MARGIN, _GIVE_UP_MARGIN = 20_000, 13_000, 3_000
+# Claude Code reserves this much for a reply, and compacts or gives up a margin short of the rest.
+_REPLY_RESERVE = 20_000
+_COMPACT_MARGIN = 13_000
+_GIVE_UP_MARGIN = 3_000
+# A smaller window is raised to this.
+_SMALLEST_CHOICE = 100_000
 # From this version on, "auto" keeps the models that have a large window to a part of it.
-_AUTO_WINDOW, _AUTO_SINCE = 400_000, [2, 1, 339]
+_AUTO_SINCE = [2, 1, 339]
+_AUTO_WINDOW = 400_000
+# Stands for a window that is left to Claude Code.
 AUTO = -1
 
 
@@ -20,54 +26,80 @@ def limit(
     `flag` is the window that --autocompact gave. It holds for as long as `windows_in` is `settings_at_launch`.
     """
     layers = settings(start_dir)
-    enabled = [True, *(layer["autoCompactEnabled"] for layer in layers if "autoCompactEnabled" in layer)][-1]
-    if enabled is False or switches.is_on("DISABLE_AUTO_COMPACT") or switches.is_on("DISABLE_COMPACT"):
-        return max(window - _REPLY_RESERVE - _GIVE_UP_MARGIN, window // 2, 1), False
-    percent = host.number("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE")
+    if not _is_enabled(layers):
+        return _short_of(window, _GIVE_UP_MARGIN), False
+
     if flag and settings_at_launch != windows_in(layers):
         flag = 0
-    chosen = host.number("CLAUDE_CODE_AUTO_COMPACT_WINDOW") or flag or _setting(layers, model)
+    chosen = host.number("CLAUDE_CODE_AUTO_COMPACT_WINDOW") or flag or _window_in_settings(layers, model)
+    percent = host.number("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE")
     if chosen > 0:
-        window = min(window, max(chosen, 100_000))
+        window = min(window, max(chosen, _SMALLEST_CHOICE))
     elif not percent and _has_auto_window(model, version):
         window = min(window, _AUTO_WINDOW)
-    tokens = max(window - _REPLY_RESERVE - _COMPACT_MARGIN, window // 2, 1)
+
+    tokens = _short_of(window, _COMPACT_MARGIN)
     if percent and window > 2 * _REPLY_RESERVE:
         tokens = min(tokens, (window - _REPLY_RESERVE) * percent // 100)
     return tokens, True
 
 
 def settings(start_dir: str) -> list[dict[str, object]]:
+    """Claude Code's settings files that say something about compaction, weakest first."""
     return host.settings(start_dir, "autoCompact")
 
 
 def windows_in(layers: list[dict[str, object]]) -> str:
-    """Changes when `/autocompact` is run."""
-    entries = [
-        entry
-        for layer in layers
-        for entry in map(fastjson.mapping, (layer, *fastjson.mapping(layer.get("modelSettings")).values()))
-    ]
-    return repr([entry["autoCompactWindow"] for entry in entries if "autoCompactWindow" in entry])
+    """Every window that the settings name, as a text that changes when `/autocompact` is run."""
+    windows = []
+    for layer in layers:
+        for entry in (layer, *_model_entries(layer).values()):
+            if "autoCompactWindow" in entry:
+                windows.append(entry["autoCompactWindow"])
+    return repr(windows)
+
+
+def _is_enabled(layers: list[dict[str, object]]) -> bool:
+    if switches.is_on("DISABLE_AUTO_COMPACT") or switches.is_on("DISABLE_COMPACT"):
+        return False
+    for layer in reversed(layers):
+        if "autoCompactEnabled" in layer:
+            return layer["autoCompactEnabled"] is not False
+    return True
+
+
+def _short_of(window: int, margin: int) -> int:
+    """The window less the reserve and a margin. A tiny window keeps half of itself."""
+    return max(window - _REPLY_RESERVE - margin, window // 2, 1)
 
 
 def _has_auto_window(model: str, version: str) -> bool:
-    numbers = [int(part) for part in version[:30].partition("-")[0].split(".") if part.isdecimal()]
-    return numbers >= _AUTO_SINCE and (not model or "claude-" in model) and not models.is_small(model)
+    release = version[:30].partition("-")[0]
+    numbers = [int(part) for part in release.split(".") if part.isdecimal()]
+    may_be_claude = not model or "claude-" in model
+    return numbers >= _AUTO_SINCE and may_be_claude and not models.is_small(model)
 
 
-def _setting(layers: list[dict[str, object]], model: str) -> int:
+def _window_in_settings(layers: list[dict[str, object]], model: str) -> int:
     """The strongest file that sets a window decides. Within it, the model's own entry comes first."""
     for layer in reversed(layers):
-        own = [entry for name, entry in fastjson.mapping(layer.get("modelSettings")).items() if _names(name, model)]
-        for entry in map(fastjson.mapping, (*own, layer)):
+        own_entries = [entry for key, entry in _model_entries(layer).items() if _key_means(key, model)]
+        for entry in (*own_entries, layer):
             if "autoCompactWindow" in entry:
                 return fastjson.count(entry["autoCompactWindow"]) or AUTO
     return AUTO
 
 
-def _names(name: str, model: str) -> bool:
+def _model_entries(layer: dict[str, object]) -> dict[str, dict[str, object]]:
+    entries = fastjson.mapping(layer.get("modelSettings"))
+    return {key: fastjson.mapping(entry) for key, entry in entries.items()}
+
+
+def _key_means(key: str, model: str) -> bool:
     """Whether a settings key means this model: by its family, or by its name with a date or a cloud's additions."""
-    name = name.lower().removesuffix("[1m]")
-    _, found, rest = model.partition(name or "\0")
-    return bool(found) and (name.isalpha() or not rest or rest.startswith(("[", "@", "-v", "-20")))
+    name = key.lower().removesuffix("[1m]")
+    if not name or name not in model:
+        return False
+    is_family = name.isalpha()
+    suffix = model.partition(name)[2]
+    return is_family or not suffix or suffix.startswith(("[", "@", "-v", "-20"))

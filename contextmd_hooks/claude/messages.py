@@ -4,9 +4,21 @@ from __future__ import annotations
 
 INTERRUPTED = "[Request interrupted by user"
 _MACHINE_STARTS = (
-    *("<task-notification", "<system-reminder", "<local-command", "<bash-", "<ide_", "<user-prompt-submit"),
-    *("<teammate-message", "<agent-message", "<cross-session-message", "<channel ", "<scheduled-task"),
-    *("Caveat: The messages below", "Stop hook feedback:", "This session is being continued from", INTERRUPTED),
+    "<task-notification",
+    "<system-reminder",
+    "<local-command",
+    "<bash-",
+    "<ide_",
+    "<user-prompt-submit",
+    "<teammate-message",
+    "<agent-message",
+    "<cross-session-message",
+    "<channel ",
+    "<scheduled-task",
+    "Caveat: The messages below",
+    "Stop hook feedback:",
+    "This session is being continued from",
+    INTERRUPTED,
 )
 # Claude Code's own commands. They are not requests, and the model cannot invoke them.
 BUILT_IN_COMMANDS = frozenset(
@@ -18,13 +30,24 @@ BUILT_IN_COMMANDS = frozenset(
 
 
 def is_machine_text(text: str) -> bool:
-    return text[:200].lstrip().startswith(_MACHINE_STARTS)
+    return _start_of(text).startswith(_MACHINE_STARTS)
 
 
 def slash_command(text: str) -> tuple[str, str]:
     """The name and arguments of a slash command; no name if the text is something else, such as a path."""
-    if not text[:200].lstrip().startswith("/"):
+    if not _start_of(text).startswith("/"):
         return "", ""
-    name, *rest = text.strip().split(None, 1)
-    name = name[1:]
-    return (name, "".join(rest)) if name and all(c.isalnum() or c in ":_-." for c in name) else ("", "")
+    first_word, *arguments = text.strip().split(maxsplit=1)
+    name = first_word.removeprefix("/")
+    if not _is_command_name(name):
+        return "", ""
+    return name, "".join(arguments)
+
+
+def _start_of(text: str) -> str:
+    """Only the start is stripped, to avoid copying a long prompt."""
+    return text[:200].lstrip()
+
+
+def _is_command_name(name: str) -> bool:
+    return bool(name) and all(char.isalnum() or char in ":_-." for char in name)

@@ -16,42 +16,72 @@ _USER_ONLY = re.compile(r"""(?mi)^disable-model-invocation[ \t]*:[ \t]*["']?(?:t
 
 def user_only(text: str, start_dir: str) -> bool:
     """Whether `text` is a slash command that only a person can run. One that is not found is left to try."""
-    name = messages.slash_command(text)[0]
+    name, _ = messages.slash_command(text)
     if not name:
         return False
-    for layer in reversed(host.settings(start_dir, "skillOverrides")):
-        if mapping(layer.get("skillOverrides")).get(name) in ("off", "user-invocable-only"):
+    if _is_hidden_by_settings(name, start_dir):
+        return True
+
+    definition = _definition(name, start_dir)
+    if definition is None:
+        return name in messages.BUILT_IN_COMMANDS
+    return bool(_USER_ONLY.search(front_matter.split(definition).front))
+
+
+def _is_hidden_by_settings(name: str, start_dir: str) -> bool:
+    for layer in host.settings(start_dir, "skillOverrides"):
+        override = mapping(layer.get("skillOverrides")).get(name)
+        if override in ("off", "user-invocable-only"):
             return True
-    for path in _candidates(name, start_dir):
+    return False
+
+
+def _definition(name: str, start_dir: str) -> str | None:
+    """The text of the first file that defines the command."""
+    for path in _candidate_files(name, start_dir):
         try:
             content = files.read_text(path)
         except (Error, OSError):
             continue
         if content is not None:
-            return bool(_USER_ONLY.search(front_matter.split(content).front))
-    return name in messages.BUILT_IN_COMMANDS
+            return content
+    return None
 
 
-def _candidates(name: str, start_dir: str) -> Iterator[str]:
-    homes = [os.path.join(folder, ".claude") for folder in (start_dir, paths.find_project(start_dir))]
-    places = [(folder, name) for folder in (paths.claude_dir(), *homes)]
-    plugin, _, rest = name.partition(":")
-    if rest:
-        places += [(folder, rest) for folder in _plugin_folders(plugin, start_dir)]
-    for folder, command in places:
-        yield os.path.join(folder, "skills", command, "SKILL.md")
-        yield os.path.join(folder, "commands", *command.split(":")) + ".md"
+def _candidate_files(name: str, start_dir: str) -> Iterator[str]:
+    yield from _files_in(paths.claude_dir(), name)
+    yield from _files_in(os.path.join(start_dir, ".claude"), name)
+    yield from _files_in(os.path.join(paths.find_project(start_dir), ".claude"), name)
+
+    plugin, _, command = name.partition(":")
+    if command:
+        for folder in _plugin_folders(plugin, start_dir):
+            yield from _files_in(folder, command)
+
+
+def _files_in(folder: str, command: str) -> list[str]:
+    return [
+        os.path.join(folder, "skills", command, "SKILL.md"),
+        os.path.join(folder, "commands", *command.split(":")) + ".md",
+    ]
 
 
 def _plugin_folders(plugin: str, start_dir: str) -> Iterator[str]:
-    given = [os.path.join(start_dir, p) for p in command_line.values_of("--plugin-dir", command_line.current())]
-    for folder in (*given, paths.plugin_files()):
-        try:
-            manifest = files.read_object(os.path.join(folder, ".claude-plugin", "plugin.json"))
-        except (Error, OSError):
-            continue
-        if manifest.get("name", os.path.basename(folder)) == plugin:
+    plugin_dirs = command_line.values_of("--plugin-dir", command_line.current())
+    loaded = [os.path.join(start_dir, folder) for folder in plugin_dirs]
+    for folder in (*loaded, paths.plugin_files()):
+        if _holds_plugin(folder, plugin):
             yield folder
-    for name, folders in host.installed_plugins().items():
-        if name.partition("@")[0] == plugin:
+
+    for full_name, folders in host.installed_plugins().items():
+        if full_name.partition("@")[0] == plugin:
             yield from folders
+
+
+def _holds_plugin(folder: str, plugin: str) -> bool:
+    try:
+        manifest = files.read_object(os.path.join(folder, ".claude-plugin", "plugin.json"))
+    except (Error, OSError):
+        return False
+    name: object = manifest.get("name", os.path.basename(folder))
+    return name == plugin
