@@ -9,87 +9,156 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from typing import IO
+from contextlib import suppress
+from typing import IO, NamedTuple
 
 from ..core import files, launcher, process, switches
 from ..core.errors import Error
-from . import transcript
+from . import command_line, host, transcript
 from .stream import Stream
 
-_MARK = "CONTEXTMD_SESSION"
+# Every process of a session inherits this variable, which is how its leftovers are found.
+_SESSION_MARK = "CONTEXTMD_SESSION"
 # Inherited from a Claude Code that started us, these would make the session pass for part of that one.
-_PARENTS = ("CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA")
-_PARENTS_TOO = ("CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID")
-_SKIP_HOOKS = ("--bare", "--safe-mode")
-_OURS = (
-    *("-p", "--print", "--output-format", "--input-format", "--session-id", "--max-budget-usd"),
-    *("-r", "--resume", "-c", "--continue", "--no-session-persistence", "-w", "--worktree"),
+_PARENT_VARIABLES = (
+    "CLAUDECODE",
+    "CLAUDE_PID",
+    "CLAUDE_PROJECT_DIR",
+    "CLAUDE_PLUGIN_ROOT",
+    "CLAUDE_PLUGIN_DATA",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_CHILD_SESSION",
+    "CLAUDE_CODE_SESSION_ID",
 )
+_OPTIONS_THAT_SKIP_HOOKS = ("--bare", "--safe-mode")
+_RESERVED_OPTIONS = (
+    "-p",
+    "--print",
+    "--output-format",
+    "--input-format",
+    "--session-id",
+    "--max-budget-usd",
+    "-r",
+    "--resume",
+    "-c",
+    "--continue",
+    "--no-session-persistence",
+    "-w",
+    "--worktree",
+)
+_KILLED = "killed by signal"
+_SECONDS_TO_EXIT = 10
+_STDERR_BYTES_SHOWN = 500
+_END_OF_OUTPUT = b""
+
+
+class Launch(NamedTuple):
+    """What one session is started with."""
+
+    program: str
+    arguments: list[str]
+    budget_usd: float
+    session_id: str
+    start_dir: str
+    env: dict[str, str]
+    prompt: str
+    # Where the prompt is kept while the session runs.
+    prompt_file: str
+
+
+class Exit(NamedTuple):
+    """How a session ended."""
+
+    stream: Stream
+    # How the process exited, if it reported no result.
+    crash: str
+
+    @property
+    def failed_to_start(self) -> bool:
+        return bool(self.crash) and not self.stream.started and _KILLED not in self.crash
 
 
 def check_arguments(arguments: list[str]) -> None:
-    for word in (word.partition("=")[0] for word in arguments):
-        if word in _SKIP_HOOKS:
-            raise Error(f"With {word} Claude Code runs no hooks, and a run depends on them.", f"Leave out {word}.")
-        if word in _OURS:
-            raise Error(f"{word} cannot be passed on: the run manages its sessions itself.", "context-md run --help")
+    """Refuse what a run cannot work with."""
+    for word in arguments:
+        option = command_line.option_name(word)
+        if option in _OPTIONS_THAT_SKIP_HOOKS:
+            raise Error(f"With {option} Claude Code runs no hooks, and a run depends on them.", f"Leave out {option}.")
+        if option in _RESERVED_OPTIONS:
+            raise Error(f"{option} cannot be passed on: the run manages its sessions itself.", "context-md run --help")
     if switches.hooks_are_disabled():
         raise Error("CONTEXTMD_DISABLE silences the hooks, and a run depends on them.", "unset CONTEXTMD_DISABLE")
 
 
+def how_to_turn_hooks_on(start_dir: str) -> str:
+    """What to change, if Claude Code has been told to run no hooks. Otherwise empty."""
+    if any(layer.get("disableAllHooks") for layer in host.settings(start_dir, "disableAllHooks")):
+        return "Remove disableAllHooks from Claude Code's settings."
+    if switches.is_on("CLAUDE_CODE_SIMPLE"):
+        return "Unset CLAUDE_CODE_SIMPLE, which turns hooks off."
+    return ""
+
+
 def end_leftovers(session_id: str) -> None:
     """End what a session has left running, the session itself included if its runner was killed."""
-    process.kill_marked(f"{_MARK}={session_id}")
+    process.kill_marked(f"{_SESSION_MARK}={session_id}")
 
 
-def run_session(
-    argv: list[str],
-    session_id: str,
-    start_dir: str,
-    prompt_file: str,
-    prompt: str,
-    env: dict[str, str],
-    watch: Callable[[Stream], bool],
-) -> tuple[Stream, str]:
-    """Run a session; return what it reported, and how it exited if it reported no result.
-
-    `watch` is called on every event and a few times a second, and ends the session by returning False.
-    """
-    ours = ["-p", "--output-format", "stream-json", "--verbose", "--session-id", session_id]
-    # This replaces an installed copy of the plugin, so its hooks fire once either way.
-    argv = [argv[0], *ours, "--plugin-dir", launcher.plugin_root(), *argv[1:]]
-    env = {name: value for name, value in env.items() if name not in _PARENTS + _PARENTS_TOO} | {_MARK: session_id}
+def run_session(launch: Launch, watch: Callable[[Stream], bool]) -> Exit:
+    """`watch` is called on every event and a few times a second, and ends the session by returning False."""
+    argv = _argv(launch)
     # On standard input a prompt can be of any length, and cannot be taken for an option or a subcommand.
-    files.write_atomic(prompt_file, prompt.encode("utf-8", "replace"), mode=0o600, durable=False)
+    files.write_atomic(launch.prompt_file, launch.prompt.encode("utf-8", "replace"), mode=0o600, durable=False)
     stream = Stream()
     lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    with tempfile.TemporaryFile() as errors:
+
+    with tempfile.TemporaryFile() as stderr:
         child = process.tethered(
-            argv, "TERM", stdin=prompt_file, cwd=start_dir, env=env, stdout=subprocess.PIPE, stderr=errors
+            argv,
+            "TERM",
+            stdin=launch.prompt_file,
+            cwd=launch.start_dir,
+            env=_environment(launch),
+            stdout=subprocess.PIPE,
+            stderr=stderr,
         )
-        reader = threading.Thread(target=_pump, args=(child.stdout, lines), daemon=True)
+        reader = threading.Thread(target=_queue_lines, args=(child.stdout, lines), daemon=True)
         reader.start()
         try:
             _follow(child, lines, stream, watch)
         finally:
             stream.ended = time.monotonic()
             _end(child)
-            end_leftovers(session_id)
-            files.remove(prompt_file)
+            end_leftovers(launch.session_id)
+            files.remove(launch.prompt_file)
+
         reader.join(2)
         while not lines.empty():
             stream.read(transcript.parse(lines.get()))
-        errors.seek(max(errors.seek(0, os.SEEK_END) - 500, 0))
-        said = errors.read().decode("utf-8", "replace").strip()
-    how = f"was killed by signal {-child.returncode}" if child.returncode < 0 else f"exited {child.returncode}"
-    return stream, "" if stream.result else f"claude {how}{': ' + said if said else ''}"
+        crash = "" if stream.result else _describe_crash(child.returncode, stderr)
+    return Exit(stream, crash)
 
 
-def _pump(source: IO[bytes], lines: queue.SimpleQueue[bytes]) -> None:
+def _argv(launch: Launch) -> list[str]:
+    argv = [launch.program, "-p", "--output-format", "stream-json", "--verbose"]
+    argv += ["--session-id", launch.session_id]
+    # This replaces an installed copy of the plugin, so its hooks fire once either way.
+    argv += ["--plugin-dir", launcher.plugin_root()]
+    argv += ["--max-budget-usd", f"{launch.budget_usd:.4f}"]
+    return argv + launch.arguments
+
+
+def _environment(launch: Launch) -> dict[str, str]:
+    env = {name: value for name, value in launch.env.items() if name not in _PARENT_VARIABLES}
+    env[_SESSION_MARK] = launch.session_id
+    return env
+
+
+def _queue_lines(source: IO[bytes], lines: queue.SimpleQueue[bytes]) -> None:
     with source:
         while line := source.readline(transcript.MAX_ROW_BYTES):
             lines.put(line)
-    lines.put(b"")
+    lines.put(_END_OF_OUTPUT)
 
 
 def _follow(
@@ -99,26 +168,42 @@ def _follow(
         try:
             line = lines.get(timeout=0.1)
         except queue.Empty:
-            line = b"{}"
-        if not line:  # its output has ended, so it is about to
-            deadline = time.monotonic() + 10
-            while child.poll() is None and time.monotonic() < deadline:
-                time.sleep(0.005)
-            return
-        stream.read(transcript.parse(line))
+            pass
+        else:
+            if line == _END_OF_OUTPUT:
+                _wait_for_exit(child)
+                return
+            stream.read(transcript.parse(line))
         if not watch(stream):
             return
+
+
+def _wait_for_exit(child: subprocess.Popen[bytes]) -> None:
+    """This polls more often than `Popen.wait`, so that the next session starts sooner."""
+    deadline = time.monotonic() + _SECONDS_TO_EXIT
+    while child.poll() is None and time.monotonic() < deadline:
+        time.sleep(0.005)
 
 
 def _end(child: subprocess.Popen[bytes]) -> None:
     """Ask first, so that Claude Code writes out its transcript and ends its own children."""
     if child.poll() is None:
         child.terminate()
-        try:
-            child.wait(10)
-        except subprocess.TimeoutExpired:
-            pass
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(_SECONDS_TO_EXIT)
     process.kill_group(child.pid)
     child.wait()
     if child.stdin:
         child.stdin.close()
+
+
+def _describe_crash(exit_code: int, stderr: IO[bytes]) -> str:
+    if exit_code < 0:
+        crash = f"claude was {_KILLED} {-exit_code}"
+    else:
+        crash = f"claude exited {exit_code}"
+
+    size = stderr.seek(0, os.SEEK_END)
+    stderr.seek(max(size - _STDERR_BYTES_SHOWN, 0))
+    output = stderr.read().decode("utf-8", "replace").strip()
+    return f"{crash}: {output}" if output else crash

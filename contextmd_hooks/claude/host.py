@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from ..core import files, paths, switches
+from ..core import fastjson, files, paths, switches
 from ..core.errors import Error
 
 TYPE_CHECKING = False
@@ -15,10 +15,16 @@ if TYPE_CHECKING:
 # Set by `spawn`: this session was opened in order to take the next queued item.
 SPAWNED = "CONTEXTMD_SPAWNED"
 
+_INSTRUCTION_NAMES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules")
+_MOST_DIGITS = 11
+
 
 def number(variable: str) -> int:
-    text = os.environ.get(variable, "").strip()
-    return int(text) if text.isascii() and text.isdigit() and len(text) < 12 else 0
+    """The whole number in an environment variable. 0 if it holds anything else."""
+    digits = os.environ.get(variable, "").strip()
+    if digits.isascii() and digits.isdigit() and len(digits) <= _MOST_DIGITS:
+        return int(digits)
+    return 0
 
 
 def pid() -> int:
@@ -28,8 +34,9 @@ def pid() -> int:
 
 def attended() -> bool:
     """Whether a person could run `/clear`: true in a terminal, an editor and the desktop app."""
-    entry = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli")
-    return not entry.startswith("sdk") and entry not in ("mcp", "claude-code-github-action")
+    entry_point = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli")
+    is_scripted = entry_point.startswith("sdk") or entry_point in ("mcp", "claude-code-github-action")
+    return not is_scripted
 
 
 def owns_tmux_pane() -> bool:
@@ -52,49 +59,62 @@ def may_have_instructions(folder: str) -> bool:
     """Whether Claude Code could find instruction files at or above `folder`. It is quick, and may say yes wrongly."""
     if switches.is_on("CLAUDE_CODE_DISABLE_CLAUDE_MDS"):
         return False
-    names = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules")
+
     folder = os.path.abspath(folder)
-    while not any(os.path.exists(os.path.join(folder, name)) for name in names):
-        folder, child = os.path.split(folder)
-        if not child:
+    while not _has_instructions(folder):
+        parent = os.path.dirname(folder)
+        if parent == folder:
             return False
+        folder = parent
     return True
+
+
+def _has_instructions(folder: str) -> bool:
+    return any(os.path.exists(os.path.join(folder, name)) for name in _INSTRUCTION_NAMES)
 
 
 def settings(start_dir: str, mention: str) -> list[dict[str, Any]]:
     """Claude Code's settings files that hold the word `mention`, weakest first."""
-    managed = {"darwin": "/Library/Application Support/ClaudeCode", "win32": r"C:\Program Files\ClaudeCode"}.get(
-        sys.platform, "/etc/claude-code"
-    )
     layers = []
-    for path in (
-        os.path.join(paths.claude_dir(), "settings.json"),
-        os.path.join(start_dir, ".claude", "settings.json"),
-        os.path.join(start_dir, ".claude", "settings.local.json"),
-        os.path.join(managed, "managed-settings.json"),
-    ):
+    for path in _settings_files(start_dir):
         try:
-            if mention in (files.read_text(path) or ""):
+            content = files.read_text(path) or ""
+            if mention in content:
                 layers.append(files.read_object(path))
         except (Error, OSError):
             continue  # Claude Code reports its own broken files
     return layers
 
 
+def _settings_files(start_dir: str) -> list[str]:
+    managed_folders = {
+        "darwin": "/Library/Application Support/ClaudeCode",
+        "win32": r"C:\Program Files\ClaudeCode",
+    }
+    managed_folder = managed_folders.get(sys.platform, "/etc/claude-code")
+    return [
+        os.path.join(paths.claude_dir(), "settings.json"),
+        os.path.join(start_dir, ".claude", "settings.json"),
+        os.path.join(start_dir, ".claude", "settings.local.json"),
+        os.path.join(managed_folder, "managed-settings.json"),
+    ]
+
+
 def installed_plugins() -> dict[str, list[str]]:
     """The folders of each installed plugin, by `name@marketplace`."""
-    from ..core.fastjson import mapping, objects
-
     try:
         listing = files.read_object(os.path.join(paths.claude_dir(), "plugins", "installed_plugins.json"))
     except (Error, OSError):
         return {}
-    return {
-        name: [str(install.get("installPath", "")) for install in objects(installs)]
-        for name, installs in mapping(listing.get("plugins")).items()
-    }
+
+    folders = {}
+    for name, installs in fastjson.mapping(listing.get("plugins")).items():
+        folders[name] = [str(install.get("installPath", "")) for install in fastjson.objects(installs)]
+    return folders
 
 
-def transcript_folder(start_dir: str) -> str:
-    slug = "".join(c if c.isascii() and c.isalnum() else "-" for c in start_dir)
-    return os.path.join(paths.claude_dir(), "projects", slug)
+def transcripts(start_dir: str) -> list[str]:
+    """The transcripts of the sessions that began in `start_dir`."""
+    folder_name = "".join(char if char.isascii() and char.isalnum() else "-" for char in start_dir)
+    folder = os.path.join(paths.claude_dir(), "projects", folder_name)
+    return [os.path.join(folder, name) for name in paths.entries(folder) if name.endswith(".jsonl")]

@@ -14,71 +14,101 @@ from . import transcript
 
 # How a refused call reads on versions that send no permission_denied event.
 _DENIAL = re.compile(r"requested permissions? to|(?:needs|requires?) approval|Permission to use .{1,200} denied")
-RETRYING = "Claude Code is retrying"
+_TEMPORARY_ERROR = re.compile(r"hit your .*limit|Unable to connect")
+_TEMPORARY_ERROR_KINDS = ("rate_limit", "overloaded", "server_error")
+_RETRYING = "Claude Code is retrying"
+# The first of these in a tool's input says what the call is about.
+_SUBJECT_FIELDS = ("command", "file_path", "pattern", "description")
 
 
 @dataclass
 class Stream:
     started: bool = False
+    # The slash commands that the session has.
     commands: list[str] = field(default_factory=list)
+    # When the session ended, on the monotonic clock.
     ended: float = 0.0
     replies: int = 0
     tokens: int = 0
+    # What the session is doing, in one line.
     action: str = ""
+    # How often each tool was denied.
     denied: Counter[str] = field(default_factory=Counter)
     denied_in_a_row: int = 0
     # When the quota comes back, if Claude Code has said.
     resets_at: float = 0.0
+    # The HTTP status that Claude Code is retrying after.
     retry_status: int = 0
     error_kind: str = ""
+    # The last event of a session that ends by itself.
     result: dict[str, Any] = field(default_factory=dict)
-    _tools: dict[str, str] = field(default_factory=dict)
-    _refused: set[str] = field(default_factory=set)
+    _tools_by_call: dict[str, str] = field(default_factory=dict)
+    _denied_calls: set[str] = field(default_factory=set)
 
     def read(self, event: dict[str, Any]) -> None:
-        kind, subtype = event.get("type"), event.get("subtype")
+        kind = event.get("type")
+        subtype = event.get("subtype")
         if subtype == "init":
             self.started = True
             self.commands = [str(name) for name in event.get("slash_commands") or ()]
         elif subtype == "api_retry":
             self.retry_status = count(event.get("error_status"))
-            self.action = f"{RETRYING} ({event.get('error')})"
+            self.action = f"{_RETRYING} ({event.get('error')})"
         elif subtype == "permission_denied":
-            self._refused.add(str(event.get("tool_use_id")))
-        elif kind == "rate_limit_event" and mapping(event.get("rate_limit_info")).get("status") == "rejected":
-            self.resets_at = count(event["rate_limit_info"].get("resetsAt"))
+            self._denied_calls.add(str(event.get("tool_use_id")))
+        elif kind == "rate_limit_event":
+            self._read_rate_limit(mapping(event.get("rate_limit_info")))
         elif kind == "assistant":
-            self._reply(event)
+            self._read_reply(event)
         elif kind == "user":
-            for block in transcript.blocks(event):
-                if block.get("type") == "tool_result":
-                    self._result(block)
+            self._read_tool_results(event)
         elif kind == "result":
-            self.result = event
-            self.denied |= Counter(str(call.get("tool_name")) for call in objects(event.get("permission_denials")))
+            self._read_result(event)
 
-    def _reply(self, event: dict[str, Any]) -> None:
+    def _read_rate_limit(self, info: dict[str, Any]) -> None:
+        if info.get("status") == "rejected":
+            self.resets_at = count(info.get("resetsAt"))
+
+    def _read_reply(self, event: dict[str, Any]) -> None:
         self.error_kind = str(event.get("error") or "")
-        if (tokens := transcript.row_tokens(event)) and not event.get("parent_tool_use_id"):
-            self.tokens, self.replies, self.retry_status = tokens, self.replies + 1, 0
-        for block in transcript.blocks(event):
-            if block.get("type") == "tool_use":
-                given = mapping(block.get("input"))
-                subject = next((given[k] for k in ("command", "file_path", "pattern", "description") if k in given), "")
-                self._tools[str(block.get("id"))] = str(block.get("name"))
-                self.action = text.line(redact(f"{block.get('name')} {subject}"[:2000]))
+        tokens = transcript.row_tokens(event)
+        is_from_subagent = event.get("parent_tool_use_id")
+        if tokens and not is_from_subagent:
+            self.tokens = tokens
+            self.replies += 1
+            self.retry_status = 0
 
-    def _result(self, block: dict[str, Any]) -> None:
-        call = str(block.get("tool_use_id"))
-        said = "".join(transcript.texts(transcript.content_blocks(block.get("content"))))[:500]
-        tool = self._tools.pop(call, "a tool")
-        if call in self._refused or (
-            block.get("is_error") and not said.startswith("Exit code") and _DENIAL.search(said)
-        ):
-            self.denied[tool] += 1
-            self.denied_in_a_row += 1
-        else:
-            self.denied_in_a_row = 0
+        for call in transcript.tool_calls(event):
+            self._tools_by_call[str(call.get("id"))] = str(call.get("name"))
+            self.action = _describe(call)
+
+    def _read_tool_results(self, event: dict[str, Any]) -> None:
+        for block in transcript.blocks(event):
+            if block.get("type") != "tool_result":
+                continue
+            call_id = str(block.get("tool_use_id"))
+            tool = self._tools_by_call.pop(call_id, "a tool")
+            if call_id in self._denied_calls or _reads_as_denial(block):
+                self.denied[tool] += 1
+                self.denied_in_a_row += 1
+            else:
+                self.denied_in_a_row = 0
+
+    def _read_result(self, event: dict[str, Any]) -> None:
+        self.result = event
+        denials = objects(event.get("permission_denials"))
+        # The result lists denials that were counted already, so each tool keeps the larger count.
+        self.denied |= Counter(str(call.get("tool_name")) for call in denials)
+
+    def lacks_command(self, name: str) -> bool:
+        """Whether the session has listed its commands, and this is not among them, with or without a plugin's prefix."""
+        if not self.commands:
+            return False
+        return not any(name in (command, command.rpartition(":")[2]) for command in self.commands)
+
+    @property
+    def is_retrying(self) -> bool:
+        return self.action.startswith(_RETRYING)
 
     @property
     def cost(self) -> float:
@@ -89,9 +119,8 @@ class Stream:
     def error(self) -> str:
         if not self.result.get("is_error"):
             return ""
-        return text.line(
-            redact(str(self.result.get("result") or self.result.get("errors") or self.result.get("subtype"))), 300
-        )
+        message = self.result.get("result") or self.result.get("errors") or self.result.get("subtype")
+        return text.line(redact(str(message)), 300)
 
     @property
     def logged_out(self) -> bool:
@@ -99,8 +128,36 @@ class Stream:
         return status == 401 or self.error_kind == "authentication_failed" or "Not logged in" in self.error
 
     @property
+    def over_budget(self) -> bool:
+        return self.result.get("subtype") == "error_max_budget_usd"
+
+    @property
+    def billing_failed(self) -> bool:
+        return self.error_kind == "billing_error"
+
+    @property
     def throttled(self) -> bool:
         """A rate limit, an overload or an outage: something that waiting cures."""
+        if not self.error:
+            return False
         status = count(self.result.get("api_error_status"))
-        waitable = status == 429 or status >= 500 or self.error_kind in ("rate_limit", "overloaded", "server_error")
-        return bool(self.error) and (waitable or bool(re.search(r"hit your .*limit|Unable to connect", self.error)))
+        if status == 429 or status >= 500 or self.error_kind in _TEMPORARY_ERROR_KINDS:
+            return True
+        return bool(_TEMPORARY_ERROR.search(self.error))
+
+
+def _describe(call: dict[str, Any]) -> str:
+    tool_input = mapping(call.get("input"))
+    subject = next((tool_input[name] for name in _SUBJECT_FIELDS if name in tool_input), "")
+    description = f"{call.get('name')} {subject}"
+    return text.line(redact(description[:2000]))
+
+
+def _reads_as_denial(result: dict[str, Any]) -> bool:
+    if not result.get("is_error"):
+        return False
+    content = transcript.content_blocks(result.get("content"))
+    output = "".join(transcript.texts(content))[:500]
+    # A command that ran and failed may print the same words.
+    command_ran = output.startswith("Exit code")
+    return not command_ran and bool(_DENIAL.search(output))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 
@@ -16,28 +17,38 @@ from ..issues.sharing.outcome import Outcome
 from ..issues.store import notes, store
 from ..issues.store.model import REVIEW, Issue
 from ..issues.store.repo import Repo
-from .run import SET_ASIDE, UNFINISHED, Run, Stop
+from .preflight import Outline
+from .results import SET_ASIDE, UNFINISHED, Ending, ItemResult
+from .run import Run, Stop
 from .worker import Worker
-
-
-def takeable(snapshot: store.Snapshot) -> list[Issue]:
-    repo = snapshot.repo
-    return [
-        issue
-        for issue in snapshot.all()
-        if (snapshot.is_ready(issue) or (issue.claim and issue.vetted and claims.is_dead(repo, issue.claim)))
-        and not task_rules.blockers(issue)
-    ]
 
 
 def claim_next(repo: Repo, tried: set[str], outcome: Outcome) -> Issue | None:
     """Choosing is part of the change, so a clone that loses the race chooses again."""
 
     def edit(draft: store.Draft) -> Issue | None:
-        issue = next((issue for issue in takeable(draft) if issue.uid not in tried), None)
-        return claims.take(draft, issue, "", for_run=True) if issue else None
+        for issue in _claimable(draft):
+            if issue.uid not in tried:
+                return claims.take(draft, issue, "", for_run=True)
+        return None
 
     return exchange.change(repo, edit, outcome)
+
+
+def _claimable(snapshot: store.Snapshot) -> list[Issue]:
+    """The issues that are ready, and those whose worker has died."""
+    claimable = []
+    for issue in snapshot.all():
+        is_free = snapshot.is_ready(issue) or _is_abandoned(snapshot.repo, issue)
+        if is_free and not task_rules.blockers(issue):
+            claimable.append(issue)
+    return claimable
+
+
+def _is_abandoned(repo: Repo, issue: Issue) -> bool:
+    if not issue.claim or not issue.vetted:
+        return False
+    return claims.is_dead(repo, issue.claim)
 
 
 def _unmerged(snapshot: store.Snapshot) -> list[Issue]:
@@ -46,107 +57,141 @@ def _unmerged(snapshot: store.Snapshot) -> list[Issue]:
     return [issue for issue in waiting if snapshot.repo.git.resolve(f"refs/heads/{issue.branch}") == issue.head]
 
 
-def outline(run: Run) -> tuple[list[str], list[str]]:
-    """The work and the checks, for the user to read first."""
+def _label(issue: Issue) -> str:
+    return f"#{issue.number} {issue.title}"
+
+
+def outline(run: Run) -> Outline:
     repo = Repo(run.start_dir)
     snapshot = store.read(repo)
-    merges = _unmerged(snapshot) if run.options.merge else []
-    work = [f"merge #{issue.number} {issue.title}" for issue in merges]
-    work += [f"#{issue.number} {issue.title}" for issue in takeable(snapshot)] or ["no issue is ready"]
-    others = sum(issue.status == REVIEW for issue in snapshot.all()) - len(merges)
-    if run.options.merge and others:
-        work.append(f"({text.plural(others, 'issue')} in review, not from this clone's --merge, left for you to merge)")
-    if run.options.merge and gate.uncommitted(repo.here.folder):
-        work.append("(nothing is merged while this checkout has uncommitted work)")
+    to_merge = _unmerged(snapshot) if run.options.merge else []
+    ready = [_label(issue) for issue in _claimable(snapshot)]
+
+    work = [f"merge {_label(issue)}" for issue in to_merge]
+    work += ready or ["no issue is ready"]
+    if run.options.merge:
+        work += _not_to_be_merged(snapshot, to_merge)
     if repo.remote:
         shared = "claims, branches and merges" if run.options.merge else "claims and branches"
         work.append(f"(and what is ready on {repo.remote}; the issues, {shared} are pushed there)")
-    return work, [command for name in gate.COMMANDS if (command := run.settings[f"checks.{name}"])]
+
+    commands = [run.settings[f"checks.{name}"] for name in gate.COMMANDS]
+    return Outline(work, [command for command in commands if command])
 
 
-def _result(issue: Issue) -> dict[str, object]:
-    return {"task": f"#{issue.number} {issue.title}", "issue": issue.number, "status": UNFINISHED, "detail": ""}
+def _not_to_be_merged(snapshot: store.Snapshot, to_merge: list[Issue]) -> list[str]:
+    remarks = []
+    in_review = sum(issue.status == REVIEW for issue in snapshot.all())
+    if in_review > len(to_merge):
+        others = text.plural(in_review - len(to_merge), "issue")
+        remarks.append(f"({others} in review, not from this clone's --merge, left for you to merge)")
+    if gate.uncommitted(snapshot.repo.here.folder):
+        remarks.append("(nothing is merged while this checkout has uncommitted work)")
+    return remarks
 
 
 class Backlog:
     def __init__(self, run: Run) -> None:
-        self._run, self._repo = run, Repo(run.start_dir)
-        self._jobs, self._merge = run.options.jobs, run.options.merge
+        self._run = run
+        self._repo = Repo(run.start_dir)
         self._worker = Worker(run, self._repo)
-        self._results: dict[str, dict[str, object]] = {}
+        # Both by the issue's uid.
+        self._results: dict[str, ItemResult] = {}
         self._tried: set[str] = set()
 
-    def results(self) -> list[dict[str, object]]:
+    def results(self) -> list[ItemResult]:
         return list(self._results.values())
 
     def work(self) -> None:
-        running: set[Future[None]] = set()
         self._worker.share()
-        with ThreadPoolExecutor(self._jobs) as pool:
-            for issue in _unmerged(store.read(self._repo)) if self._merge else ():
-                self._guarded(issue, resuming=True)
-            while True:
-                while len(running) < self._jobs and not self._run.stop and (claimed := self._claim_next()):
-                    running.add(pool.submit(self._guarded, claimed))
-                if not running:
-                    break
-                finished, running = wait(running, return_when=FIRST_COMPLETED)
-                for future in finished:
-                    future.result()
+        if self._run.options.merge:
+            for issue in _unmerged(store.read(self._repo)):
+                self._attempt(issue, self._worker.merge_if_asked)
+        self._work_in_parallel()
         notes.refresh(self._repo)
-        self._run.check()
-        snapshot = store.read(self._repo)
-        for number, dependencies in issue_progress.progress(snapshot.standings()).waiting.items():
-            issue = snapshot.get(number)
-            detail = issue_progress.waiting_reason(dependencies)
-            self._results.setdefault(issue.uid, _result(issue) | {"detail": detail})
-        if aside := sum(result["status"] == SET_ASIDE for result in self._results.values()):
-            raise Stop("failed", f"{text.plural(aside, 'issue')} could not be finished.")
-        if any(result["status"] == UNFINISHED for result in self._results.values()):
+        self._run.raise_if_halted()
+
+        self._add_waiting_issues()
+        statuses = [result.status for result in self._results.values()]
+        if SET_ASIDE in statuses:
+            raise Stop("failed", f"{text.plural(statuses.count(SET_ASIDE), 'issue')} could not be finished.")
+        if UNFINISHED in statuses:
             raise Stop("waiting", "The rest wait for their dependencies. Merge those, and run it again.")
 
+    def _work_in_parallel(self) -> None:
+        running: set[Future[None]] = set()
+        with ThreadPoolExecutor(self._run.options.jobs) as pool:
+            self._start_jobs(pool, running)
+            while running:
+                finished, running = wait(running, return_when=FIRST_COMPLETED)
+                for future in finished:
+                    future.result()  # raises whatever the job did not expect
+                self._start_jobs(pool, running)
+
+    def _start_jobs(self, pool: ThreadPoolExecutor, running: set[Future[None]]) -> None:
+        """Add to `running` until it is full or nothing is ready."""
+        while len(running) < self._run.options.jobs and not self._run.stop:
+            issue = self._claim_next()
+            if issue is None:
+                return
+            running.add(pool.submit(self._attempt, issue, self._work_on))
+
+    def _claim_next(self) -> Issue | None:
+        outcome = Outcome()
+        try:
+            claimed = claim_next(self._repo, self._tried, outcome)
+        except Error as error:
+            # The jobs in hand end too, because they could not be completed.
+            self._run.halt(Stop.error(describe(error)))
+            return None
+
+        for remark in outcome.remarks():
+            self._run.note(f"warning: {remark}")
+        if claimed:
+            self._tried.add(claimed.uid)
+        return claimed
+
+    def _work_on(self, issue: Issue) -> Ending:
+        return self._worker.work_on(issue, _label(issue))
+
+    def _attempt(self, issue: Issue, step: Callable[[Issue], Ending]) -> None:
+        """Whatever happens to one issue, its claim is given up and its work is kept."""
+        self._record(issue, UNFINISHED)
+        try:
+            ending = step(issue)
+            self._record(issue, ending.status, ending.detail)
+        except Stop as stop:
+            self._run.halt(stop)
+        except (Error, OSError) as error:
+            reason = error.fact if isinstance(error, Error) else describe(error)
+            self._record(issue, SET_ASIDE, text.line(reason, 500))
+            if not isinstance(error, claims.Taken):
+                self._mark_set_aside(issue)
+        finally:
+            claims.release(self._repo, issue, self._results[issue.uid].status)
+            self._worker.share()
+        self._run.note(self._results[issue.uid].as_note())
+
+    def _record(self, issue: Issue, status: str, detail: str = "") -> None:
+        self._results[issue.uid] = ItemResult(_label(issue), status, detail, issue.number)
+
     def _mark_set_aside(self, issue: Issue) -> None:
-        """The reason may quote a command's output, which is never stored."""
+        """The issue gets the log's path and not the reason, which may quote a command's output."""
 
         def edit(draft: store.Draft) -> None:
             latest = draft.same(issue)
-            if not latest.claim or latest.claim.clone == self._repo.clone_id:
+            is_claimed_elsewhere = latest.claim and latest.claim.clone != self._repo.clone_id
+            if not is_claimed_elsewhere:
                 latest.set_aside = os.path.relpath(self._run.log_path, self._run.project)
                 draft.put(latest, "set aside")
 
         with suppress(Error, OSError):
             store.change(self._repo, edit)
 
-    def _claim_next(self) -> Issue | None:
-        outcome = Outcome()
-        try:
-            claimed = claim_next(self._repo, self._tried, outcome)
-        except Error as error:  # the jobs in hand end too: they could not be completed
-            self._run.halt(Stop("error", describe(error), 2))
-            return None
-        for remark in outcome.remarks():
-            self._run.note(f"warning: {remark}")
-        self._tried |= {claimed.uid} if claimed else set()
-        return claimed
-
-    def _guarded(self, issue: Issue, resuming: bool = False) -> None:
-        """Whatever happens to one issue, its claim is given up and its work is kept."""
-        result = self._results[issue.uid] = _result(issue)
-        label = str(result["task"])
-        try:
-            result["status"], result["detail"] = self._worker.land(issue) if resuming else self._worker.do(issue, label)
-        except Stop as stop:
-            self._run.halt(stop)
-        except (Error, OSError) as error:
-            result["status"], result["detail"] = (
-                SET_ASIDE,
-                text.line(getattr(error, "fact", "") or describe(error), 500),
-            )
-            if not isinstance(error, claims.Taken):
-                self._mark_set_aside(issue)
-        finally:
-            claims.release(self._repo, issue, str(result["status"]))
-            self._worker.share()
-        self._run.note(
-            f"{result['status']}: {text.line(label)}{' - ' + str(result['detail']) if result['detail'] else ''}"
-        )
+    def _add_waiting_issues(self) -> None:
+        snapshot = store.read(self._repo)
+        progress = issue_progress.progress(snapshot.standings())
+        for number, dependencies in progress.waiting.items():
+            issue = snapshot.get(number)
+            if issue.uid not in self._results:
+                self._record(issue, UNFINISHED, issue_progress.waiting_reason(dependencies))

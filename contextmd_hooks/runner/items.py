@@ -6,104 +6,180 @@ from contextlib import ExitStack
 
 from ..claude import skills
 from ..core import paths, text
-from ..session.queue import following, holding
+from ..session.loop import new_loop
+from ..session.queue import checkout, following, holding
 from ..session.queue.following import Followed
+from ..session.queue.holding import Held
 from ..session.queue.queue_file import Queue
-from ..session.queue.queue_format import Item
-from .job import Ending, Job
+from ..session.state.store import Session
+from .job import Job
 from .journal import JournalFile
-from .run import SET_ASIDE, UNFINISHED, Run, Stop
+from .preflight import WORK_LINES_SHOWN, Outline
+from .results import SET_ASIDE, UNFINISHED, Ending, ItemResult
+from .run import Run, Stop
 
 
-def queued(project: str) -> list[tuple[Queue, Item]]:
+def outline(run: Run, task: str) -> Outline:
+    work = [task] if task else _queue_outline(run.project)
+    return Outline(work, _check_commands(run, task))
+
+
+def _queue_outline(project: str) -> list[str]:
     queue = Queue.of(project)
-    return [(queue, item) for item in queue.items_for(project)]
+    lines = []
+    for position, item in enumerate(queue.items_for(project)):
+        line = text.line(item.text, 150)
+        # This asks git, so it is left out for the items that are not shown.
+        if position < WORK_LINES_SHOWN and checkout.brought(queue.path, item.text):
+            line += " (came with the checkout)"
+        lines.append(line)
+    return lines or ["nothing is queued"]
+
+
+def _check_commands(run: Run, task: str) -> list[str]:
+    """Preparing a loop also refuses a mode that lacks what it needs."""
+    session = Session("preflight", settings=run.settings)
+    session.start_dir = run.start_dir
+    loop = new_loop.prepare(session, run.options.mode, task or "the queue", run.options.until)
+    return [check["command"] for check in loop.checks]
 
 
 class Items:
     """An item stays queued until it is done, so no way of ending the run can lose or skip it."""
 
     def __init__(self, run: Run, journal: JournalFile, task: str) -> None:
-        self._run, self._journal, self._task = run, journal, task
+        self._run = run
+        self._journal = journal
+        self._task = task
+
+        self._project_queue = Queue(paths.project_queue(run.project))
+        # Chosen once: when the project's queue is empty, the run must not go on into the user's own.
+        first_queue = Queue.of(run.project)
+        self._queues = [self._project_queue]
+        if first_queue.path != self._project_queue.path:
+            self._queues.append(first_queue)
+
         # What the user was shown. Anything later may be the model's own writing.
-        self._shown = {task, journal.data.chain, *(item.text for _, item in queued(run.project))}
-        # Once the project's queue is empty, the run must not wander on into the user's own.
-        self._queues = list(
-            {q.path: q for q in (Queue(paths.project_queue(run.project)), Queue.of(run.project))}.values()
-        )
-        self._aside: dict[str, str] = {}
-        self._locked: set[str] = set()
+        self._shown = {held.text for held in holding.waiting(first_queue, run.project)}
+        self._shown.update((task, journal.data.chain))
+        # The reason for each item that was set aside.
+        self._set_aside: dict[str, str] = {}
 
     def work(self) -> None:
-        with ExitStack() as held:
-            while (found := self._next()) is not None:
-                queue, prompt = found
-                if queue and queue.path not in self._locked:
-                    held.enter_context(holding.hold_for_run(queue))
-                    self._locked.add(queue.path)
-                self._one(queue, prompt)
-        if self._aside:
-            raise Stop("failed", f"{text.plural(len(self._aside), 'item')} could not be finished.")
+        if self._task and not self._journal.data.task_done:
+            self._work_on(self._task, held=None)
+        self._work_through_queues()
+        if self._set_aside:
+            raise Stop("failed", f"{text.plural(len(self._set_aside), 'item')} could not be finished.")
 
-    def results(self) -> list[dict[str, str]]:
-        left = [self._journal.data.chain if self._journal.data.task_done else self._task]
+    def results(self) -> list[ItemResult]:
+        results = [ItemResult(done["task"], done["status"], done["detail"]) for done in self._journal.data.finished]
+        for prompt in self._prompts_left():
+            if prompt in self._set_aside:
+                results.append(ItemResult(prompt, SET_ASIDE, self._set_aside[prompt]))
+            elif prompt:
+                results.append(ItemResult(prompt, UNFINISHED))
+        return results
+
+    def _prompts_left(self) -> list[str]:
         if not self._task:
-            left = [prompt for _, prompt in self._queued()]
-        return self._journal.data.finished + [
-            {
-                "task": task,
-                "status": SET_ASIDE if task in self._aside else UNFINISHED,
-                "detail": self._aside.get(task, ""),
-            }
-            for task in filter(None, left)
-        ]
+            return [held.text for held in self._waiting()]
+        if self._journal.data.task_done:
+            return [self._journal.data.chain]
+        return [self._task]
 
-    def _queued(self) -> list[tuple[Queue, str]]:
-        return [(queue, item.text) for queue in self._queues for item in queue.items_for(self._run.project)]
+    def _work_through_queues(self) -> None:
+        """A queue is held from its first item until the run ends."""
+        held_queues = set()
+        with ExitStack() as holds:
+            while (held := self._next()) is not None:
+                if held.queue.path not in held_queues:
+                    holds.enter_context(holding.hold_for_run(held.queue))
+                    held_queues.add(held.queue.path)
+                self._work_on(held.text, held)
 
-    def _next(self) -> tuple[Queue | None, str] | None:
+    def _waiting(self) -> list[Held]:
+        waiting = []
+        for queue in self._queues:
+            waiting += holding.waiting(queue, self._run.project)
+        return waiting
+
+    def _next(self) -> Held | None:
+        for held in self._candidates():
+            if held.text and held.text not in self._set_aside:
+                return held
+        return None
+
+    def _candidates(self) -> list[Held]:
         data = self._journal.data
-        own = Queue(paths.project_queue(self._run.project))
-        if self._task:
-            found: list[tuple[Queue | None, str]] = [(own, data.chain) if data.task_done else (None, self._task)]
-        else:  # an item that was leaving the queue when the last run was killed must finish leaving
-            found = [(Queue(data.leaving_queue), prompt) for prompt in data.leaving]
-            found += self._queued()
-        return next(((queue, prompt) for queue, prompt in found if prompt and prompt not in self._aside), None)
+        if not self._task:
+            # An item that was leaving the queue when the last run was killed must finish leaving.
+            leaving = [Held(Queue(data.leaving_queue), prompt) for prompt in data.leaving]
+            return leaving + self._waiting()
+        if data.task_done:
+            return [Held(self._project_queue, data.chain)]
+        return []
 
-    def _one(self, queue: Queue | None, prompt: str) -> None:
-        run, until = self._run, self._run.options.until
-        # One command that passes says nothing about whether each of many items was done.
-        job = Job(run, self._journal, prompt, run.start_dir, until="" if queue else until, check=until if queue else "")
-        if prompt not in self._shown and skills.user_only(prompt, run.start_dir):
+    def _work_on(self, prompt: str, held: Held | None) -> None:
+        """`held` is None for the task from the command line, which is in no queue."""
+        job = self._job(prompt, is_queued=held is not None)
+        if prompt not in self._shown and skills.user_only(prompt, self._run.start_dir):
             ending = Ending(SET_ASIDE, "the model may not invoke this command, and it was queued during the run.")
         else:
             ending = job.work()
-        run.note(f"{ending.status}: {text.line(prompt)}{' - ' + ending.detail if ending.detail else ''}")
-        if ending.status == SET_ASIDE:
-            self._aside[prompt] = ending.detail
-            if not run.options.keep_going and self._next():
-                raise Stop("failed", "Later items may depend on the one set aside. --keep-going starts them anyway.")
-        else:
-            self._finish(job, queue, ending)
+        self._run.note(ItemResult(prompt, ending.status, ending.detail).as_note())
 
-    def _finish(self, job: Job, queue: Queue | None, ending: Ending) -> None:
+        if ending.status == SET_ASIDE:
+            self._put_aside(prompt, ending.detail)
+        else:
+            self._finish(job, held, ending)
+
+    def _job(self, prompt: str, is_queued: bool) -> Job:
+        command = self._run.options.until
+        if is_queued:
+            # One command that passes says nothing about whether each of many items was done.
+            return Job(self._run, self._journal, prompt, self._run.start_dir, check=command)
+        return Job(self._run, self._journal, prompt, self._run.start_dir, until=command)
+
+    def _put_aside(self, prompt: str, reason: str) -> None:
+        self._set_aside[prompt] = reason
+        if not self._run.options.keep_going and self._next() is not None:
+            raise Stop("failed", "Later items may depend on the one set aside. --keep-going starts them anyway.")
+
+    def _finish(self, job: Job, held: Held | None, ending: Ending) -> None:
         """Every step can be repeated, because a kill may come between any two."""
-        data, prompt = self._journal.data, job.prompt
-        if queue:
-            held = holding.Held(queue, prompt)
-            data.leaving, data.leaving_queue = {prompt: data.leaving.get(prompt, held.copies())}, queue.path
-            self._journal.save()
-            held.finish(data.leaving[prompt])
-        followed = following.follow(self._run.project, ending.next_up, data.followed) if ending.next_up else None
-        circling = followed is Followed.CIRCLING
-        command = "" if circling else ending.next_up
-        if followed is Followed.QUEUED:
-            self._run.note(f"queued {text.line(command)}")
+        if held is not None:
+            self._take_off_queue(held)
+        next_command = self._follow(ending.next_up)
+
         job.forget()
-        data.finished.append({"task": prompt, "status": ending.status, "detail": ""})
-        data.followed += filter(None, [command])
-        data.leaving, data.task_done, data.chain = {}, True, command
+        data = self._journal.data
+        data.finished.append(ItemResult(job.prompt, ending.status).as_json())
+        if next_command:
+            data.followed.append(next_command)
+        data.leaving = {}
+        data.task_done = True
+        data.chain = next_command
         self._journal.save()
-        if circling:
+
+        if ending.next_up and not next_command:
             raise Stop("failed", f"{text.line(ending.next_up)} keeps being named next, so it was not run again.")
+
+    def _take_off_queue(self, held: Held) -> None:
+        data = self._journal.data
+        copies_before = data.leaving.get(held.text, held.copies())
+        data.leaving = {held.text: copies_before}
+        data.leaving_queue = held.queue.path
+        self._journal.save()
+        held.finish(copies_before)
+
+    def _follow(self, next_up: str) -> str:
+        """Queue the command that was named next, and return it. Empty if none was, or it keeps being named."""
+        if not next_up:
+            return ""
+        followed = following.follow(self._run.project, next_up, self._journal.data.followed)
+        if followed is Followed.CIRCLING:
+            return ""
+        if followed is Followed.QUEUED:
+            self._run.note(f"queued {text.line(next_up)}")
+        return next_up

@@ -10,32 +10,34 @@ from dataclasses import dataclass, field
 
 from ..claude import headless, transcript
 from ..claude.answer import Answer
-from ..claude.stream import Stream
-from ..core import clock, paths, text
+from ..core import paths, text
 from ..core.git import clean_environment
 from ..session.events.actions import handoffs, loops
 from ..session.handoff import carried, handoff_text
 from ..session.loop import new_loop
-from ..session.state import loop_state, wrap_up
+from ..session.state import loop_state
 from ..session.state.records import Loop, Opening
 from ..session.state.store import Session
+from . import stops
+from .backoff import Backoff
+from .ended_session import EndedSession
 from .journal import JournalFile
-from .run import SET_ASIDE, Activity, Run, Stop
-from .watch import Watcher, denial_advice, denied, logged_out, no_hooks
+from .results import SET_ASIDE, Ending
+from .run import Activity, Run
+from .watch import Watcher
 
 _WARN_AT_ATTEMPT = 3
-_LONGEST_PAUSE, _LONGEST_WAIT = 15 * 60, 24 * 3600
+_SMALLEST_BUDGET_USD = 0.01
 
 
-@dataclass
-class Ending:
-    status: str
-    detail: str = ""
-    next_up: str = ""
+def _no_stop_reason() -> str:
+    return ""
 
 
 @dataclass
 class Job:
+    """Where a method returns `Ending | None`, None means that another session is needed."""
+
     run: Run
     journal: JournalFile
     prompt: str
@@ -44,17 +46,20 @@ class Job:
     until: str = ""
     check: str = ""
     partial_work_passes: bool = False
+    # Shown in place of the prompt.
     label: str = ""
+    # For Claude Code, before the run's own.
     arguments: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=clean_environment)
+    # For the checks, in seconds. 0 leaves it to the settings.
     timeout: int = 0
     # Called a few times a second. A reason given here ends the job.
-    stop_reason: Callable[[], str] = str
+    stop_reason: Callable[[], str] = _no_stop_reason
 
     def __post_init__(self) -> None:
         self._key = paths.key(self.prompt)
         self._activity = Activity(self.label or text.line(self.prompt, 70))
-        self._waited = self._pause = 0.0
+        self._backoff = Backoff(self.run, self._activity, self.stop_reason)
 
     def work(self) -> Ending:
         """Raises Stop if the whole run must end; the journal then has what is needed to carry on."""
@@ -62,144 +67,162 @@ class Job:
         try:
             ending = self._recover()
             while ending is None:
-                ending = self._session()
+                ending = self._run_one_session()
             return ending
         finally:
             del self.run.activities[threading.get_ident()]
 
     def forget(self) -> None:
         """Drop a finished job from the journal; the caller saves it."""
-        for entries in (self.journal.data.latest, self.journal.data.source, self.journal.data.attempts):
-            entries.pop(self._key, None)
+        self.journal.data.latest.pop(self._key, None)
+        self.journal.data.source.pop(self._key, None)
+        self.journal.data.attempts.pop(self._key, None)
 
     def _recover(self) -> Ending | None:
         """Pick up after a runner that was killed, perhaps just as its session succeeded."""
-        if not (latest := self.journal.data.latest.get(self._key)):
+        session_id = self.journal.data.latest.get(self._key)
+        if not session_id:
             return None
-        headless.end_leftovers(latest)
-        loop = self._retire(Session(latest))
-        if loop and loop.deactivatedReason in loop_state.SUCCESSES:
-            return Ending(loop.deactivatedReason, next_up=loop.nextUp)
-        return None
+        headless.end_leftovers(session_id)
+        return _success(self._close_session(Session(session_id)))
 
-    def _retire(self, session: Session) -> Loop | None:
-        """The loop as the session left it. If the session did any work, the next one starts from that."""
-        loop = session.latest_loop()
+    def _run_one_session(self) -> Ending | None:
+        self._activity.session = self.run.next_session()
+        self._activity.context_used = 0.0
+        self._activity.action = "starting"
+
+        session = self._prepare_session()
+        watcher = Watcher(self.run, session, self.prompt, self._activity, self.stop_reason)
+        exited = self._run_claude(session, watcher)
+
+        session = Session(session.id)  # read afresh, because its hooks have written to it
+        loop = self._close_session(session)
+        success = _success(loop)
+        if success:
+            return success
+
+        if self.run.stop and exited.stream.replies:
+            handoffs.latest(session)  # saves one, so that the work of an interrupted session is not lost
+        self.run.raise_if_halted()
+        if watcher.set_aside_reason:
+            return Ending(SET_ASIDE, watcher.set_aside_reason)
+        return self._after_unfinished(EndedSession(self.start_dir, session.state, loop, exited), watcher)
+
+    def _prepare_session(self) -> Session:
+        """Store a new session's state, loop and opening words, for its hooks to find."""
+        session = Session(str(uuid.uuid4()), settings=self.run.settings)
+        session.start_dir = self.start_dir
+        with session.edit() as state:
+            state.run = True
+            state.start_dir = self.start_dir
+
+        loop = new_loop.prepare(session, self.run.options.mode, self.prompt, self.until, self.check)
+        loop.timeout = self.timeout or loop.timeout
+        loop.partialWorkPasses = self.partial_work_passes
+        session.save_loop(loop)
+        Opening(model=self._opening(session, loop).model).save(session.opening_file)
+
+        self.journal.data.latest[self._key] = session.id
+        self.journal.save()
+        return session
+
+    def _opening(self, session: Session, loop: Loop) -> Answer:
+        """What the model is told first, with the handoff of any earlier session that did some work."""
+        rules = Answer(model=text.prompt("unattended")).add(loops.reintroduce(session, loop))
+        previous = self._session_to_resume()
+        if previous is None:
+            carried.add_request(session, self.prompt)
+            return rules
+        handoff = handoffs.inherit(session, previous)
+        resumed = handoff_text.injection(handoff, "handoff-resumed", beside=rules.model)
+        return Answer(model=resumed).add(rules)
+
+    def _session_to_resume(self) -> Session | None:
+        session_id = self.journal.data.source.get(self._key)
+        if not session_id:
+            return None
+        session = Session(session_id)
+        is_still_stored = session.state.start_dir
+        return session if is_still_stored else None
+
+    def _run_claude(self, session: Session, watcher: Watcher) -> headless.Exit:
+        run = self.run
+        run.note(f"session {self._activity.session}: {self._activity.item}")
+        run.log(f"session id {session.id}")
+        if run.last_session_ended:
+            run.log(f"{time.monotonic() - run.last_session_ended:.3f} s since the previous session ended")
+
+        # Parallel jobs each get a share, so that together they stay within the limit.
+        share = (run.options.max_cost - run.cost) / run.options.jobs
+        launch = headless.Launch(
+            program=run.options.claude,
+            arguments=self.arguments + run.options.arguments,
+            budget_usd=max(share, _SMALLEST_BUDGET_USD),
+            session_id=session.id,
+            start_dir=self.start_dir,
+            env=self.env,
+            prompt=self.prompt,
+            prompt_file=session.file("prompt.txt"),
+        )
+        exited = headless.run_session(launch, watcher.may_go_on)
+
+        stream = exited.stream
+        was_turned_away = stream.throttled and not stream.replies
+        run.last_session_ended = stream.ended
+        run.session_over(stream.cost, counts=not was_turned_away)
+        return exited
+
+    def _close_session(self, session: Session) -> Loop:
+        """Return the loop as the session left it. If the session did any work, the next one starts from that."""
+        loop = session.latest_loop() or Loop()
         if transcript.has_reply(session.transcript):
             self.journal.data.source[self._key] = session.id
             self.journal.save()
         loops.end(session, loop_state.HANDED_OFF, "its session is over.")
         return loop
 
-    def _arm(self) -> Session:
-        session = Session(str(uuid.uuid4()), settings=self.run.settings)
-        session.start_dir = self.start_dir
-        with session.edit() as state:
-            state.run, state.start_dir = True, self.start_dir
-        loop = new_loop.prepare(session, self.run.options.mode, self.prompt, self.until, self.check)
-        loop.timeout = self.timeout or loop.timeout
-        loop.partialWorkPasses = self.partial_work_passes
-        session.save_loop(loop)
-        source = self.journal.data.source.get(self._key)
-        intro = Answer(model=text.prompt("unattended")).add(loops.reintroduce(session, loop))
-        if source and (previous := Session(source)).state.start_dir:
-            saved = handoffs.inherit(session, previous)
-            intro = Answer(model=handoff_text.injection(saved, "handoff-resumed", beside=intro.model)).add(intro)
-        else:
-            carried.add_request(session, self.prompt)
-        Opening(model=intro.model).save(session.opening_file)
-        self.journal.data.latest[self._key] = session.id
-        self.journal.save()
-        return session
+    def _after_unfinished(self, ended: EndedSession, watcher: Watcher) -> Ending | None:
+        stop = ended.reason_to_end(self.run)
+        if stop:
+            raise stop
 
-    def _session(self) -> Ending | None:
-        """Run one session. None means that another is needed."""
-        run, options = self.run, self.run.options
-        self._activity.session, self._activity.used, self._activity.action = run.next_session(), 0.0, "starting"
-        session = self._arm()
-        watcher = Watcher(run, session, self.prompt, self._activity, self.stop_reason)
-        run.note(f"session {self._activity.session}: {self._activity.item}")
-        run.log(f"session id {session.id}")
-        # Parallel jobs each get a share, so that together they stay within the limit.
-        budget = max((options.max_cost - run.cost) / options.jobs, 0.01)
-        argv = [options.claude, "--max-budget-usd", f"{budget:.4f}", *self.arguments, *options.arguments]
-        if run.last_session_ended:
-            run.log(f"{time.monotonic() - run.last_session_ended:.3f} s since the previous session ended")
-        stream, crash = headless.run_session(
-            argv, session.id, self.start_dir, session.file("prompt.txt"), self.prompt, self.env, watcher
-        )
-        run.last_session_ended = stream.ended
-        run.session_over(stream.cost, counts=bool(stream.replies) or not stream.throttled)
-        session = Session(session.id)
-        loop = self._retire(session) or Loop()
-        if loop.deactivatedReason in loop_state.SUCCESSES:
-            return Ending(loop.deactivatedReason, next_up=loop.nextUp)
-        if run.stop and stream.replies:
-            handoffs.latest(session)
-        run.check()
-        if watcher.refusal:
-            return Ending(SET_ASIDE, watcher.refusal)
-        return self._unfinished(session, loop, stream, crash, watcher)
-
-    def _unfinished(self, session: Session, loop: Loop, stream: Stream, crash: str, watcher: Watcher) -> Ending | None:
-        if stream.logged_out:
-            raise logged_out(stream)
-        if crash and not stream.started and "killed by signal" not in crash:
-            raise Stop("error", f"Claude Code did not start: {crash}", 2)
-        if not session.state.starters and stream.started:
-            raise no_hooks(self.start_dir)
-        if loop.deactivatedReason == loop_state.CANCELLED:
-            raise Stop("cancelled", "The loop was cancelled.")
-        if stream.result.get("subtype") == "error_max_budget_usd":
-            raise self.run.over_budget()
-        if stream.error_kind == "billing_error":
-            raise Stop("error", stream.error, 2)
+        stream = ended.exit.stream
         if stream.throttled:
-            self._wait(stream)
+            self._backoff.wait(stream)
             return None
-        self._waited = self._pause = 0.0
-        if stream.denied and not watcher.changed_files() and not (loop.active and wrap_up.is_resumable(session.state)):
-            raise denied(stream)
-        if loop.deactivatedReason == loop_state.BLOCKED:
-            return Ending(SET_ASIDE, loop.message + (f" {denial_advice(stream)}" if stream.denied else ""))
-        if loop.active and wrap_up.is_resumable(session.state) and not crash:
+        self._backoff.reset()
+
+        if stream.denied and not watcher.changed_files() and not ended.filled_its_context:
+            raise stops.denied(stream)
+        if ended.is_blocked:
+            return Ending(SET_ASIDE, ended.why_blocked())
+        if ended.filled_its_context and not ended.exit.crash:
             self.run.note("the context is full; carrying on in a fresh one")
             return None
-        if loop.active and not crash and not stream.error and not loop.lastStop and stream.replies:
-            raise no_hooks(self.start_dir)
-        why = loop.message or crash or stream.error or "the session ended before the loop did."
-        failed = [result for result in loop.lastVerification.get("results", ()) if not result["passed"]]
-        for result in failed[:1]:
-            ending = text.line(result["output"].strip().rpartition("\n")[2], 150)
-            why += f" At the last check, {result['summary']}{ending and ': ' + ending}"
-        return self._failed(why)
+        if ended.missed_its_stop_hook:
+            raise stops.no_hooks(self.start_dir)
+        return self._count_failed_attempt(ended.why_it_failed())
 
-    def _failed(self, why: str) -> Ending | None:
-        attempts, limit = self.journal.data.attempts, self.run.settings["executor.max_task_attempts"]
-        attempt = attempts[self._key] = attempts.get(self._key, 0) + 1
-        if attempt >= limit:
-            del attempts[self._key]  # running the command again gives it a fresh set
+    def _count_failed_attempt(self, reason: str) -> Ending | None:
+        attempts = self.journal.data.attempts
+        limit = self.run.settings["executor.max_task_attempts"]
+        attempt = attempts.get(self._key, 0) + 1
+        was_the_last = attempt >= limit
+        if was_the_last:
+            attempts.pop(self._key, None)  # running the command again gives it a fresh set
+        else:
+            attempts[self._key] = attempt
         self.journal.save()
-        level, which = "warning: " * (attempt >= _WARN_AT_ATTEMPT), self.label and f" for {self.label}"
-        self.run.note(f"{level}attempt {attempt} of {limit} failed{which}: {why}")
-        return Ending(SET_ASIDE, f"{limit} attempts failed. The last: {why}") if attempt >= limit else None
 
-    def _wait(self, stream: Stream) -> None:
-        if stream.replies:
-            self._waited = self._pause = 0.0
-        self._pause = min(self._pause * 2 or self.run.settings["run.retry_seconds"], _LONGEST_PAUSE)
-        seconds = max(stream.resets_at - time.time() + 5, self._pause)
-        self._waited += seconds
-        if self._waited > _LONGEST_WAIT:
-            raise Stop("limit", f"The wait would pass a day: {stream.error}")
-        end = time.time() + seconds
-        self.run.note(f"{stream.error}; retrying in {clock.span(seconds)}")
-        announced = seconds
-        while (left := end - time.time()) > 0 and not self.stop_reason():
-            self.run.check()
-            self._activity.action = f"retrying in {int(left) // 60}:{int(left) % 60:02}"
-            self.run.view.update(self.run)
-            if announced - left >= max(min(left, 600), 10):
-                announced = left
-                self.run.note(f"retrying in {clock.span(left)}")
-            time.sleep(min(left, 0.2))
+        warning = "warning: " if attempt >= _WARN_AT_ATTEMPT else ""
+        for_label = f" for {self.label}" if self.label else ""
+        self.run.note(f"{warning}attempt {attempt} of {limit} failed{for_label}: {reason}")
+        if was_the_last:
+            return Ending(SET_ASIDE, f"{limit} attempts failed. The last: {reason}")
+        return None
+
+
+def _success(loop: Loop) -> Ending | None:
+    if loop.deactivatedReason in loop_state.SUCCESSES:
+        return Ending(loop.deactivatedReason, next_up=loop.nextUp)
+    return None

@@ -3,26 +3,27 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from ..core import files, paths
-from ..core.errors import Error
-from ..core.locks import Busy, Lock
 from ..core.record import Record
 
 
 class Journal(Record):
     start_commit = ""
+    # The task, status and detail of each item that is done.
     finished: list[dict[str, Any]] = []
+
     # By item: its latest session, the latest that has work in it, and its failed attempts.
     latest: dict[str, str] = {}
     source: dict[str, str] = {}
     attempts: dict[str, int] = {}
-    # The item being taken off the queue, with how many of it were there.
+
+    # The item being taken off the queue, with how many copies of it were there, and that queue's file.
     leaving: dict[str, int] = {}
     leaving_queue = ""
+
+    # The Next Up commands that this run has followed.
     followed: list[str] = []
     # With a TASK: whether it is done, and the Next Up command that continues it.
     task_done = False
@@ -33,23 +34,13 @@ class JournalFile:
     """One journal for each task in a work tree; "" is the queue's."""
 
     def __init__(self, worktree: str, task: str) -> None:
-        self._path = os.path.join(paths.private_dir(paths.run_dir(worktree)), f"{paths.key(task)}.json")
+        folder = paths.private_dir(paths.run_dir(worktree))
+        self._path = os.path.join(folder, f"{paths.key(task)}.json")
         self.data = Journal.load(self._path)
         self.resumed = os.path.exists(self._path)
 
     def save(self) -> None:
         self.data.save(self._path, durable=True)
 
-    def close(self) -> None:
+    def delete(self) -> None:
         files.remove(self._path)
-
-
-@contextmanager
-def exclusive(path: str, what: str) -> Iterator[None]:
-    """Be the only run on a work tree or a queue."""
-    with ExitStack() as held:
-        try:
-            held.enter_context(Lock(paths.private_dir(paths.run_dir(path)), timeout=0.5))
-        except Busy:
-            raise Error(f"Another run is already working {what}.", "context-md loop status") from None
-        yield

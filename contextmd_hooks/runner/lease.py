@@ -9,32 +9,45 @@ from ..issues.sharing import claims
 from ..issues.store.model import Issue
 from ..issues.store.repo import Repo
 
+_RENEWALS_PER_LEASE = 3
+
 
 class Lease:
+    """Renews the claim from a thread for as long as the `with` block lasts."""
+
     def __init__(self, repo: Repo, issue: Issue) -> None:
-        self._repo, self._issue = repo, issue
-        self._lost = ""
-        self._over = threading.Event()
-        self._thread = threading.Thread(target=self._keep, daemon=True)
+        self._repo = repo
+        self._issue = issue
+        self._stop_reason = ""
+        self._work_is_over = threading.Event()
+        self._thread = threading.Thread(target=self._keep_renewing, daemon=True)
 
     def __enter__(self) -> Lease:
         self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._over.set()
+        self._work_is_over.set()
         self._thread.join()
 
     def stop_reason(self) -> str:
         """Why the work must stop; nothing while the lease is held."""
-        return self._lost
+        return self._stop_reason
 
-    def _keep(self) -> None:
-        while not self._lost and not self._over.wait(self._repo.settings["run.lease_seconds"] / 3):
-            try:
-                if not claims.renew(self._repo, self._issue).vetted:
-                    self._lost = "Its author has changed the text since it was approved."
-            except claims.Taken as taken:
-                self._lost = taken.fact
-            except (Error, OSError):
-                continue  # the work can go on offline; completing it will show whether the lease is still ours
+    def _keep_renewing(self) -> None:
+        while not self._stop_reason:
+            interval = self._repo.settings["run.lease_seconds"] / _RENEWALS_PER_LEASE
+            if self._work_is_over.wait(interval):
+                return
+            self._renew()
+
+    def _renew(self) -> None:
+        try:
+            renewed = claims.renew(self._repo, self._issue)
+        except claims.Taken as taken:
+            self._stop_reason = taken.fact
+            return
+        except (Error, OSError):
+            return  # the work can go on offline; completing it will show whether the lease is still ours
+        if not renewed.vetted:
+            self._stop_reason = "Its author has changed the text since it was approved."

@@ -2,56 +2,92 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import NamedTuple
 
-from ..claude import command_line, host
+from ..claude import tool_approval
 from ..core import text
-from ..core.fastjson import mapping
 from ..core.git import Git
 from .run import Run
 
-EXAMPLE = '-- --permission-mode acceptEdits --allowedTools "Bash(git add:*)" "Bash(git commit:*)"'
-_ALLOWING = ("--allowedTools", "--allowed-tools")
+WORK_LINES_SHOWN = 20
+_PATHS_SHOWN = 10
+_NAME_WIDTH = 13
 
 
-def facts(run: Run, work: list[str], checks: list[str]) -> dict[str, Any]:
-    git, arguments = Git.find(run.start_dir), run.options.arguments
-    modes = [
-        mapping(layer.get("permissions")).get("defaultMode") for layer in host.settings(run.start_dir, "defaultMode")
-    ]
-    given = command_line.values_of("--permission-mode", arguments)
-    if "--dangerously-skip-permissions" in arguments:
-        given.append("bypassPermissions")
-    return {
-        "work": work,
-        "mode": run.options.mode,
-        "branch": (git.branch() or "(detached HEAD)") if git else None,
-        "uncommitted": [path for _, path in git.changes()] if git else [],
-        "checks": checks,
-        "permission_mode": [*filter(None, modes), *given][-1] if given or any(modes) else "default",
-        "permissions_given": bool(given) or any(word.partition("=")[0] in _ALLOWING for word in arguments),
-        "max_sessions": run.options.max_sessions,
-        "max_cost_usd": run.options.max_cost,
-        "max_attempts": run.settings["executor.max_task_attempts"],
-        "on_exit": run.settings["run.on_exit"] or None,
-    }
+class Outline(NamedTuple):
+    """What a source of work would do, and the commands that would check it."""
+
+    work: list[str]
+    checks: list[str]
 
 
-def lines(plan: dict[str, Any]) -> list[str]:
-    def some(names: list[str], limit: int) -> list[str]:
-        more = [f"and {len(names) - limit} more"] if len(names) > limit else []
-        return [text.line(name, 200) for name in names[:limit]] + more
+class Plan(NamedTuple):
+    """These are the fields of `run --dry-run --json`."""
 
+    work: list[str]
+    mode: str
+    branch: str | None
+    uncommitted: list[str]
+    checks: list[str]
+    permission_mode: str
+    permissions_given: bool
+    max_sessions: int
+    max_cost_usd: float
+    max_attempts: int
+    on_exit: str | None
+
+
+def plan(run: Run, outline: Outline) -> Plan:
+    branch = None
+    uncommitted = []
+    git = Git.find(run.start_dir)
+    if git:
+        branch = git.branch() or "(detached HEAD)"
+        uncommitted = [path for _, path in git.changes()]
+
+    return Plan(
+        work=outline.work,
+        mode=run.options.mode,
+        branch=branch,
+        uncommitted=uncommitted,
+        checks=outline.checks,
+        permission_mode=tool_approval.permission_mode(run.start_dir, run.options.arguments),
+        permissions_given=tool_approval.is_given(run.options.arguments),
+        max_sessions=run.options.max_sessions,
+        max_cost_usd=run.options.max_cost,
+        max_attempts=run.settings["executor.max_task_attempts"],
+        on_exit=run.settings["run.on_exit"] or None,
+    )
+
+
+def describe(plan: Plan) -> str:
     rows = {
-        "Work": "\n".join(some(plan["work"], 20)),
-        "Mode": plan["mode"],
-        "Branch": plan["branch"] or "none: not a git repository, so nothing can be undone",
-        "Uncommitted": ", ".join(some(plan["uncommitted"], 10)) or "nothing",
-        "Checks": "\n".join(plan["checks"]) or "none, so the work will be reported as unverified",
-        "Permissions": plan["permission_mode"],
-        "Limits": f"{plan['max_sessions']} sessions, ${plan['max_cost_usd']:g}, {plan['max_attempts']} attempts each",
-        "On exit": plan["on_exit"],
+        "Work": "\n".join(_first_few(plan.work, WORK_LINES_SHOWN)),
+        "Mode": plan.mode,
+        "Branch": plan.branch or "none: not a git repository, so nothing can be undone",
+        "Uncommitted": ", ".join(_first_few(plan.uncommitted, _PATHS_SHOWN)) or "nothing",
+        "Checks": "\n".join(plan.checks) or "none, so the work will be reported as unverified",
+        "Permissions": _permissions(plan),
+        "Limits": f"{plan.max_sessions} sessions, ${plan.max_cost_usd:g}, {plan.max_attempts} attempts each",
+        "On exit": plan.on_exit,
     }
-    if not plan["permissions_given"]:
-        rows["Permissions"] += f"\nNone were given, and nobody will be there to approve a tool. Try:\n{EXAMPLE}"
-    return [f"{name + ':':<13}{value}".replace("\n", "\n" + " " * 13) for name, value in rows.items() if value]
+    return "\n".join(_row(name, value) for name, value in rows.items() if value)
+
+
+def _first_few(names: list[str], limit: int) -> list[str]:
+    shown = [text.line(name, 200) for name in names[:limit]]
+    if len(names) > limit:
+        shown.append(f"and {len(names) - limit} more")
+    return shown
+
+
+def _permissions(plan: Plan) -> str:
+    if plan.permissions_given:
+        return plan.permission_mode
+    warning = "None were given, and nobody will be there to approve a tool. Try:"
+    return f"{plan.permission_mode}\n{warning}\n-- {tool_approval.EXAMPLE_ARGUMENTS}"
+
+
+def _row(name: str, value: str) -> str:
+    label = f"{name}:".ljust(_NAME_WIDTH)
+    return label + value.replace("\n", "\n" + " " * _NAME_WIDTH)

@@ -6,17 +6,18 @@ import os
 import threading
 import time
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
 from ..core import clock, paths
 from ..core.settings import Settings
-
-# How a piece of work ends. The first two are successes.
-VERIFIED, UNVERIFIED, SET_ASIDE, UNFINISHED = "verified", "unverified", "set aside", "unfinished"
+from .results import ItemResult
 
 
 @dataclass
 class Options:
+    """What the command line chose."""
+
+    # The Claude Code program, and the arguments that are passed on to it.
     claude: str
     arguments: list[str]
     mode: str
@@ -34,28 +35,40 @@ class Activity:
 
     item: str
     session: int = 0
-    used: float = 0.0
+    # From 0 to 1.
+    context_used: float = 0.0
     action: str = ""
 
 
 class View(Protocol):
+    """Shows the run's progress to the user."""
+
     def note(self, message: str) -> None: ...
 
     def update(self, run: Run) -> None: ...
 
 
 class Work(Protocol):
+    """A source of work: a task, the queue or the issues."""
+
     def work(self) -> None: ...
 
-    def results(self) -> list[dict[str, Any]]: ...
+    def results(self) -> list[ItemResult]: ...
 
 
 class Stop(Exception):
-    """The whole run must end. `status` says why in a word; exit code 2 marks a fault in the set-up."""
+    """The whole run must end. `status` says why in a word, and `code` is the exit code."""
 
     def __init__(self, status: str, message: str, code: int = 1) -> None:
         super().__init__(message)
-        self.status, self.message, self.code = status, message, code
+        self.status = status
+        self.message = message
+        self.code = code
+
+    @classmethod
+    def error(cls, message: str) -> Stop:
+        """A fault in the set-up, as opposed to work that could not be done."""
+        return cls("error", message, code=2)
 
 
 @dataclass
@@ -67,19 +80,21 @@ class Run:
     view: View
     sessions: int = 0
     cost: float = 0.0
+    # On the monotonic clock.
     last_session_ended: float = 0.0
+    # By the thread that each job runs in.
     activities: dict[int, Activity] = field(default_factory=dict)
     stop: Stop | None = None
 
     def __post_init__(self) -> None:
         self.project = paths.find_project(self.start_dir)
         self.started = time.time()
-        self.log_path = os.path.join(
-            self.project, paths.AGENT_CONTEXT, "runs", f"{clock.file_stamp()}-{os.getpid()}.log"
-        )
+        log_name = f"{clock.file_stamp()}-{os.getpid()}.log"
+        self.log_path = os.path.join(self.project, paths.AGENT_CONTEXT, "runs", log_name)
         self._lock = threading.RLock()
 
     def note(self, message: str) -> None:
+        """Tell the user, and log it."""
         with self._lock:
             self.view.note(message)
             self.log(message)
@@ -93,16 +108,17 @@ class Run:
             pass  # the work matters more than its log
 
     def halt(self, stop: Stop) -> None:
+        """Ask every job to end. The first reason stands."""
         self.stop = self.stop or stop
 
-    def check(self) -> None:
+    def raise_if_halted(self) -> None:
         if self.stop:
             raise self.stop
 
     def next_session(self) -> int:
         """Count a session against the limits, and return its number."""
         with self._lock:
-            self.check()
+            self.raise_if_halted()
             if self.sessions >= self.options.max_sessions:
                 raise Stop("limit", f"The limit of {self.options.max_sessions} sessions was reached (--max-sessions).")
             if self.cost >= self.options.max_cost:
@@ -113,7 +129,8 @@ class Run:
     def session_over(self, cost: float, counts: bool) -> None:
         with self._lock:
             self.cost += cost
-            self.sessions -= not counts
+            if not counts:
+                self.sessions -= 1
 
     def over_budget(self) -> Stop:
         return Stop("limit", f"The limit of ${self.options.max_cost:g} was reached (--max-cost).")

@@ -3,42 +3,85 @@
 from __future__ import annotations
 
 import time
-from typing import Any
+from typing import NamedTuple
 
 from ..core import commands, fastjson, files, text
 from ..core.git import clean_environment
-from .run import UNVERIFIED, VERIFIED, Run
+from .results import SUCCESSES, UNVERIFIED, ItemResult
+from .run import Run
+
+DONE = "done"
+_ON_EXIT_SECONDS = 60
 
 
-def build(run: Run, start_commit: str, items: list[dict[str, Any]]) -> dict[str, Any]:
-    done = sum(item["status"] in (VERIFIED, UNVERIFIED) for item in items)
-    unverified = sum(item["status"] == UNVERIFIED for item in items)
-    counts = f"{done} of {text.plural(len(items), 'item')} done" + (f", {unverified} unverified" if unverified else "")
-    return {
-        "version": 1,
-        "status": run.stop.status if run.stop else "done",
-        "message": f"{counts}. {run.stop.message if run.stop else ''}".strip(),
-        "items": items,
-        "sessions": run.sessions,
-        "cost_usd": round(run.cost, 4),
-        "seconds": round(time.time() - run.started, 1),
-        "start_commit": start_commit or None,
-        "review_command": f"git diff {start_commit[:12]} && git status --short" if start_commit else None,
-        "log": run.log_path,
-    }
+class Summary(NamedTuple):
+    """These are the fields of `run --json`."""
+
+    status: str
+    message: str
+    items: list[ItemResult]
+    sessions: int
+    cost_usd: float
+    seconds: float
+    start_commit: str | None
+    review_command: str | None
+    log: str
+
+    def as_json(self) -> dict[str, object]:
+        fields = {"version": 1, **self._asdict()}
+        fields["items"] = [item.as_json() for item in self.items]
+        return fields
 
 
-def publish(run: Run, summary: dict[str, Any]) -> None:
+def build(run: Run, start_commit: str, items: list[ItemResult]) -> Summary:
+    status = DONE
+    message = _counts(items)
+    if run.stop:
+        status = run.stop.status
+        message = f"{message} {run.stop.message}".strip()
+
+    return Summary(
+        status=status,
+        message=message,
+        items=items,
+        sessions=run.sessions,
+        cost_usd=round(run.cost, 4),
+        seconds=round(time.time() - run.started, 1),
+        start_commit=start_commit or None,
+        review_command=f"git diff {start_commit[:12]} && git status --short" if start_commit else None,
+        log=run.log_path,
+    )
+
+
+def _counts(items: list[ItemResult]) -> str:
+    done = sum(item.status in SUCCESSES for item in items)
+    unverified = sum(item.status == UNVERIFIED for item in items)
+    counts = f"{done} of {text.plural(len(items), 'item')} done"
+    if unverified:
+        counts += f", {unverified} unverified"
+    return counts + "."
+
+
+def publish(run: Run, summary: Summary) -> None:
     """Write the summary beside the log, and run `run.on_exit`."""
-    run.log(f"{summary['status']}: {summary['message']}")
+    run.log(f"{summary.status}: {summary.message}")
     path = run.log_path.removesuffix(".log") + ".json"
     try:
-        files.write_atomic(path, fastjson.pretty(summary))
+        files.write_atomic(path, fastjson.pretty(summary.as_json()))
     except OSError as error:
         run.view.note(f"warning: the summary was not saved: {error.strerror}")
-    if command := run.settings["run.on_exit"]:
-        told = {"STATUS": summary["status"], "MESSAGE": summary["message"], "SUMMARY": path}
-        env = clean_environment() | {f"CONTEXTMD_RUN_{name}": value for name, value in told.items()}
-        result = commands.run(command, run.project, time.monotonic() + 60, env)
-        if result.code != 0:
-            run.note(f"warning: run.on_exit failed: {text.line(result.output, 300)}")
+    _run_on_exit(run, summary, path)
+
+
+def _run_on_exit(run: Run, summary: Summary, summary_path: str) -> None:
+    command = run.settings["run.on_exit"]
+    if not command:
+        return
+    env = clean_environment() | {
+        "CONTEXTMD_RUN_STATUS": summary.status,
+        "CONTEXTMD_RUN_MESSAGE": summary.message,
+        "CONTEXTMD_RUN_SUMMARY": summary_path,
+    }
+    result = commands.run(command, run.project, time.monotonic() + _ON_EXIT_SECONDS, env)
+    if result.code != 0:
+        run.note(f"warning: run.on_exit failed: {text.line(result.output, 300)}")

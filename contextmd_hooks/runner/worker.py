@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import fnmatch
 
-from ..core import launcher, switches, text
+from ..claude import login
+from ..core import launcher, text
 from ..core.errors import Error
 from ..core.git import clean_environment
 from ..core.redact import secret_variable
@@ -19,85 +20,98 @@ from ..issues.worktrees import creation, deny_rules, provision
 from .job import Job
 from .journal import JournalFile
 from .lease import Lease
-from .run import SET_ASIDE, UNFINISHED, UNVERIFIED, VERIFIED, Run
+from .results import SET_ASIDE, UNFINISHED, UNVERIFIED, VERIFIED, Ending
+from .run import Run
 
-_CLOUD_LOGINS = {
-    "CLAUDE_CODE_USE_BEDROCK": "AWS_*",
-    "CLAUDE_CODE_USE_VERTEX": "GOOGLE_*",
-    "CLAUDE_CODE_USE_FOUNDRY": "AZURE_*",
-}
+_GATE_TIMEOUT_SECONDS = 3600
 
 
 def _environment(settings: Settings) -> dict[str, str]:
     """Ours, less what looks secret, other than Claude Code's own login and what `run.pass_env` names."""
-    allowed = ["ANTHROPIC_*", "CLAUDE_*", "CONTEXTMD_*", *settings["run.pass_env"]]
-    allowed += [pattern for switch, pattern in _CLOUD_LOGINS.items() if switches.is_on(switch)]
-    return {
-        name: value
-        for name, value in clean_environment().items()
-        if not secret_variable(name, value) or any(fnmatch.fnmatchcase(name, pattern) for pattern in allowed)
-    }
+    allowed = [*login.variable_patterns(), "CONTEXTMD_*", *settings["run.pass_env"]]
+    env = {}
+    for name, value in clean_environment().items():
+        is_allowed = any(fnmatch.fnmatchcase(name, pattern) for pattern in allowed)
+        if is_allowed or not secret_variable(name, value):
+            env[name] = value
+    return env
 
 
 class Worker:
-    """Each method returns a status and its detail, or raises an Error that says why the issue is set aside."""
+    """An Error raised by a method says why the issue is set aside."""
 
     def __init__(self, run: Run, repo: Repo) -> None:
-        self._run, self._repo, self._merge = run, repo, run.options.merge
+        self._run = run
+        self._repo = repo
         self._env = _environment(run.settings)
 
     def share(self) -> None:
+        """Sync the issues, if the repository shares them."""
         sync.after_change(self._repo, lambda remark: self._run.note(f"warning: {remark}"))
 
-    def do(self, issue: Issue, label: str) -> tuple[str, str]:
+    def work_on(self, issue: Issue, label: str) -> Ending:
         with Lease(self._repo, issue) as lease:
-            if self._repo.remote:
-                branch_sync.pull_one(self._repo, issue)
-                if missing := merging.fetch_dependencies(self._repo, issue):
-                    return UNFINISHED, f"waits for the merge of #{missing[0]}, made in another clone, to reach this one"
-            completed = self._complete(issue, label, lease)
-        return self.land(completed)
+            missing = self._fetch_work_from_other_clones(issue)
+            if missing:
+                detail = f"waits for the merge of #{missing[0]}, made in another clone, to reach this one"
+                return Ending(UNFINISHED, detail)
+            completed = self._work_in_worktree(issue, label, lease)
+        return self.merge_if_asked(completed)
 
-    def _complete(self, issue: Issue, label: str, lease: Lease) -> Issue:
+    def merge_if_asked(self, issue: Issue) -> Ending:
+        """The last step for an issue that is completed."""
+        if issue.status != REVIEW:
+            detail = "rejected"
+        elif self._run.options.merge:
+            merging.merge(self._repo, issue, self._env)
+            detail = "merged"
+        else:
+            detail = "in review"
+        return Ending(VERIFIED if issue.is_checked else UNVERIFIED, detail)
+
+    def _fetch_work_from_other_clones(self, issue: Issue) -> list[int]:
+        """Returns the dependencies whose merges have not arrived."""
+        if not self._repo.remote:
+            return []
+        branch_sync.pull_one(self._repo, issue)
+        return merging.fetch_dependencies(self._repo, issue)
+
+    def _work_in_worktree(self, claimed: Issue, label: str, lease: Lease) -> Issue:
         if self._repo.settings["mode"] == "github":
             self.share()
-        spawned = creation.create_or_reuse(self._repo, issue, self._env)
+        spawned = creation.create_or_reuse(self._repo, claimed, self._env)
+        folder = spawned.worktree.path
         # The claim is the one that was taken, whatever a sync has brought since.
-        issue, folder = spawned.issue.model_copy(update={"claim": issue.claim}), spawned.worktree.path
+        issue = spawned.issue.model_copy(update={"claim": claimed.claim})
         if not claims.holding(store.read(self._repo), issue).vetted:
             raise Error("its author has changed the text since it was approved")
         for warning in spawned.warnings:
             self._run.note(f"warning: #{issue.number}: {warning}")
-        prompt = text.prompt("issue-task", number=issue.number, uid=issue.uid[:8], role=issue.effective_role)
+
         journal = JournalFile(folder, issue.uid)
-        ending = Job(
+        job = Job(
             self._run,
             journal,
-            prompt,
+            text.prompt("issue-task", number=issue.number, uid=issue.uid[:8], role=issue.effective_role),
             folder,
             until=f"{launcher.command()} validate {issue.number} --dod",
             partial_work_passes=True,
             label=text.line(label, 70),
             arguments=deny_rules.arguments(self._repo, folder),
             env=provision.environment(self._env, issue, spawned.worktree.slot),
-            timeout=3600,
+            timeout=_GATE_TIMEOUT_SECONDS,
             stop_reason=lease.stop_reason,
-        ).work()
+        )
+        ending = job.work()
         if ending.status == SET_ASIDE:
             raise Error(f"{ending.detail} Its work is in {folder}.")
-        journal.close()
-        done = completion.complete(self._repo, issue, to_merge=self._merge, env=self._env)
+        journal.delete()
+        return self._complete(issue, folder)
+
+    def _complete(self, issue: Issue, folder: str) -> Issue:
+        done = completion.complete(self._repo, issue, to_merge=self._run.options.merge, env=self._env)
         if not done.gate.passed:
             raise Error(f"it fails its gate ({gate.summary(done.gate)})")
         if done.removal and not done.removal.removed:
             self._run.note(f"{folder} is kept: {done.removal.reason}")
         return done.issue
-
-    def land(self, issue: Issue) -> tuple[str, str]:
-        merges = self._merge and issue.status == REVIEW
-        if merges:
-            merging.merge(self._repo, issue, self._env)
-        return (
-            VERIFIED if issue.is_checked else UNVERIFIED,
-            "merged" if merges else "in review" if issue.status == REVIEW else "rejected",
-        )

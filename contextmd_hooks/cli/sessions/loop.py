@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import os
-
 import click
 
+from ...claude import host
 from ...core import paths
 from ...session.events.actions import loops
 from ...session.loop import loop_text
@@ -41,10 +40,13 @@ def status(every: bool, as_json: bool) -> None:
     if as_json:
         show_json([describe(*pair) for pair in found])
     elif found:
-        rows = ((s.id[:8], paths.shown(lp.projectDir, paths.home()), loop_text.summary(lp)) for s, lp in found)
-        table(("SESSION", "PROJECT", "LOOP"), rows)
+        table(("SESSION", "PROJECT", "LOOP"), [_row(session, active) for session, active in found])
     else:
         say("No loop is active." if every else "No loop is active in this project.")
+
+
+def _row(session: Session, active: Loop) -> tuple[str, str, str]:
+    return session.id[:8], paths.shown(active.projectDir, paths.home()), loop_text.summary(active)
 
 
 @loop.command(example="context-md loop cancel")
@@ -52,9 +54,12 @@ def status(every: bool, as_json: bool) -> None:
 @json_option
 def cancel(every: bool, as_json: bool) -> None:
     """Cancel this project's loops. Run inside a Claude Code session that has a loop, it cancels only that one."""
-    found = active_loops(None if every else project())
-    own = [pair for pair in found if not every and pair[0].id == os.environ.get("CLAUDE_CODE_SESSION_ID")]
-    cancelled = [(session, ended) for session, _ in own or found if (ended := loops.cancel(session))]
+    cancelled = []
+    for session in _sessions_to_cancel(every):
+        ended = loops.cancel(session)
+        if ended:
+            cancelled.append((session, ended))
+
     if as_json:
         show_json([describe(*pair) for pair in cancelled])
         return
@@ -62,3 +67,11 @@ def cancel(every: bool, as_json: bool) -> None:
         say(f"Cancelled {ended.progress()} in session {session.id[:8]}. Its current turn is the last.")
     if not cancelled:
         say("No loop is active." if every else "No loop is active in this project; --all looks in every project.")
+
+
+def _sessions_to_cancel(every: bool) -> list[Session]:
+    if every:
+        return [session for session, _ in active_loops(None)]
+    in_project = [session for session, _ in active_loops(project())]
+    own = [session for session in in_project if session.id == host.session_id()]
+    return own or in_project

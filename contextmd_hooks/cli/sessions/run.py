@@ -7,36 +7,37 @@ from typing import Any
 
 import click
 
-from ...claude import headless as sessions
-from ...core import paths, process, text
+from ...claude import headless
+from ...core import process
 from ...core.errors import Error, describe
 from ...core.git import Git
 from ...core.settings import Settings
 from ...runner import items, preflight, summary
-from ...runner.journal import JournalFile, exclusive
+from ...runner.journal import JournalFile
 from ...runner.run import Options, Run, Stop, Work
-from ...session.loop import new_loop
-from ...session.queue import checkout
-from ...session.state.store import Session
+from ...session.queue import holding
 from ...session.words import keywords
 from ..claude import claude_option, find
 from ..options import Command, json_option, level
-from ..output import plain, project, show, show_json
+from ..output import plain, project, show_json
 from . import run_view
+
+_PASSED_ON = "passed on"
+# No task can hold a NUL, so this names no task's journal.
+_ISSUES_JOURNAL = "\0issues"
 
 
 class _PassingOn(Command):
     """Keeps what follows `--` for Claude Code, which click would otherwise read as TASK."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        cut = args.index("--") if "--" in args else len(args)
-        ctx.meta["passed on"] = args[cut + 1 :]
+        separator = args.index("--") if "--" in args else len(args)
+        ctx.meta[_PASSED_ON] = args[separator + 1 :]
         try:
-            return super().parse_args(ctx, args[:cut])
+            return super().parse_args(ctx, args[:separator])
         except click.NoSuchOption as error:
-            raise click.UsageError(
-                f"{error.format_message()}\nClaude Code's own options go after a lone --.", ctx
-            ) from None
+            message = f"{error.format_message()}\nClaude Code's own options go after a lone --."
+            raise click.UsageError(message, ctx) from None
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
         return [*super().collect_usage_pieces(ctx), "[-- CLAUDE ARGUMENTS]"]
@@ -87,94 +88,106 @@ def run(
     It grants no permission by itself: pass --permission-mode or --allowedTools after `--`.
     The same command carries on after any interruption. The exit code is 0 only when all is done.
     """
-    if issues and (task or chosen["until"]):
-        raise click.UsageError("--issues takes neither a TASK nor --until: each issue's gate says when it is done.")
-    if not issues and (chosen["merge"] or chosen["jobs"] > 1):
-        raise click.UsageError("--jobs and --merge go with --issues.")
-    if not chosen["until"] and keywords.split_until(task)[1]:
-        raise click.UsageError('--until is inside TASK, where it checks nothing. Write: run "TASK" --until "COMMAND"')
-    arguments = ctx.meta["passed on"]
-    sessions.check_arguments(arguments)
-    settings = Settings(project())
-    if settings.problems:  # one of them may be a check
-        raise Error("\n".join(settings.problems), "Correct the settings before a run.")
-    current = Run(os.getcwd(), settings, Options(find(claude), arguments, **chosen), run_view.Lines(as_json))
-    task = task if task.strip() else ""
-    if issues:
-        from ...runner import backlog
+    _check_options(task, issues, until=chosen["until"], jobs=chosen["jobs"], merge=chosen["merge"])
+    arguments = ctx.meta[_PASSED_ON]
+    headless.check_arguments(arguments)
+    settings = _valid_settings()
+    options = Options(find(claude), arguments, **chosen)
+    current = Run(os.getcwd(), settings, options, run_view.Lines(to_stderr=as_json))
+    if not task.strip():
+        task = ""
 
-        plan = preflight.facts(current, *backlog.outline(current))
-    else:
-        plan = preflight.facts(current, _work(current, task), _checks(current, task))
-    if not as_json or (not dry_run and level() >= 0):
-        click.echo(plain("\n".join(preflight.lines(plan))) + "\n", err=as_json)
+    plan = preflight.plan(current, _outline(current, task, issues))
+    _show_plan(plan, dry_run, as_json)
     if dry_run:
-        if as_json:
-            show_json(plan)
         return 0
+
     result = _carry_out(current, task, issues, as_json)
-    show_json(result) if as_json else _print(result, current.project)
+    if as_json:
+        show_json(result.as_json())
+    else:
+        run_view.show_summary(result, current.project)
     return current.stop.code if current.stop else 0
 
 
-def _work(current: Run, task: str) -> list[str]:
-    if task:
-        return [task]
-    found = items.queued(current.project)
-    marks = [
-        " (came with the checkout)" if checkout.brought(queue.path, item.text) else "" for queue, item in found[:20]
-    ]
-    return [text.line(item.text, 150) + mark for (_, item), mark in zip(found, marks + [""] * len(found))] or [
-        "nothing is queued"
-    ]
+def _check_options(task: str, issues: bool, until: str, jobs: int, merge: bool) -> None:
+    if issues and (task or until):
+        raise click.UsageError("--issues takes neither a TASK nor --until: each issue's gate says when it is done.")
+    if not issues and (merge or jobs > 1):
+        raise click.UsageError("--jobs and --merge go with --issues.")
+    _, until_in_task = keywords.split_until(task)
+    if until_in_task and not until:
+        raise click.UsageError('--until is inside TASK, where it checks nothing. Write: run "TASK" --until "COMMAND"')
 
 
-def _checks(current: Run, task: str) -> list[str]:
-    """Preparing a loop also refuses a mode that lacks what it needs."""
-    session = Session("preflight", settings=current.settings)
-    session.start_dir = current.start_dir
-    prepared = new_loop.prepare(session, current.options.mode, task or "the queue", current.options.until)
-    return [check["command"] for check in prepared.checks]
+def _valid_settings() -> Settings:
+    """A run refuses any bad setting, because it may be one of the checks."""
+    settings = Settings(project())
+    if settings.problems:
+        raise Error("\n".join(settings.problems), "Correct the settings before a run.")
+    return settings
 
 
-def _carry_out(current: Run, task: str, issues: bool, as_json: bool) -> dict[str, Any]:
+def _outline(current: Run, task: str, issues: bool) -> preflight.Outline:
+    if not issues:
+        return items.outline(current, task)
+    from ...runner import backlog  # it imports pydantic, which is slow
+
+    return backlog.outline(current)
+
+
+def _source_of_work(current: Run, journal: JournalFile, task: str, issues: bool) -> Work:
+    if not issues:
+        return items.Items(current, journal, task)
+    from ...runner import backlog  # it imports pydantic, which is slow
+
+    return backlog.Backlog(current)
+
+
+def _show_plan(plan: preflight.Plan, dry_run: bool, as_json: bool) -> None:
+    if dry_run and as_json:
+        show_json(plan._asdict())
+    elif not as_json or level() >= 0:
+        click.echo(plain(preflight.describe(plan)) + "\n", err=as_json)
+
+
+def _carry_out(current: Run, task: str, issues: bool, as_json: bool) -> summary.Summary:
     git = Git.find(current.start_dir)
     worktree = git.folder if git else current.project
-    process.on_termination(
-        lambda number: current.halt(Stop("interrupted", "Interrupted. The same command carries on.", 128 + number))
-    )
-    with exclusive(worktree, f"in {worktree}"), run_view.showing(as_json) as current.view:
-        journal = JournalFile(worktree, "\0issues" if issues else task)
+    _halt_on_signals(current)
+
+    with holding.only_run(worktree, f"in {worktree}"), run_view.showing(to_stderr=as_json) as view:
+        current.view = view
+        journal = JournalFile(worktree, _ISSUES_JOURNAL if issues else task)
         if journal.resumed:
             current.note("carrying on from an earlier run")
-        journal.data.start_commit = journal.data.start_commit or (git.resolve("HEAD") if git else "")
-        work: Work
-        if issues:
-            from ...runner.backlog import Backlog
+        if git and not journal.data.start_commit:
+            journal.data.start_commit = git.resolve("HEAD")
 
-            work = Backlog(current)
-        else:
-            work = items.Items(current, journal, task)
-        try:
-            work.work()
-            current.stop = None
-        except Stop as stop:
-            current.halt(stop)
-        except (Error, OSError) as error:
-            current.halt(Stop("error", describe(error), 2))
+        work = _source_of_work(current, journal, task, issues)
+        _work_until_stopped(current, work)
+
         result = summary.build(current, journal.data.start_commit, work.results())
         if not current.stop:
-            journal.close()
+            journal.delete()
         summary.publish(current, result)
     return result
 
 
-def _print(result: dict[str, Any], root: str) -> None:
-    show()
-    for item in result["items"]:
-        show(f"{item['status']:<11} {text.line(item['task'])}{'  ' + item['detail'] if item['detail'] else ''}")
-    show(result["message"], "green" if result["status"] == "done" else "red", bold=True)
-    spent = f"{text.plural(result['sessions'], 'session')}, ${result['cost_usd']:.2f}"
-    show(f"{spent}. Log: {paths.shown(result['log'], root)}")
-    if result["review_command"]:
-        show(f"Started from {result['start_commit'][:12]}. To review the changes: {result['review_command']}")
+def _halt_on_signals(current: Run) -> None:
+    def halt(signal_number: int) -> None:
+        current.halt(Stop("interrupted", "Interrupted. The same command carries on.", code=128 + signal_number))
+
+    process.on_termination(halt)
+
+
+def _work_until_stopped(current: Run, work: Work) -> None:
+    """Afterwards `current.stop` says why the work is not all done, or is None."""
+    try:
+        work.work()
+    except Stop as stop:
+        current.halt(stop)
+    except (Error, OSError) as error:
+        current.halt(Stop.error(describe(error)))
+    else:
+        current.stop = None  # a signal that came as the last item finished has interrupted nothing

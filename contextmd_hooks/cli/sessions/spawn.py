@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import os
-
 import click
 
-from ...claude import tmux
+from ...claude import host, tmux
 from ...core.errors import Error
 from ...session.words import keywords
 from ..claude import claude_option
@@ -20,6 +18,7 @@ from ..output import project, show
 @claude_option
 def spawn(path: str | None, prompt: str, claude: str) -> None:
     """Open Claude Code in a new tmux window, on the next queued item. Without tmux, print the command."""
-    if os.environ.get("CLAUDE_CODE_SESSION_ID") and keywords.split_until(prompt)[1]:
+    _, until = keywords.split_until(prompt)
+    if until and host.session_id():
         raise Error("--until counts only when you type it, and this command was run from inside Claude Code.")
     show(tmux.spawn(path or project(), prompt, claude))

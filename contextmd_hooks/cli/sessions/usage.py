@@ -8,10 +8,10 @@ import click
 
 from ...claude import host
 from ...claude.events import valid_session_id
-from ...core import files, paths
+from ...core import files
 from ...core.errors import Error
 from ...core.settings import Settings
-from ...session.context.usage import measure
+from ...session.context.usage import Usage, measure
 from ...session.state.records import State
 from ...session.state.store import Session
 from ..options import Command, json_option
@@ -28,26 +28,45 @@ def usage(transcript: str | None, window: int | None, as_json: bool) -> None:
     TRANSCRIPT defaults to the session this runs in, else to this project's latest.
     """
     root = project()
-    path = os.path.abspath(transcript) if transcript else _latest(root)
-    session_id = os.path.basename(path).removesuffix(".jsonl")
-    state = Session(session_id).state if valid_session_id(session_id) else State()
+    path = os.path.abspath(transcript) if transcript else _default_transcript(root)
+    state = _state_of(path)
     settings = Settings(root)
     for problem in settings.problems:
         warn(problem)
-    now = measure(path, settings, root, state, window=window or 0)
+
+    measured = measure(path, settings, root, state, window=window or 0)
     if as_json:
-        fields = ("tokens", "window", "limit", "percent_left", "estimated")
-        show_json({**{name: getattr(now, name) for name in fields}, "window_assumed": now.assumed})
+        show_json(_as_json(measured))
     else:
-        show(f"{now}. The window is {'assumed to be ' if now.assumed else ''}{now.window:,} tokens.")
+        assumed = "assumed to be " if measured.assumed else ""
+        show(f"{measured}. The window is {assumed}{measured.window:,} tokens.")
 
 
-def _latest(root: str) -> str:
-    current = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
-    if valid_session_id(current) and os.path.exists(path := Session(current).transcript):
-        return path
-    folders = {host.transcript_folder(os.getcwd()), host.transcript_folder(root)}
-    found = [os.path.join(f, name) for f in folders for name in paths.entries(f) if name.endswith(".jsonl")]
+def _default_transcript(root: str) -> str:
+    session_id = host.session_id()
+    if valid_session_id(session_id):
+        own = Session(session_id).transcript
+        if os.path.exists(own):
+            return own
+
+    found = host.transcripts(os.getcwd()) + host.transcripts(root)
     if not found:
         raise Error(f"Claude Code has no transcript for {root}.", "context-md usage path/to/session.jsonl")
     return max(found, key=files.modified)
+
+
+def _state_of(transcript: str) -> State:
+    """A transcript is named after its session."""
+    session_id = os.path.basename(transcript).removesuffix(".jsonl")
+    return Session(session_id).state if valid_session_id(session_id) else State()
+
+
+def _as_json(measured: Usage) -> dict[str, object]:
+    return {
+        "tokens": measured.tokens,
+        "window": measured.window,
+        "limit": measured.limit,
+        "percent_left": measured.percent_left,
+        "estimated": measured.estimated,
+        "window_assumed": measured.assumed,
+    }

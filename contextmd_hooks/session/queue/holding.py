@@ -20,6 +20,7 @@ from .queue_file import Queue
 
 _RUN = "`context-md run`"
 _PIPELINE = "a pipeline loop"
+_SEE_LOOPS = "context-md loop status"
 
 
 class Held(NamedTuple):
@@ -58,14 +59,20 @@ def hold_for_loop(queue: Queue, session: Session) -> None:
 
 @contextmanager
 def hold_for_run(queue: Queue) -> Iterator[None]:
-    fix = "context-md loop status"
     if _pipeline_holds(queue, None):
-        raise Error(f"A pipeline loop is already working through {queue.path}.", fix)
+        raise Error(f"A pipeline loop is already working through {queue.path}.", _SEE_LOOPS)
+    with only_run(queue.path, f"through {queue.path}"):
+        yield
+
+
+@contextmanager
+def only_run(path: str, where: str) -> Iterator[None]:
+    """Be the only run on a queue or a work tree. `where` names it for the user, after "already working"."""
     with ExitStack() as held:
         try:
-            held.enter_context(locks.Lock(paths.private_dir(paths.run_dir(queue.path)), timeout=0.5))
+            held.enter_context(locks.Lock(paths.private_dir(paths.run_dir(path)), timeout=0.5))
         except locks.Busy:
-            raise Error(f"Another run is already working through {queue.path}.", fix) from None
+            raise Error(f"Another run is already working {where}.", _SEE_LOOPS) from None
         yield
 
 
