@@ -42,6 +42,20 @@ def test_an_empty_queue_is_all_done(world, claude):
     assert world.json("run", "--claude", claude)["items"] == []
 
 
+def test_a_run_refuses_a_queue_that_a_pipeline_holds(world, claude):
+    queue = world.write(".planning/queue.json", ["first job"])
+    session = world.session(pid=os.getpid())
+    assert "first job" in session.prompt("/contextmd:loop pipeline").model
+
+    refused = world.json("run", "--claude", claude, code=2)
+    assert f"A pipeline loop is already working through {queue}" in refused["message"]
+    assert refused["sessions"] == 0
+    assert "first job" in queue.read_text()
+
+    session.prompt("cancel")
+    assert "Claude Code did not start" in world.json("run", "--claude", claude, code=2)["message"]
+
+
 @pytest.mark.parametrize(
     ("reply", "command"),
     [
