@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from ..core import files
 from ..core.fastjson import mapping
-from . import transcript, user_requests
-from .row_index import Kind, RowIndex
+from . import row_index, transcript, user_requests
 
 _EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _SHELL_TOOLS = ("Bash", "PowerShell")
@@ -45,17 +44,17 @@ def read(path: str, since: int, is_request: Callable[[str], bool]) -> Digest:
         return Digest(requests=[], goal=None, reply="", commands=[], failure="", edited=[], background=[])
 
     with file:
-        index = RowIndex(file, since, is_request)
-        calls = _calls_by_id(index.rows(Kind.CALL))
-        errors = _errors(index.rows(Kind.ERROR), calls)
+        index = row_index.RowIndex(file, since, is_request)
+        calls = _calls_by_id(index.rows(row_index.CALL))
+        errors = _errors(index.rows(row_index.ERROR), calls)
         return Digest(
-            requests=_requests(index.rows(Kind.FIRST_REQUEST, Kind.PROMPT), is_request),
-            goal=_goal(index.rows(Kind.GOAL)),
-            reply=_last_reply(index.rows(Kind.TEXT)),
+            requests=_requests(index.rows(row_index.FIRST_REQUEST, row_index.PROMPT), is_request),
+            goal=_goal(index.rows(row_index.GOAL)),
+            reply=_last_reply(index.rows(row_index.TEXT)),
             commands=_commands(calls),
             failure=errors.last_failure,
-            edited=_edited(index.rows(Kind.EDIT), errors.call_ids),
-            background=_running_tasks(index.rows(Kind.BACKGROUND), calls),
+            edited=_edited(index.rows(row_index.EDIT), errors.call_ids),
+            background=_running_tasks(index.rows(row_index.BACKGROUND), calls),
         )
 
 

@@ -9,32 +9,29 @@ from __future__ import annotations
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
-from enum import Enum, auto
 from typing import Any, BinaryIO, NamedTuple
 
 from . import transcript, user_requests
 
-
-class Kind(Enum):
-    FIRST_REQUEST = auto()  # kept apart, so that it stays however many prompts follow it
-    PROMPT = auto()
-    TEXT = auto()
-    CALL = auto()
-    EDIT = auto()
-    ERROR = auto()
-    GOAL = auto()
-    BACKGROUND = auto()
-
+# The kinds. They are strings because an Enum's members are slow to look up, and every line needs some.
+FIRST_REQUEST = "first request"  # kept apart, so that it stays however many prompts follow it
+PROMPT = "prompt"
+TEXT = "text"
+CALL = "call"
+EDIT = "edit"
+ERROR = "error"
+GOAL = "goal"
+BACKGROUND = "background"
 
 _ROWS_KEPT = {
-    Kind.FIRST_REQUEST: 1,
-    Kind.PROMPT: 300,
-    Kind.TEXT: 10,
-    Kind.CALL: 200,
-    Kind.EDIT: 500,
-    Kind.ERROR: 100,
-    Kind.GOAL: 1,
-    Kind.BACKGROUND: 100,
+    FIRST_REQUEST: 1,
+    PROMPT: 300,
+    TEXT: 10,
+    CALL: 200,
+    EDIT: 500,
+    ERROR: 100,
+    GOAL: 1,
+    BACKGROUND: 100,
 }
 _APPROVAL = user_requests.APPROVAL.encode()
 # These fields follow a result's text, so only the end of a line is searched for them.
@@ -54,7 +51,7 @@ class RowIndex:
         self._offsets = _offsets_by_kind(file, since, is_request)
         self._rewound = self._rewound_spans()
 
-    def rows(self, *kinds: Kind) -> Iterator[dict[str, Any]]:
+    def rows(self, *kinds: str) -> Iterator[dict[str, Any]]:
         for kind in kinds:
             for offset in self._offsets[kind]:
                 if not any(offset in span for span in self._rewound):
@@ -68,7 +65,7 @@ class RowIndex:
         """The prompt that follows a rewind has the same parent as the first prompt that the rewind undid."""
         spans = []
         by_parent: dict[str | None, _Prompt] = {}
-        for offset in (*self._offsets[Kind.FIRST_REQUEST], *self._offsets[Kind.PROMPT]):
+        for offset in (*self._offsets[FIRST_REQUEST], *self._offsets[PROMPT]):
             row = self._row_at(offset)
             if not _is_typed(row) or not _names_its_parent(row):
                 continue
@@ -92,13 +89,13 @@ def _names_its_parent(row: dict[str, Any]) -> bool:
     return "parentUuid" in row and isinstance(row["parentUuid"], (str, type(None)))
 
 
-def _offsets_by_kind(file: BinaryIO, since: int, is_request: Callable[[str], bool]) -> dict[Kind, deque[int]]:
+def _offsets_by_kind(file: BinaryIO, since: int, is_request: Callable[[str], bool]) -> dict[str, deque[int]]:
     offsets = {kind: deque[int](maxlen=kept) for kind, kept in _ROWS_KEPT.items()}
-    first_request = offsets[Kind.FIRST_REQUEST]
+    first_request = offsets[FIRST_REQUEST]
     offset = file.seek(since)
     while line := file.readline(transcript.MAX_ROW_BYTES):
         for kind in _kinds(line):
-            if first_request or kind is not Kind.PROMPT:
+            if first_request or kind != PROMPT:
                 offsets[kind].append(offset)
             elif user_requests.request_in(transcript.parse(line), is_request):
                 first_request.append(offset)
@@ -106,45 +103,46 @@ def _offsets_by_kind(file: BinaryIO, since: int, is_request: Callable[[str], boo
     return offsets
 
 
-def _kinds(line: bytes) -> list[Kind]:
+def _kinds(line: bytes) -> list[str]:
     if b'"tool_result"' in line:
         return _kinds_of_result(line)
     if b'"assistant"' in line:
         return _kinds_of_reply(line)
     if b'"goal_status"' in line:
-        return [Kind.GOAL]
+        return [GOAL]
     if b'"<task-notification>' in line:
-        return [Kind.BACKGROUND]
+        return [BACKGROUND]
 
     may_be_a_prompt = b'"user"' in line or b'"queued_command"' in line
     if may_be_a_prompt and b'"isMeta":true' not in line:
-        return [Kind.PROMPT]
+        return [PROMPT]
     return []
 
 
-def _kinds_of_result(line: bytes) -> list[Kind]:
+def _kinds_of_result(line: bytes) -> list[str]:
     """A result counts as a prompt when it carries the user's refusal, approval or answers."""
     if b'"is_error":true' in line or b'"is_error": true' in line:
         if b"the user said" in line:
-            return [Kind.ERROR, Kind.PROMPT]
-        return [Kind.ERROR]
-    if _APPROVAL in line[:1000]:
-        return [Kind.PROMPT]
-    if not _ANSWER_OR_TASK_FIELD.search(line[-4000:]):
+            return [ERROR, PROMPT]
+        return [ERROR]
+    if line.find(_APPROVAL, 0, 1000) >= 0:
+        return [PROMPT]
+    end_of_line = max(len(line) - 4000, 0)
+    if not _ANSWER_OR_TASK_FIELD.search(line, end_of_line):
         return []
     if b'"answers"' in line:
-        return [Kind.PROMPT]
-    return [Kind.BACKGROUND]
+        return [PROMPT]
+    return [BACKGROUND]
 
 
-def _kinds_of_reply(line: bytes) -> list[Kind]:
+def _kinds_of_reply(line: bytes) -> list[str]:
     if b'"isSidechain":true' in line[:200]:
         return []
     kinds = []
     if b'"text"' in line:
-        kinds.append(Kind.TEXT)
+        kinds.append(TEXT)
     if b'"tool_use"' in line:
-        kinds.append(Kind.CALL)
+        kinds.append(CALL)
         if b'Edit"' in line or b'"Write"' in line:
-            kinds.append(Kind.EDIT)
+            kinds.append(EDIT)
     return kinds
