@@ -41,7 +41,7 @@ _EXPECTED = {
     ("UserPromptSubmit", "detect-handoff"): "ralph started",
     ("PostToolBatch", "context-monitor"): "context is left",
     ("SubagentStart", "inject-claude-md --part 1"): "an instruction",
-    ("Stop", "persistent-mode"): "ralph 1/",
+    ("Stop", "persistent-mode --every-stop"): "ralph 1/",
 }
 
 
