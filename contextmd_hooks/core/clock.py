@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import time
 
+_UNITS = ((86400, "d"), (3600, "h"), (60, "min"))
+
 
 def stamp(seconds: float | None = None) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
@@ -16,18 +18,20 @@ def file_stamp() -> str:
 
 def seconds(text: str) -> float:
     """An ISO 8601 stamp as seconds since the epoch; 0 if it is not one."""
-    from datetime import datetime, timezone
+    from datetime import datetime, timezone  # too slow to load for an idle hook
 
     try:
         moment = datetime.fromisoformat(text.replace("Z", "+00:00"))
     except ValueError:
         return 0.0
-    return (moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)).timestamp()
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=timezone.utc)
+    return moment.timestamp()
 
 
 def span(length: float) -> str:
-    """A duration as people say it."""
-    for size, unit in ((86400, "d"), (3600, "h"), (60, "min")):
-        if length >= 2 * size:
-            return f"{int(length // size)} {unit}"
+    """A duration in seconds as people say it: in the largest unit that it holds at least two of."""
+    for unit_seconds, unit in _UNITS:
+        if length >= 2 * unit_seconds:
+            return f"{int(length // unit_seconds)} {unit}"
     return f"{max(0, int(length))} s"

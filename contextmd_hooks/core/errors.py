@@ -15,5 +15,7 @@ def describe(error: BaseException) -> str:
     if isinstance(error, Error):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+        if error.filename:
+            return f"{error.strerror}: {error.filename}"
+        return error.strerror
     return f"{type(error).__name__}: {error}"

@@ -9,43 +9,73 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
-
-MAX_VALUES, MAX_DEPTH = 500_000, 200
+MAX_VALUES = 500_000
+MAX_DEPTH = 200
 _TOO_DEEP = f"it is nested deeper than the limit of {MAX_DEPTH} levels"
+_CHUNK_LENGTH = 256 * 1024
 
 
-class _Options:
+class _ScannerOptions:
+    """The attributes that the C scanner reads from a `json.JSONDecoder`."""
+
     strict = True
-    object_hook = object_pairs_hook = None
-    parse_float = parse_constant = float
+    object_hook = None
+    object_pairs_hook = None
+    parse_float = float
+    parse_constant = float
     parse_int = int
 
 
 def loads(text: str) -> Any:
     """Parse one JSON value, or raise ValueError."""
-    if len(text) > 2 * MAX_VALUES and _count_values(text) > MAX_VALUES:
+    # Values are counted before parsing, because as objects small ones take forty times the room of their text.
+    may_be_too_large = len(text) > 2 * MAX_VALUES
+    if may_be_too_large and _has_too_many_values(text):
         raise ValueError(f"it has more than the limit of {MAX_VALUES:,} values")
+
     value = _parse(text)
-    level = [value] if text.count("[") + text.count("{") > MAX_DEPTH else []
+
+    may_be_too_deep = text.count("[") + text.count("{") > MAX_DEPTH
+    if may_be_too_deep and _is_too_deep(value):
+        raise ValueError(_TOO_DEEP)
+    return value
+
+
+def _has_too_many_values(text: str) -> bool:
+    """An estimate, from the punctuation that is outside strings."""
+    if _count_punctuation(text) <= MAX_VALUES:
+        return False
+
+    # With the escapes gone, each quote opens or closes a string.
+    text = text.replace("\\\\", "").replace('\\"', "")
+    values = 0
+    quotes = 0
+    for start in range(0, len(text), _CHUNK_LENGTH):  # in chunks, to bound the memory that the pieces take
+        pieces = text[start : start + _CHUNK_LENGTH].split('"')
+        outside_strings = pieces[quotes % 2 :: 2]
+        values += _count_punctuation("".join(outside_strings))
+        quotes += len(pieces) - 1
+    return values > MAX_VALUES
+
+
+def _count_punctuation(text: str) -> int:
+    """Each value in a list or an object follows one of these characters."""
+    return text.count(",") + text.count("[") + text.count("{")
+
+
+def _is_too_deep(value: object) -> bool:
+    level = [value]
     for _ in range(MAX_DEPTH + 1):
-        if not (holders := [item for item in level if isinstance(item, (dict, list))]):
-            return value
-        level = [inner for item in holders for inner in (item.values() if isinstance(item, dict) else item)]
-    raise ValueError(_TOO_DEEP)
-
-
-def _count_values(text: str) -> int:
-    """Roughly, and before parsing: as objects, small values take forty times the room of their text."""
-    if (upper := sum(map(text.count, ",[{"))) <= MAX_VALUES:
-        return upper
-    text, found, in_string = text.replace("\\\\", "").replace('\\"', ""), 0, 0
-    for start in range(0, len(text), 1 << 18):
-        pieces = text[start : start + (1 << 18)].split('"')
-        found += sum(map("".join(pieces[in_string::2]).count, ",[{"))
-        in_string ^= (len(pieces) - 1) & 1
-    return found
+        containers = [item for item in level if isinstance(item, (dict, list))]
+        if not containers:
+            return False
+        level = []
+        for container in containers:
+            level.extend(container.values() if isinstance(container, dict) else container)
+    return True
 
 
 def _parse(text: str) -> Any:
@@ -53,12 +83,13 @@ def _parse(text: str) -> Any:
         import _json
 
         stripped = text.strip()
-        value, end = _json.make_scanner(_Options)(stripped, 0)  # type: ignore[arg-type]
+        scan = _json.make_scanner(_ScannerOptions)  # type: ignore[arg-type]
+        value, end = scan(stripped, 0)
         if end == len(stripped):
             return value
     except Exception:
         pass
-    import json
+    import json  # too slow to load for an idle hook
 
     try:
         return json.loads(text)
@@ -69,33 +100,40 @@ def _parse(text: str) -> Any:
 def dumps(value: object) -> str:
     """Compact, ASCII-only JSON."""
     try:
-        from _json import encode_basestring_ascii as quote
+        import _json
 
-        def encode(item: object) -> str:
-            if isinstance(item, str):
-                return quote(item)
-            if item is None or isinstance(item, bool):
-                return {None: "null", True: "true", False: "false"}[item]
-            if isinstance(item, (int, float)) and item - item == 0:
-                return repr(item)
-            if isinstance(item, dict):
-                return "{" + ", ".join([f"{quote(k)}: {encode(v)}" for k, v in item.items()]) + "}"
-            if isinstance(item, (list, tuple)):
-                return "[" + ", ".join([encode(v) for v in item]) + "]"
-            raise TypeError
-
-        return encode(value)
+        return _encode(value, _json.encode_basestring_ascii)
     except Exception:
-        import json
+        import json  # too slow to load for an idle hook
 
         return json.dumps(value)
 
 
+def _encode(value: object, quote: Callable[[str], str]) -> str:
+    """Encode the usual types. Anything else raises TypeError."""
+    if isinstance(value, str):
+        return quote(value)
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, (int, float)) and value - value == 0:  # infinity and NaN fail this test
+        return repr(value)
+    if isinstance(value, dict):
+        members = [f"{quote(key)}: {_encode(item, quote)}" for key, item in value.items()]
+        return "{" + ", ".join(members) + "}"
+    if isinstance(value, (list, tuple)):
+        items = [_encode(item, quote) for item in value]
+        return "[" + ", ".join(items) + "]"
+    raise TypeError
+
+
 def pretty(value: object) -> bytes:
     """JSON for files that people edit."""
-    import json
+    import json  # too slow to load for an idle hook
 
-    return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode("utf-8", "backslashreplace")
+    text = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+    return text.encode("utf-8", "backslashreplace")
 
 
 def mapping(value: object) -> dict[str, Any]:
@@ -105,11 +143,13 @@ def mapping(value: object) -> dict[str, Any]:
 
 def objects(value: object) -> list[dict[str, Any]]:
     """The objects in a list, ignoring anything else."""
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+    if not isinstance(value, list):
+        return []
+    return [item for item in value if isinstance(item, dict)]
 
 
 def count(value: object) -> int:
     """The value if it is a sane, non-negative number, else 0."""
-    if isinstance(value, (int, float)) and not isinstance(value, bool) and 0 <= value < 1e15:
-        return int(value)
-    return 0
+    if isinstance(value, bool) or not isinstance(value, (int, float)):
+        return 0
+    return int(value) if 0 <= value < 1e15 else 0

@@ -15,17 +15,27 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 16 * 1024 * 1024
 
+# Windows lacks the first of these flags, and other systems the second.
+_O_NONBLOCK = getattr(os, "O_NONBLOCK", 0)
+_O_BINARY = getattr(os, "O_BINARY", 0)
+
+# A temporary file is named `.<name>.<random hex digits>.tmp`.
+_RANDOM_BYTES = 4
+_TEMPORARY_SUFFIX = ".tmp"
+# No write takes this long, so an older temporary file was left by a writer that was killed.
+_ABANDONED_SECONDS = 600
+
 
 def open_regular(path: str) -> BinaryIO | None:
     """Open a file for reading; None if it is missing. A pipe or device would hang, so it is refused."""
     try:
-        fd = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))
+        descriptor = os.open(path, os.O_RDONLY | _O_NONBLOCK | _O_BINARY)
     except (FileNotFoundError, NotADirectoryError):
         return None
-    if not stat.S_ISREG(os.fstat(fd).st_mode):
-        os.close(fd)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
         raise Error(f"{path} is not a regular file.")
-    return open(fd, "rb")
+    return open(descriptor, "rb")
 
 
 def read_bytes(path: str, limit: int = MAX_BYTES) -> bytes | None:
@@ -47,8 +57,9 @@ def encoding_of(data: bytes) -> str:
     try:
         data.decode("utf-8")
     except UnicodeDecodeError:
-        # Some whole UTF-8 characters mean a damaged UTF-8 file, not a Windows one.
-        return "cp1252" if data.decode("utf-8", "ignore").isascii() else "utf-8"
+        # If any multi-byte character does decode, this is a damaged UTF-8 file and not a Windows one.
+        if data.decode("utf-8", "ignore").isascii():
+            return "cp1252"
     return "utf-8"
 
 
@@ -99,24 +110,47 @@ def write_atomic(path: str, data: bytes, *, mode: int = 0o666, durable: bool = T
     if os.path.islink(path):
         path = os.path.realpath(path)
     folder, name = os.path.split(path)
-    temporary = os.path.join(folder, f".{name[:100]}.{os.urandom(4).hex()}.tmp")
+    prefix = f".{name[:100]}."
+    temporary = os.path.join(folder, prefix + os.urandom(_RANDOM_BYTES).hex() + _TEMPORARY_SUFFIX)
+
     try:
-        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
-        with open(os.open(temporary, flags, mode), "wb") as file:
-            file.write(data)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
+        _write_new(temporary, data, mode, durable)
         if os.path.exists(path):
             os.chmod(temporary, stat.S_IMODE(os.stat(path).st_mode))
         os.replace(temporary, path)
         if durable:
-            _sweep(folder, f".{name[:100]}.")
+            _remove_abandoned(folder, prefix)
     except BaseException as error:
         remove(temporary)
         if isinstance(error, OSError):
-            error.filename, error.filename2 = path, None
+            # The message should name the file that the user knows, not the temporary one.
+            error.filename = path
+            error.filename2 = None
         raise
+
+
+def _write_new(path: str, data: bytes, mode: int, durable: bool) -> None:
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _O_BINARY, mode)
+    with open(descriptor, "wb") as file:
+        file.write(data)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def _remove_abandoned(folder: str, prefix: str) -> None:
+    """Delete the temporary files that killed writers of one file left behind."""
+    name_length = len(prefix) + 2 * _RANDOM_BYTES + len(_TEMPORARY_SUFFIX)
+    try:
+        for name in os.listdir(folder or "."):
+            is_ours = name.startswith(prefix) and name.endswith(_TEMPORARY_SUFFIX) and len(name) == name_length
+            if not is_ours:
+                continue
+            path = os.path.join(folder, name)
+            if time.time() - modified(path) > _ABANDONED_SECONDS:
+                remove(path)
+    except OSError:
+        pass
 
 
 def export(path: str, data: bytes) -> str:
@@ -125,17 +159,6 @@ def export(path: str, data: bytes) -> str:
     os.makedirs(os.path.dirname(path), exist_ok=True)
     write_atomic(path, data)
     return path
-
-
-def _sweep(folder: str, prefix: str) -> None:
-    """Delete what killed writers of this file left behind. No live write takes ten minutes."""
-    try:
-        for name in os.listdir(folder or "."):
-            ours = name.startswith(prefix) and name.endswith(".tmp") and len(name) == len(prefix) + 12
-            if ours and time.time() - modified(path := os.path.join(folder, name)) > 600:
-                remove(path)
-    except OSError:
-        pass
 
 
 def remove(path: str) -> None:

@@ -4,25 +4,37 @@ from __future__ import annotations
 
 import os
 import subprocess
+from typing import NamedTuple
 
 from . import process
 from .errors import Error
 
 # `git rev-parse --local-env-vars`. A git hook inherits these, and they would aim every
 # git command that it starts, a test suite's included, at the user's repository.
-LOCAL_VARIABLES = frozenset(
-    "GIT_" + name
-    for name in (
-        *("ALTERNATE_OBJECT_DIRECTORIES", "COMMON_DIR", "CONFIG", "CONFIG_COUNT", "CONFIG_PARAMETERS", "DIR"),
-        *("GRAFT_FILE", "IMPLICIT_WORK_TREE", "INDEX_FILE", "INTERNAL_SUPER_PREFIX", "NO_REPLACE_OBJECTS"),
-        *("OBJECT_DIRECTORY", "PREFIX", "REPLACE_REF_BASE", "SHALLOW_FILE", "WORK_TREE"),
-    )
-)
+LOCAL_VARIABLES = {
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_CONFIG_COUNT",
+    "GIT_CONFIG_PARAMETERS",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_INTERNAL_SUPER_PREFIX",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+}
 # For commits that only contextmd reads, so that they need no identity from the user.
 OWN_IDENTITY = {
-    f"GIT_{role}_{field}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for field, value in (("NAME", "contextmd"), ("EMAIL", "contextmd@localhost"))
+    "GIT_AUTHOR_NAME": "contextmd",
+    "GIT_AUTHOR_EMAIL": "contextmd@localhost",
+    "GIT_COMMITTER_NAME": "contextmd",
+    "GIT_COMMITTER_EMAIL": "contextmd@localhost",
 }
 # Files in the git folder that show an operation that is not over.
 _IN_PROGRESS = {
@@ -36,9 +48,24 @@ _IN_PROGRESS = {
     "BISECT_LOG": "a bisect is in progress",
     "index.lock": "another git command holds the index",
 }
+_SECONDS_AFTER_INTERRUPT = 15
+_COMPLAINT_LENGTH = 1500
+
+
+class Change(NamedTuple):
+    """An uncommitted file."""
+
+    # The two letters of `git status --porcelain`.
+    status: str
+    path: str
+
+    @property
+    def is_untracked(self) -> bool:
+        return self.status == "??"
 
 
 def clean_environment() -> dict[str, str]:
+    """Our environment, without the variables that tie git to one repository."""
     return {name: value for name, value in os.environ.items() if name not in LOCAL_VARIABLES}
 
 
@@ -57,34 +84,39 @@ class Git:
             top = cls(folder, timeout).ask("rev-parse", "--show-toplevel")
         except Error:
             return None
-        return cls(os.path.normpath(top), timeout) if top else None
+        if not top:
+            return None
+        return cls(os.path.normpath(top), timeout)
 
     def using(self, **env: str) -> Git:
+        """The same git, with more environment variables."""
         return Git(self.folder, self._timeout, {**self._env, **env})
 
     def run(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> subprocess.CompletedProcess[bytes]:
+        """Run git. An exit code other than 0 is not an error here."""
+        argv = ["git", "-C", self.folder, *args]
+        child = self._start(argv)
+        try:
+            stdout, stderr = child.communicate(stdin, timeout or self._timeout)
+        except subprocess.TimeoutExpired as error:
+            _stop(child)
+            raise Error(f"git {args[0]} did not finish in {error.timeout:.0f} s.") from None
+        except BaseException:
+            _stop(child)
+            raise
+        return subprocess.CompletedProcess(argv, child.returncode, stdout, stderr)
+
+    def _start(self, argv: list[str]) -> subprocess.Popen[bytes]:
         env = clean_environment()
         env.pop("GPG_TTY", None)  # with it, a signing prompt waits for ever
-        env.update({"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **self._env})
-        argv = ["git", "-C", self.folder, *args]
+        env["GIT_OPTIONAL_LOCKS"] = "0"
+        env["GIT_TERMINAL_PROMPT"] = "0"
+        env.update(self._env)
         pipe = subprocess.PIPE
         try:
-            child = subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, env=env, **process.own_group())
+            return subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, env=env, **process.own_group())
         except FileNotFoundError:
             raise Error("git is not on PATH.", "Install git.") from None
-        try:
-            out, err = child.communicate(stdin, timeout or self._timeout)
-        except BaseException as error:
-            # Only on SIGINT does pre-commit put back the unstaged edits that it has set aside.
-            process.interrupt_group(child.pid)
-            try:
-                child.communicate(timeout=15)
-            except subprocess.TimeoutExpired:
-                process.kill_group(child.pid)
-            if isinstance(error, subprocess.TimeoutExpired):
-                raise Error(f"git {args[0]} did not finish in {error.timeout:.0f} s.") from None
-            raise
-        return subprocess.CompletedProcess(argv, child.returncode, out, err)
 
     def raw(self, *args: str, stdin: bytes = b"") -> bytes:
         """Git's output, or an Error with git's own words."""
@@ -94,12 +126,15 @@ class Git:
         return done.stdout
 
     def __call__(self, *args: str, stdin: bytes = b"") -> str:
+        """As `raw`, but as text and without the final newline."""
         return os.fsdecode(self.raw(*args, stdin=stdin)).rstrip("\n")
 
     def ask(self, *args: str) -> str:
         """Git's output, or nothing if it failed."""
         done = self.run(*args)
-        return "" if done.returncode else os.fsdecode(done.stdout).rstrip("\n")
+        if done.returncode:
+            return ""
+        return os.fsdecode(done.stdout).rstrip("\n")
 
     def succeeds(self, *args: str) -> bool:
         return self.run(*args).returncode == 0
@@ -109,27 +144,42 @@ class Git:
         return self.succeeds("merge-base", "--is-ancestor", commit, of)
 
     def trees(self, commits: list[str]) -> dict[str, str]:
-        """The tree of each commit that is here, in one process."""
-        asked = "".join(f"{commit}^{{tree}}\n" for commit in commits).encode()
-        found = self("cat-file", "--batch-check=%(objectname)", stdin=asked).split("\n") if commits else []
-        return {commit: tree for commit, tree in zip(commits, found) if not tree.endswith("missing")}
+        """The tree of each commit that this repository has, from one process."""
+        if not commits:
+            return {}
+        queries = "".join(commit + "^{tree}\n" for commit in commits)
+        answers = self("cat-file", "--batch-check=%(objectname)", stdin=queries.encode()).split("\n")
+        return {commit: tree for commit, tree in zip(commits, answers) if not tree.endswith("missing")}
 
     def resolve(self, revision: str) -> str:
+        """The id of the object that a revision names; nothing if there is none."""
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", revision)
 
     def branch(self) -> str:
         """The branch checked out; nothing on a detached HEAD."""
         return self.ask("symbolic-ref", "--quiet", "HEAD").removeprefix("refs/heads/")
 
-    def changes(self) -> list[tuple[str, str]]:
-        """The two-letter status and the path of everything uncommitted."""
+    def changes(self) -> list[Change]:
+        """Everything that is uncommitted."""
         listing = self("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
-        return [(entry[:2], entry[3:]) for entry in listing.split("\0") if entry]
+        return [Change(status=entry[:2], path=entry[3:]) for entry in listing.split("\0") if entry]
+
+
+def _stop(child: subprocess.Popen[bytes]) -> None:
+    """Interrupt before killing: only on SIGINT does pre-commit put back the unstaged edits that it has set aside."""
+    process.interrupt_group(child.pid)
+    try:
+        child.communicate(timeout=_SECONDS_AFTER_INTERRUPT)
+    except subprocess.TimeoutExpired:
+        process.kill_group(child.pid)
 
 
 def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
-    said = (done.stderr.strip() or done.stdout.strip()).decode("utf-8", "replace")
-    return said[-1500:] or f"exit {done.returncode}"
+    """The end of what a failed command printed, or else its exit code."""
+    output = done.stderr.strip() or done.stdout.strip()
+    if not output:
+        return f"exit {done.returncode}"
+    return output.decode("utf-8", "replace")[-_COMPLAINT_LENGTH:]
 
 
 def nul_separated(paths: list[str]) -> bytes:
@@ -137,5 +187,9 @@ def nul_separated(paths: list[str]) -> bytes:
 
 
 def operation_in_progress(git: Git) -> str:
+    """A phrase such as "a merge is in progress"; nothing if no operation is."""
     git_dir = git("rev-parse", "--absolute-git-dir")
-    return next((reason for name, reason in _IN_PROGRESS.items() if os.path.exists(os.path.join(git_dir, name))), "")
+    for name, reason in _IN_PROGRESS.items():
+        if os.path.exists(os.path.join(git_dir, name)):
+            return reason
+    return ""

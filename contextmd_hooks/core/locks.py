@@ -14,6 +14,7 @@ import time
 
 from .errors import Error
 
+# The locks that this process holds, each as (thread, device, inode).
 _held: set[tuple[int, int, int]] = set()
 
 
@@ -27,74 +28,93 @@ class Lock:
     def __init__(self, folder: str, timeout: float = 10.0) -> None:
         self._folder = folder
         self._timeout = timeout
-        self._fd = -1
+        self._descriptor: int | None = None
         self._key = (0, 0, 0)
 
     @property
     def acquired(self) -> bool:
         """False when this is nested in a lock that the thread already held."""
-        return self._fd >= 0
+        return self._descriptor is not None
 
     def __enter__(self) -> Lock:
-        identity = os.stat(self._folder)
-        self._key = (_thread.get_ident(), identity.st_dev, identity.st_ino)
-        if self._key in _held:
-            return self
-        began = time.monotonic()
-        while (fd := _try_lock(self._folder)) < 0:
-            if (waited := time.monotonic() - began) >= self._timeout:
-                raise Busy(f"Another contextmd process is holding {self._folder}.", "Try again in a moment.")
-            time.sleep(0.002 if waited < 2 else 0.02)
-        self._fd = fd
-        _held.add(self._key)
+        info = os.stat(self._folder)
+        self._key = (_thread.get_ident(), info.st_dev, info.st_ino)
+        if self._key not in _held:
+            self._descriptor = _wait_for_lock(self._folder, self._timeout)
+            _held.add(self._key)
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._fd >= 0:
+        if self._descriptor is not None:
             _held.discard(self._key)
-            os.close(self._fd)
-            self._fd = -1
+            os.close(self._descriptor)
+            self._descriptor = None
 
 
 def is_held(folder: str) -> bool:
     """Whether some process holds the folder's lock now."""
     if not os.path.isdir(folder):
         return False
-    fd = _try_lock(folder)
-    if fd >= 0:
-        os.close(fd)
-    return fd < 0
+    descriptor = _try_lock(folder)
+    if descriptor is None:
+        return True
+    os.close(descriptor)
+    return False
 
 
-def _try_lock(folder: str) -> int:
-    """A descriptor that holds the lock, or -1 if it is taken."""
+def _wait_for_lock(folder: str, timeout: float) -> int:
+    started = time.monotonic()
+    while True:
+        descriptor = _try_lock(folder)
+        if descriptor is not None:
+            return descriptor
+        waited = time.monotonic() - started
+        if waited >= timeout:
+            raise Busy(f"Another contextmd process is holding {folder}.", "Try again in a moment.")
+        time.sleep(0.002 if waited < 2 else 0.02)
+
+
+def _try_lock(folder: str) -> int | None:
+    """A descriptor that holds the lock, or None if it is taken."""
     if sys.platform != "win32":
-        fd = os.open(folder, os.O_RDONLY)
+        descriptor = os.open(folder, os.O_RDONLY)
         try:
-            return _lock_or_close(fd)
+            return _lock_or_close(descriptor)
         except OSError:
-            pass
+            pass  # this file system cannot lock a folder
+    return _lock_or_close(_open_stand_in(folder))
+
+
+def _open_stand_in(folder: str) -> int:
+    # These are too slow to load for an idle hook.
     import hashlib
     import tempfile
 
-    name = hashlib.sha256(os.fsencode(os.path.normcase(os.path.realpath(folder)))).hexdigest()[:24]
-    stand_in = os.path.join(tempfile.gettempdir(), f"contextmd-{name}.lock")
-    return _lock_or_close(os.open(stand_in, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o600))
+    real_path = os.path.normcase(os.path.realpath(folder))
+    name = hashlib.sha256(os.fsencode(real_path)).hexdigest()[:24]
+    path = os.path.join(tempfile.gettempdir(), f"contextmd-{name}.lock")
+    return os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o600)
 
 
-def _lock_or_close(fd: int) -> int:
+def _lock_or_close(descriptor: int) -> int | None:
     try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(fd, msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError as error:
-        os.close(fd)
-        if isinstance(error, (BlockingIOError, PermissionError)):
-            return -1
+        _lock(descriptor)
+    except (BlockingIOError, PermissionError):
+        os.close(descriptor)
+        return None
+    except OSError:
+        os.close(descriptor)
         raise
-    return fd
+    return descriptor
+
+
+def _lock(descriptor: int) -> None:
+    """Lock without waiting. Each system has only one of these modules, and most idle hooks take no lock."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

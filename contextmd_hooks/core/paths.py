@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import os
 
+from . import files
+
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 AGENT_CONTEXT = ".agent-context"
 PLANNING = ".planning"
 PROJECT_SETTINGS = os.path.join(".claude", "contextmd.json")
+_PROJECT_MARKERS = (".git", PLANNING, PROJECT_SETTINGS)
 
 
 def home() -> str:
@@ -41,9 +44,10 @@ def handoffs_dir(project: str) -> str:
 
 
 def is_linked_worktree(folder: str) -> bool:
-    if not os.path.isfile(marker := os.path.join(folder, ".git")):
+    git_file = os.path.join(folder, ".git")
+    if not os.path.isfile(git_file):
         return False
-    with open(marker, "rb") as file:
+    with open(git_file, "rb") as file:
         return b"/worktrees/" in file.read(4096)  # a submodule's says /modules/
 
 
@@ -54,7 +58,7 @@ def worktree_marker(project: str) -> str:
 
 def key(text: str) -> str:
     """A file name that stands for any text."""
-    import hashlib
+    import hashlib  # too slow to load for an idle hook
 
     return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:24]
 
@@ -85,9 +89,7 @@ def agent_context(project: str, *parts: str) -> str:
     os.makedirs(path, exist_ok=True)
     ignore = os.path.join(base, ".gitignore")
     if not os.path.lexists(ignore):
-        from .files import write_atomic
-
-        write_atomic(ignore, b"*\n")
+        files.write_atomic(ignore, b"*\n")
     return path
 
 
@@ -97,10 +99,11 @@ def find_project(start: str) -> str:
     The home folder holds the user's own settings and often a dotfiles repository, so the
     search stops below it.
     """
-    folder = start = os.path.abspath(start)
-    stop = home()
-    while folder != stop:
-        for marker in (".git", PLANNING, PROJECT_SETTINGS):
+    start = os.path.abspath(start)
+    home_folder = home()
+    folder = start
+    while folder != home_folder:
+        for marker in _PROJECT_MARKERS:
             if os.path.exists(os.path.join(folder, marker)):
                 return folder
         parent = os.path.dirname(folder)
@@ -112,15 +115,17 @@ def find_project(start: str) -> str:
 
 def inside(path: str, folder: str) -> bool:
     """Whether `path` is in `folder` once links are followed."""
-    path, folder = os.path.realpath(path), os.path.realpath(folder)
+    path = os.path.realpath(path)
+    folder = os.path.realpath(folder)
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
 def shown(path: str, project: str) -> str:
     """A path as short as it can be shown to someone working in `project`."""
-    for base, prefix in ((project, ""), (home(), "~" + os.sep)):
-        if path.startswith(base + os.sep):
-            return prefix + path[len(base) + 1 :]
+    if path.startswith(project + os.sep):
+        return path.removeprefix(project + os.sep)
+    if path.startswith(home() + os.sep):
+        return "~" + path.removeprefix(home())
     return path
 
 

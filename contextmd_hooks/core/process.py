@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
+from typing import Any
 
 from . import paths, process_info
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
 
 
 def own_group() -> dict[str, Any]:
@@ -27,11 +25,11 @@ def tethered(argv: list[str], signal_name: str, stdin: str = "/dev/null", **opti
 
     A watchdog in the group reads a pipe that only we hold open.
     """
-    import shutil
-
+    # The script moves our pipe to descriptor 3 and opens "$0" as standard input. Then it leaves the
+    # watchdog in the background, and replaces itself with the program.
     script = f'exec 3<&0 <"$0"; (read -r _ <&3; kill -{signal_name} 0) >/dev/null 2>&1 & exec "$@" 3<&-'
-    shell = [shutil.which("sh") or "/bin/sh", "-c", script, stdin]
-    return subprocess.Popen([*shell, *argv], stdin=subprocess.PIPE, **options, **own_group())
+    shell = shutil.which("sh") or "/bin/sh"
+    return subprocess.Popen([shell, "-c", script, stdin, *argv], stdin=subprocess.PIPE, **options, **own_group())
 
 
 def detach(module: str, *arguments: str) -> None:
@@ -45,9 +43,12 @@ def detach(module: str, *arguments: str) -> None:
 def on_termination(handle: Callable[[int], None]) -> None:
     """Call `handle` with the signal's number on Ctrl-C, a request to end, or the terminal closing."""
     for name in ("SIGINT", "SIGTERM", "SIGBREAK", "SIGHUP"):
-        # Under nohup, SIGHUP is ignored and must stay so.
-        if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(getattr(signal, name)) != signal.SIG_IGN):
-            signal.signal(getattr(signal, name), lambda number, _: handle(number))
+        number = getattr(signal, name, None)
+        if number is None:
+            continue  # this system has no such signal
+        if name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN:
+            continue  # under nohup it is ignored, and must stay so
+        signal.signal(number, lambda received, _frame: handle(received))
 
 
 def interrupt_group(pid: int) -> None:
@@ -73,10 +74,13 @@ def kill_group(pid: int) -> None:
 
 def kill_marked(variable: str) -> None:
     """End the processes that left their group but still carry `NAME=value`."""
-    if sys.platform == "linux":
-        for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
-            if variable in process_info.environment(pid):
-                try:
-                    os.kill(pid, signal.SIGKILL)
-                except OSError:
-                    pass
+    if sys.platform != "linux":
+        return
+    pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
+    for pid in pids:
+        if variable not in process_info.environment(pid):
+            continue
+        try:
+            os.kill(pid, signal.SIGKILL)
+        except OSError:
+            pass

@@ -5,14 +5,34 @@ from __future__ import annotations
 import os
 import sys
 
+# Positions in /proc/<pid>/stat, counted from the field after the program's name.
+_STATE = 0
+_GROUP = 2
+_TERMINAL = 4
+_FOREGROUND_GROUP = 5
+
+_STOPPED = "T"
+_ZOMBIE = "Z"
+
 
 def in_foreground_of(pid: int, terminal: str) -> bool:
     """Whether keys typed at the terminal device go to this process."""
-    if os.path.isdir("/proc/self"):
-        stat = _proc(pid, "stat").rpartition(") ")[2].split()
-        return len(stat) > 5 and stat[0] != "T" and stat[2] == stat[5] and int(stat[4]) == os.stat(terminal).st_rdev
-    stat = _output(["ps", "-o", "pgid=", "-o", "tpgid=", "-o", "tty=", "-p", str(pid)]).split()
-    return len(stat) == 3 and stat[0] == stat[1] and terminal.endswith(stat[2])
+    if not _has_proc():
+        return _in_foreground_by_ps(pid, terminal)
+    fields = _stat_fields(pid)
+    if len(fields) <= _FOREGROUND_GROUP or fields[_STATE] == _STOPPED:
+        return False
+    if fields[_GROUP] != fields[_FOREGROUND_GROUP]:
+        return False
+    return int(fields[_TERMINAL]) == os.stat(terminal).st_rdev
+
+
+def _in_foreground_by_ps(pid: int, terminal: str) -> bool:
+    fields = _output(["ps", "-o", "pgid=", "-o", "tpgid=", "-o", "tty=", "-p", str(pid)]).split()
+    if len(fields) != 3:
+        return False
+    group, foreground_group, terminal_name = fields
+    return group == foreground_group and terminal.endswith(terminal_name)
 
 
 def alive(pid: int) -> bool:
@@ -26,13 +46,14 @@ def alive(pid: int) -> bool:
         return False
     except PermissionError:
         return True
-    return not _proc(pid, "stat").rpartition(") ")[2].startswith("Z")
+    fields = _stat_fields(pid)
+    return not fields or fields[_STATE] != _ZOMBIE
 
 
 def command_line(pid: int) -> list[str]:
     """A process's arguments. Without /proc, one that holds a space comes back as several."""
-    if os.path.isdir("/proc/self"):
-        return _proc(pid, "cmdline").split("\0")[:-1]
+    if _has_proc():
+        return _read_proc(pid, "cmdline").split("\0")[:-1]
     if sys.platform == "win32":
         query = f"(Get-CimInstance Win32_Process -Filter 'ProcessId={pid}').CommandLine"
         return _output(["powershell", "-NoProfile", "-Command", query]).split()
@@ -41,10 +62,20 @@ def command_line(pid: int) -> list[str]:
 
 def environment(pid: int) -> list[str]:
     """Its `NAME=value` entries. Only /proc shows them."""
-    return _proc(pid, "environ").split("\0")
+    return _read_proc(pid, "environ").split("\0")
 
 
-def _proc(pid: int, name: str) -> str:
+def _has_proc() -> bool:
+    return os.path.isdir("/proc/self")
+
+
+def _stat_fields(pid: int) -> list[str]:
+    """The fields after the program's name, which is in brackets and may hold any character."""
+    _, _, after_name = _read_proc(pid, "stat").rpartition(") ")
+    return after_name.split()
+
+
+def _read_proc(pid: int, name: str) -> str:
     try:
         with open(f"/proc/{pid}/{name}", "rb") as file:
             return os.fsdecode(file.read())
@@ -53,9 +84,10 @@ def _proc(pid: int, name: str) -> str:
 
 
 def _output(argv: list[str]) -> str:
-    import subprocess
+    import subprocess  # too slow to load for an idle hook
 
     try:
-        return os.fsdecode(subprocess.run(argv, capture_output=True, timeout=10, check=False).stdout)
+        done = subprocess.run(argv, capture_output=True, timeout=10, check=False)
     except (OSError, subprocess.TimeoutExpired):
         return ""
+    return os.fsdecode(done.stdout)

@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypeVar
 
-    R = TypeVar("R", bound="Record")
+    AnyRecord = TypeVar("AnyRecord", bound="Record")
 
 
 class Record:
@@ -24,30 +24,20 @@ class Record:
     version = 1
 
     def __init__(self, **fields: Any) -> None:
+        # Each record gets lists and dicts of its own, as the defaults are shared by the whole class.
         for name, default in vars(type(self)).items():
             if isinstance(default, (list, dict)) and not name.startswith("_"):
                 setattr(self, name, type(default)())
         vars(self).update(fields)
 
     @classmethod
-    def load(cls: type[R], path: str) -> R:
+    def load(cls: type[AnyRecord], path: str) -> AnyRecord:
         """Read a record; a missing file is a new one. A corrupt file is set aside and reported."""
         data = files.read_bytes(path)
         if data is None:
             return cls()
         try:
-            fields = fastjson.loads(data.decode("utf-8-sig" if data[:1] == b"\xef" else "utf-8"))
-            if not isinstance(fields, dict):
-                raise ValueError("not a JSON object")
-            if fastjson.count(fields.get("version")) > cls.version:
-                raise Error(f"{path} was written by a newer contextmd.", "Update the plugin.")
-            record = cls()
-            for name, value in fields.items():
-                if value is None:
-                    continue
-                if hasattr(cls, name) and not _same_kind(value, getattr(cls, name)):
-                    raise ValueError(f"{name} has the wrong type")
-                vars(record)[name] = value
+            return cls._parse(data, path)
         except ValueError as error:
             aside = f"{path}.corrupt-{time.time_ns()}"
             try:
@@ -55,14 +45,36 @@ class Record:
             except FileNotFoundError:  # a hook running in parallel got there first
                 return cls()
             raise Error(f"{path} was corrupt ({error}). It is kept as {aside}.") from None
+
+    @classmethod
+    def _parse(cls: type[AnyRecord], data: bytes, path: str) -> AnyRecord:
+        """Raises ValueError if the data is corrupt."""
+        # The codec that skips a byte-order mark is a module to load, so it is used only where there may be one.
+        encoding = "utf-8-sig" if data.startswith(b"\xef") else "utf-8"
+        fields = fastjson.loads(data.decode(encoding))
+        if not isinstance(fields, dict):
+            raise ValueError("not a JSON object")
+        if fastjson.count(fields.get("version")) > cls.version:
+            raise Error(f"{path} was written by a newer contextmd.", "Update the plugin.")
+
+        record = cls()
+        for name, value in fields.items():
+            if value is None:
+                continue
+            if hasattr(cls, name) and not _has_type_of(value, getattr(cls, name)):
+                raise ValueError(f"{name} has the wrong type")
+            vars(record)[name] = value
         return record
 
     def dumps(self) -> bytes:
-        return fastjson.dumps({"version": type(self).version, **vars(self)}).encode() + b"\n"
+        fields = {"version": type(self).version, **vars(self)}
+        return fastjson.dumps(fields).encode() + b"\n"
 
     def save(self, path: str, *, durable: bool = False) -> None:
         files.write_atomic(path, self.dumps(), mode=0o600, durable=durable)
 
 
-def _same_kind(value: object, default: object) -> bool:
-    return type(value) is type(default) or (type(value) is int and type(default) is float)
+def _has_type_of(value: object, default: object) -> bool:
+    if type(value) is type(default):
+        return True
+    return type(value) is int and type(default) is float

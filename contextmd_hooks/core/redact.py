@@ -28,12 +28,14 @@ PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----.*?(?:-----END [A-Z ]{0,60}-----|\Z)", re.DOTALL
 )
 _WORDS = r"secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret|auth)[_ -]?key"
+# A secret-looking name, a sign such as `=`, `:` or "is", and a value.
 _ASSIGNMENT = re.compile(
     rf"""(?P<name>(?:{_WORDS}|_pass|_pwd|(?-i:_KEY))(?:_[a-z_]{{1,20}})?)
     (?P<sign>\\?["']?[ \t]{{0,3}}(?:=(?!=)|:=?|=>|[ ]is[ ])\s{{0,8}})
     (?P<value>\\?"[^"\n]{{1,500}}"|'[^'\n]{{1,500}}'|[^\s"'`]{{1,500}})""",
     re.VERBOSE | re.IGNORECASE,
 )
+# What follows an Authorization header, "Bearer", a flag such as --token, or the user in `curl -u user:`.
 _AFTER_PREFIX = re.compile(
     rf"""(authorization["']?:[ ]{{0,3}}["']?(?:bearer|basic|token)[ ]
         | \bbearer[ ](?=[\w.~+/-]{{0,40}}\d)
@@ -43,7 +45,15 @@ _AFTER_PREFIX = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _URL_PASSWORD = re.compile(r"(://[^\s:/@]{0,100}:)[^\s/]{1,200}(?=@)")
+# A value that is a placeholder, a call or an index, a dotted name, or a short number.
 _CODE = re.compile(r"[$<{\[]|[A-Za-z_][\w.]*[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]+)+[,;)]*$|[\d,.]{1,7}$")
+# Passwords that _CODE would match: a number, or `$` before lower-case letters and digits.
+_CODE_LIKE_PASSWORD = re.compile(r"\d+|\$(?=.*[a-z])(?=.*\d)\w+")
+_RANDOM_LOOKING = re.compile(r"(?=.*\d)[\w+/=.-]{16,}")
+
+_SHORTEST_ASSIGNED_SECRET = 4
+_SHORTEST_VARIABLE_SECRET = 12
+_LONGEST_WORD = 23
 
 _SECRET_FILE = re.compile(
     r"""(?:\.env(?:\..+)?|.+\.env|\.envrc|\.netrc|\.npmrc|\.pypirc|\.pgpass|\.git-credentials
@@ -56,33 +66,72 @@ _SECRET_VARIABLE = re.compile(rf"{_WORDS}|(?:^|_)(?:key|pass|pat|dsn|auth|cookie
 
 def redact(text: str) -> str:
     text = PRIVATE_KEY.sub(MARK, text)
-    for name, value in os.environ.items():
-        if len(value) >= 12 and value in text and value[0] != "/" and secret_variable(name, value):
-            text = text.replace(value, MARK)
+    text = _hide_environment_secrets(text)
     text = TOKEN.sub(MARK, text)
     text = _URL_PASSWORD.sub(rf"\1{MARK}", text)
     text = _AFTER_PREFIX.sub(rf"\1{MARK}", text)
     return _ASSIGNMENT.sub(_hide_value, text)
 
 
+def _hide_environment_secrets(text: str) -> str:
+    for name, value in os.environ.items():
+        if len(value) < _SHORTEST_VARIABLE_SECRET or value not in text:
+            continue
+        is_path = value.startswith("/")
+        if not is_path and secret_variable(name, value):
+            text = text.replace(value, MARK)
+    return text
+
+
 def _hide_value(match: re.Match[str]) -> str:
-    """Hide what is assigned to a secret-looking name, unless it reads as prose or code."""
     name, sign, value = match.group("name", "sign", "value")
-    bare = value.strip("\\\"'")
-    wordlike = bare.rstrip(".,;:!?)").replace("-", "").replace("_", "").isalpha() and len(bare) < 24
-    prose = wordlike and bare == value and sign != "=" and not (name.isupper() and "is" not in sign)
-    code = _CODE.match(bare)
-    if "pass" in name.lower() and re.fullmatch(r"\d+|\$(?=.*[a-z])(?=.*\d)\w+", bare):
-        code = None  # a number is a count of tokens, but it is a password
-    if len(bare) < 4 or prose or code or ("\n" in sign and not re.fullmatch(r"(?=.*\d)[\w+/=.-]{16,}", bare)):
-        return match.group()
-    return name + sign + MARK
+    if _assigns_a_secret(name, sign, value):
+        return name + sign + MARK
+    return match.group()
+
+
+def _assigns_a_secret(name: str, sign: str, value: str) -> bool:
+    """What is assigned to a secret-looking name is a secret, unless it reads as prose or code."""
+    unquoted = value.strip("\\\"'")
+    if len(unquoted) < _SHORTEST_ASSIGNED_SECRET:
+        return False
+    is_quoted = unquoted != value
+    if not is_quoted and _reads_as_prose(name, sign, value):
+        return False
+    if _reads_as_code(name, unquoted):
+        return False
+    is_on_a_later_line = "\n" in sign
+    if is_on_a_later_line:
+        return bool(_RANDOM_LOOKING.fullmatch(unquoted))
+    return True
+
+
+def _reads_as_prose(name: str, sign: str, value: str) -> bool:
+    """As in "the token is expired". `token=word` and `TOKEN: word` are settings."""
+    letters = value.rstrip(".,;:!?)").replace("-", "").replace("_", "")
+    is_word = letters.isalpha() and len(value) <= _LONGEST_WORD
+    if not is_word or sign == "=":
+        return False
+    return "is" in sign or not name.isupper()
+
+
+def _reads_as_code(name: str, value: str) -> bool:
+    # After "token" a number is a count of tokens, but after "password" it is the password.
+    if "pass" in name.lower() and _CODE_LIKE_PASSWORD.fullmatch(value):
+        return False
+    return bool(_CODE.match(value))
 
 
 def secret_file(path: str) -> bool:
+    """Whether a file's name suggests that it holds secrets."""
     name = os.path.basename(path)
-    return bool(_SECRET_FILE.fullmatch(name)) and not name.endswith((".example", ".sample", ".template"))
+    if name.endswith((".example", ".sample", ".template")):
+        return False
+    return bool(_SECRET_FILE.fullmatch(name))
 
 
 def secret_variable(name: str, value: str) -> bool:
-    return bool(_SECRET_VARIABLE.search(name) or _URL_PASSWORD.search(value) or TOKEN.search(value))
+    """Whether an environment variable looks secret, by its name or by its value."""
+    if _SECRET_VARIABLE.search(name):
+        return True
+    return bool(_URL_PASSWORD.search(value) or TOKEN.search(value))

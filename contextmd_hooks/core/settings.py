@@ -6,11 +6,21 @@ import os
 
 from . import fastjson, files, paths, switches
 from .errors import Error, describe
-from .settings_table import PLANNING_KEYS, TABLE
+from .settings_table import PLANNING_KEYS, TABLE, Setting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+_VERSION = 1
+_VARIABLE_PREFIX = "CONTEXTMD_"
+_MULTIPLIERS = {"k": 1_000, "m": 1_000_000}
+_KIND_NAMES: dict[type, str] = {
+    bool: "true or false",
+    str: "a string",
+    list: "a list of strings",
+    dict: "an object of strings",
+}
 
 
 def user_file() -> str:
@@ -22,7 +32,8 @@ def project_file(project: str) -> str:
 
 
 def variable(key: str) -> str:
-    return "CONTEXTMD_" + key.upper().replace(".", "_")
+    """The environment variable that sets `key`."""
+    return _VARIABLE_PREFIX + key.upper().replace(".", "_")
 
 
 class Settings:
@@ -33,23 +44,42 @@ class Settings:
 
     def __init__(self, project: str, project_values: dict[str, Any] | None = None) -> None:
         self._values: dict[str, Any] = {}
+        # The file or variable that each value came from. Defaults are not listed.
         self.sources: dict[str, str] = {}
         self.problems: list[str] = []
+
         self._apply(self._read(user_file()), user_file())
-        planning = os.path.join(project, paths.PLANNING, "config.json")
-        borrowed = self._read(planning)
-        self._apply({key: borrowed[name] for name, key in PLANNING_KEYS.items() if borrowed.get(name)}, planning)
-        path = project_file(project)
-        if path != user_file():
-            values = self._read(path) if project_values is None else flatten(project_values)
-            self._apply(values, path, from_project=True)
-        present = {name for name in os.environ if name.startswith("CONTEXTMD_")}
-        for key in TABLE if present else ():
-            if (name := variable(key)) in present and (os.environ[name] or TABLE[key].kind is not int):
-                self._apply({key: os.environ[name]}, name)
+        self._apply_planning_config(project)
+        self._apply_project_file(project, project_values)
+        self._apply_environment()
 
     def __getitem__(self, key: str) -> Any:
         return self._values.get(key, TABLE[key].default)
+
+    def _apply_planning_config(self, project: str) -> None:
+        path = os.path.join(project, paths.PLANNING, "config.json")
+        config = self._read(path)
+        values = {key: config[name] for name, key in PLANNING_KEYS.items() if config.get(name)}
+        self._apply(values, path)
+
+    def _apply_project_file(self, project: str, stand_in: dict[str, Any] | None) -> None:
+        path = project_file(project)
+        if path == user_file():  # the project is the home folder
+            return
+        values = self._read(path) if stand_in is None else flatten(stand_in)
+        self._apply(values, path, from_project=True)
+
+    def _apply_environment(self) -> None:
+        present = {name for name in os.environ if name.startswith(_VARIABLE_PREFIX)}
+        if not present:
+            return
+        for key, setting in TABLE.items():
+            name = variable(key)
+            if name not in present:
+                continue
+            value = os.environ[name]
+            if value or setting.kind is not int:  # for a number, an empty variable counts as unset
+                self._apply({key: value}, name)
 
     def _read(self, path: str) -> dict[str, Any]:
         try:
@@ -60,39 +90,53 @@ class Settings:
 
     def _apply(self, values: dict[str, Any], source: str, from_project: bool = False) -> None:
         for key, value in values.items():
-            if key == "version" and fastjson.count(value) > 1:
-                self.problems.append(f"{source} is for a newer contextmd (version {value}).")
-            if key in ("version", "$schema"):
-                continue
-            try:
-                checked = check(key, value)
-                if from_project and TABLE[key].user_only:
-                    raise Error(f"{key} is read only from {user_file()}.")
-            except Error as error:
-                self.problems.append(f"{source}: {error.fact}")
-                continue
-            if checked is not None:
-                self._values[key], self.sources[key] = checked, source
+            if key == "version":
+                if fastjson.count(value) > _VERSION:
+                    self.problems.append(f"{source} is for a newer contextmd (version {value}).")
+            elif key != "$schema":
+                self._set(key, value, source, from_project)
+
+    def _set(self, key: str, value: Any, source: str, from_project: bool) -> None:
+        try:
+            checked = check(key, value)
+        except Error as error:
+            self.problems.append(f"{source}: {error.fact}")
+            return
+        if from_project and TABLE[key].user_only:
+            self.problems.append(f"{source}: {key} is read only from {user_file()}.")
+        elif checked is not None:
+            self._values[key] = checked
+            self.sources[key] = source
 
 
 def flatten(values: dict[str, Any]) -> dict[str, Any]:
-    """`{"a": {"b": 1}}` and `{"a.b": 1}` mean the same."""
+    """Turn `{"a": {"b": 1}}` into `{"a.b": 1}`. A settings file may use either form."""
     flat: dict[str, Any] = {}
-    for section, value in values.items():
-        if isinstance(value, dict) and section not in TABLE:
-            flat.update({f"{section}.{name}": item for name, item in value.items()})
-        else:
-            flat[section] = value
+    for name, value in values.items():
+        is_section = isinstance(value, dict) and name not in TABLE
+        if not is_section:
+            flat[name] = value
+            continue
+        for inner_name, inner_value in value.items():
+            flat[f"{name}.{inner_name}"] = inner_value
     return flat
 
 
 def require_key(key: str) -> None:
-    if key not in TABLE:
-        import difflib
+    if key in TABLE:
+        return
+    fact = f"there is no setting {key[:100]}."
+    similar = _similar_keys(key)
+    if similar:
+        fact += f" Did you mean {similar[0]}?"
+    raise Error(fact, "context-md config")
 
-        close = [k for k in TABLE if k.endswith("." + key)] or difflib.get_close_matches(key[:100], TABLE, 1)
-        hint = f" Did you mean {close[0]}?" if close else ""
-        raise Error(f"there is no setting {key[:100]}.{hint}", "context-md config")
+
+def _similar_keys(key: str) -> list[str]:
+    import difflib  # too slow to load for an idle hook
+
+    in_a_section = [known for known in TABLE if known.endswith("." + key)]
+    return in_a_section or difflib.get_close_matches(key[:100], TABLE, 1)
 
 
 def check(key: str, value: Any) -> Any:
@@ -100,69 +144,96 @@ def check(key: str, value: Any) -> Any:
     require_key(key)
     if value is None:
         return None
-    setting = TABLE[key]
-    result = _from_text(value, setting.kind) if isinstance(value, str) else value
-    if setting.kind is int and isinstance(result, float) and result.is_integer():
-        result = int(result)
-    low, high = setting.between
-    valid = type(result) is setting.kind
-    if valid and setting.kind is int:
-        valid = low <= result <= high
-    elif valid and setting.kind in (list, dict):
-        valid = all(isinstance(item, str) for item in (result if setting.kind is list else result.values()))
-    elif valid and setting.choices:
-        result = result.strip().lower()
-        valid = result in setting.choices
-    if not valid:
+    converted = _convert(value, TABLE[key])
+    if not _is_valid(converted, TABLE[key]):
         raise Error(f"{key} must be {expected(key)}, not {fastjson.dumps(value)[:60]}.")
-    return result
+    return converted
 
 
 def expected(key: str) -> str:
+    """The values that a setting takes, in words."""
     setting = TABLE[key]
     if setting.choices:
         return "one of " + ", ".join(setting.choices)
     if setting.kind is int:
-        return f"a whole number from {setting.between[0]:,} to {setting.between[1]:,}"
-    names: dict[type, str] = {bool: "true or false", list: "a list of strings", dict: "an object of strings"}
-    return names.get(setting.kind, "a string")
+        lowest, highest = setting.between
+        return f"a whole number from {lowest:,} to {highest:,}"
+    return _KIND_NAMES[setting.kind]
 
 
-def _from_text(text: str, kind: type) -> Any:
+def _is_valid(value: Any, setting: Setting) -> bool:
+    if type(value) is not setting.kind:
+        return False
+    if type(value) is int:
+        lowest, highest = setting.between
+        return lowest <= value <= highest
+    if isinstance(value, list):
+        return all(isinstance(item, str) for item in value)
+    if isinstance(value, dict):
+        return all(isinstance(item, str) for item in value.values())
+    return not setting.choices or value in setting.choices
+
+
+def _convert(value: Any, setting: Setting) -> Any:
+    if isinstance(value, str):
+        try:
+            value = _from_text(value, setting)
+        except ValueError:
+            return None
+    if setting.kind is int and isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value
+
+
+def _from_text(text: str, setting: Setting) -> Any:
     word = text.strip().lower()
-    try:
-        if kind is bool:
-            return switches.parse(word)
-        if kind is int:
-            scale = {"k": 1_000, "m": 1_000_000}.get(word[-1:], 1)
-            whole, *groups = (word[:-1] if scale > 1 else word.rstrip("% ")).split(",")
-            # "200,000" is a number; "2,5" is a decimal comma and must not become 25.
-            return float(whole + "".join(groups)) * scale if all(len(g) == 3 for g in groups) else None
-        if kind is dict or (kind is list and word.startswith("[")):
-            return fastjson.loads(text)
-    except ValueError:
-        return None
-    return [item.strip() for item in text.split(",") if item.strip()] if kind is list else text
+    if setting.choices:
+        return word
+    if setting.kind is str:
+        return text
+    if setting.kind is bool:
+        return switches.parse(word)
+    if setting.kind is int:
+        return _parse_number(word)
+    if setting.kind is dict or word.startswith("["):
+        return fastjson.loads(text)
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def _parse_number(word: str) -> float:
+    """Read "200k", "1m", "25%" or "200,000", or raise ValueError."""
+    multiplier = _MULTIPLIERS.get(word[-1:], 1)
+    digits = word[:-1] if multiplier > 1 else word.rstrip("% ")
+    # "2,5" has a decimal comma, and must not become 25.
+    if any(len(group) != 3 for group in digits.split(",")[1:]):
+        raise ValueError("a comma that does not separate thousands")
+    return float(digits.replace(",", "")) * multiplier
 
 
 def store(path: str, key: str, value: Any) -> None:
     """Set one key in a settings file, or remove it if `value` is None. Other keys are kept."""
-    from .locks import Lock
+    from .locks import Lock  # one of the idle hooks reads settings and takes no lock
 
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    with Lock(os.path.dirname(path)):
+    folder = os.path.dirname(path)
+    os.makedirs(folder, exist_ok=True)
+    with Lock(folder):
         values = files.read_object(path)
-        if fastjson.count(values.get("version")) > 1:
+        if fastjson.count(values.get("version")) > _VERSION:
             raise Error(f"{path} is for a newer contextmd.", "Update the plugin.")
-        values.pop(key, None)
-        section, _, name = key.rpartition(".")
-        holder = values.setdefault(section, {}) if section else values
-        if not isinstance(holder, dict):
-            raise Error(f'"{section}" in {path} must be a JSON object.')
-        if value is None:
-            holder.pop(name, None)
-        else:
-            holder[name] = value
-        if section and not holder:
-            del values[section]
+        _replace_key(values, key, value, path)
         files.write_atomic(path, fastjson.pretty(values))
+
+
+def _replace_key(values: dict[str, Any], key: str, value: Any, path: str) -> None:
+    values.pop(key, None)  # the file may have it in the flat form
+    section_name, _, name = key.rpartition(".")
+    section = values.setdefault(section_name, {}) if section_name else values
+    if not isinstance(section, dict):
+        raise Error(f'"{section_name}" in {path} must be a JSON object.')
+
+    if value is None:
+        section.pop(name, None)
+    else:
+        section[name] = value
+    if section_name and not section:
+        del values[section_name]

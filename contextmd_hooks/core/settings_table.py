@@ -8,7 +8,10 @@ if TYPE_CHECKING:
 
 
 class Setting:
-    """`kind` is bool, int, str, list (of strings) or dict (of strings)."""
+    """`kind` is bool, int, str, list (of strings) or dict (of strings).
+
+    `between` bounds an int, `choices` limits a str, and a `user_only` setting is refused in a project's file.
+    """
 
     def __init__(
         self,
@@ -120,7 +123,10 @@ TABLE = {
 
 # Keys of `.planning/config.json`, which other tools own, and the settings they stand for.
 PLANNING_KEYS = {
-    **{prefix + key: key for prefix in ("", "git.") for key in ("branching_strategy", "phase_branch_template")},
+    "branching_strategy": "branching_strategy",
+    "phase_branch_template": "phase_branch_template",
+    "git.branching_strategy": "branching_strategy",
+    "git.phase_branch_template": "phase_branch_template",
     "executor.max_task_attempts": "executor.max_task_attempts",
     "context_monitor.max_transcript_kb": "context.max_transcript_kb",
 }

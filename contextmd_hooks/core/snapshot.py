@@ -7,83 +7,112 @@ import stat
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from . import paths, redact
 from .errors import Error
-from .git import OWN_IDENTITY, Git, nul_separated
+from .git import OWN_IDENTITY, Change, Git, nul_separated
 
 REFS = "refs/context/snapshots/"
 _MAX_FILE_BYTES = 5 * 1024 * 1024
 _MAX_TOTAL_BYTES = 50 * 1024 * 1024
 _MAX_FILES = 5_000
 
+# These stand in for the id of a file's content.
+_ABSENT = ""
+_NOT_A_FILE = "not a file"
 
-@dataclass
-class Snapshot:
+
+class Snapshot(NamedTuple):
+    # Empty if there was nothing to keep.
     commit: str = ""
-    left_out: list[str] = field(default_factory=list)
+    # Each is a path, with the reason in brackets.
+    left_out: list[str] = []
 
 
-@dataclass
-class Restored:
-    restored: list[str] = field(default_factory=list)
-    deleted: list[str] = field(default_factory=list)
-    unchanged: list[str] = field(default_factory=list)
-    kept_newer: list[str] = field(default_factory=list)
+class Restored(NamedTuple):
+    """The paths in a snapshot, by what became of them."""
+
+    restored: list[str]
+    deleted: list[str]
+    unchanged: list[str]
+    kept_newer: list[str]
 
 
-def take(git: Git, name: str, changes: list[tuple[str, str]]) -> Snapshot:
+class _SavedFile(NamedTuple):
+    path: str
+    # The ids of its content in the commit beneath the snapshot, and in the snapshot.
+    base_id: str
+    saved_id: str
+
+
+def take(git: Git, name: str, changes: list[Change]) -> Snapshot:
     """Commit `changes` on top of HEAD, to the ref for `name`. Its reflog keeps earlier snapshots."""
-    snapshot = Snapshot()
-    chosen: dict[str, None] = {}
-    total = 0
-    # Tracked files first, so that an unignored dependency folder cannot crowd them out.
-    for _, path in sorted(changes, key=lambda change: change[0] == "??"):
-        size, reason = _size_or_reason(git.folder, path)
-        if not reason and (len(chosen) >= _MAX_FILES or total + size > _MAX_TOTAL_BYTES):
-            reason = "over the snapshot's total limit"
-        if reason:
-            snapshot.left_out.append(f"{path} ({reason})")
-        else:
-            chosen[path] = None
-            total += size
+    chosen, left_out = _choose_files(git.folder, changes)
     if not chosen:
-        return snapshot
+        return Snapshot(left_out=left_out)
+
     head = git.resolve("HEAD")
     with scratch_index(git, head) as scratch:
-        listing = nul_separated(list(chosen))
-        scratch("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listing)
+        scratch("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_separated(chosen))
         tree = scratch("write-tree")
+
     ref = REFS + name
-    if git.resolve(ref + "^{tree}") == tree and git.resolve(ref + "^") == head:
-        snapshot.commit = git.resolve(ref)
-        return snapshot
-    own = git.using(**OWN_IDENTITY)
+    is_same_as_last = git.resolve(ref + "^{tree}") == tree and git.resolve(ref + "^") == head
+    if is_same_as_last:
+        return Snapshot(git.resolve(ref), left_out)
+
+    as_contextmd = git.using(**OWN_IDENTITY)
     parent = ["-p", head] if head else []
-    snapshot.commit = own("commit-tree", "--no-gpg-sign", *parent, "-m", f"Snapshot for handoff {name}", tree)
-    own("update-ref", "--create-reflog", ref, snapshot.commit)
-    return snapshot
+    commit = as_contextmd("commit-tree", "--no-gpg-sign", *parent, "-m", f"Snapshot for handoff {name}", tree)
+    as_contextmd("update-ref", "--create-reflog", ref, commit)
+    return Snapshot(commit, left_out)
+
+
+def _choose_files(root: str, changes: list[Change]) -> tuple[list[str], list[str]]:
+    """The paths to keep, and those that are left out, each with its reason."""
+    chosen: dict[str, None] = {}  # an ordered set, as git can list a path twice
+    left_out = []
+    total_size = 0
+    # Tracked files first, so that an unignored dependency folder cannot crowd them out.
+    for change in sorted(changes, key=lambda change: change.is_untracked):
+        size, reason = _size_or_reason(root, change.path)
+        is_over_limit = len(chosen) >= _MAX_FILES or total_size + size > _MAX_TOTAL_BYTES
+        if reason:
+            left_out.append(f"{change.path} ({reason})")
+        elif is_over_limit:
+            left_out.append(f"{change.path} (over the snapshot's total limit)")
+        else:
+            chosen[change.path] = None
+            total_size += size
+    return list(chosen), left_out
 
 
 def _size_or_reason(root: str, path: str) -> tuple[int, str]:
-    full = os.path.join(root, path)
-    if not os.path.lexists(full):
+    """The bytes that a path adds to a snapshot, or the reason to leave it out."""
+    full_path = os.path.join(root, path)
+    if not os.path.lexists(full_path):
         return 0, ""
-    info = os.lstat(full)
-    if stat.S_ISDIR(info.st_mode):  # otherwise a folder has taken a tracked file's place
-        return 0, "a repository of its own" if os.path.lexists(os.path.join(full, ".git")) else ""
+
+    info = os.lstat(full_path)
+    if stat.S_ISDIR(info.st_mode):
+        if os.path.lexists(os.path.join(full_path, ".git")):
+            return 0, "a repository of its own"
+        return 0, ""  # a folder has taken a tracked file's place
     if redact.secret_file(path):
         return 0, "may hold secrets"
     if info.st_size > _MAX_FILE_BYTES:
         return 0, f"over {_MAX_FILE_BYTES // 2**20} MB"
-    if not stat.S_ISLNK(info.st_mode) and not (stat.S_ISREG(info.st_mode) and os.access(full, os.R_OK)):
-        return 0, "cannot be read"
-    return info.st_size, ""
+
+    is_readable_file = stat.S_ISREG(info.st_mode) and os.access(full_path, os.R_OK)
+    if is_readable_file or stat.S_ISLNK(info.st_mode):
+        return info.st_size, ""
+    return 0, "cannot be read"
 
 
 @contextmanager
 def scratch_index(git: Git, commit: str) -> Iterator[Git]:
+    """Git with a temporary index that holds `commit`, or nothing if that is empty."""
     with tempfile.TemporaryDirectory(prefix="contextmd-") as folder:
         scratch = git.using(
             GIT_INDEX_FILE=os.path.join(folder, "index"),
@@ -102,38 +131,62 @@ def restore(git: Git, commit: str) -> Restored:
     """Put back each snapshotted file that is still as it was in the commit beneath the snapshot."""
     if not git.resolve(commit + "^{commit}"):
         raise Error(f"The snapshot {commit[:12]} is not in this repository.")
-    fields = git("diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", commit).split("\0")
-    entries = [(*fields[i].split()[2:4], fields[i + 1]) for i in range(0, len(fields) - 1, 2)]
-    result = Restored()
+    saved_files = _saved_files(git, commit)
     # After a later commit, a file that is back is more likely wanted than left over.
     may_delete = git.resolve(commit + "^") == git.resolve("HEAD")
+
+    result = Restored(restored=[], deleted=[], unchanged=[], kept_newer=[])
     # Deletions first: they may clear the way for a folder or file of the same name.
-    for before, saved, path in sorted(entries, key=lambda entry: bool(entry[1].strip("0"))):
-        now = _blob_now(git, path, absent="0" * len(saved))
-        if now == saved:
-            result.unchanged.append(path)
-        elif now != before or not (saved.strip("0") or may_delete):
-            result.kept_newer.append(path)
-        elif saved.strip("0"):
-            result.restored.append(path)
+    for file in sorted(saved_files, key=lambda file: file.saved_id != _ABSENT):
+        current_id = _current_id(git, file.path)
+        if current_id == file.saved_id:
+            result.unchanged.append(file.path)
+        elif current_id != file.base_id:
+            result.kept_newer.append(file.path)
+        elif file.saved_id != _ABSENT:
+            result.restored.append(file.path)
+        elif may_delete:
+            result.deleted.append(file.path)
+            os.unlink(os.path.join(git.folder, file.path))
         else:
-            result.deleted.append(path)
-            os.unlink(os.path.join(git.folder, path))
+            result.kept_newer.append(file.path)
+
     with scratch_index(git, commit) as scratch:
         scratch("checkout-index", "--force", "-z", "--stdin", stdin=nul_separated(result.restored))
     return result
 
 
-def _blob_now(git: Git, path: str, absent: str) -> str:
-    """The id that a file would have in git; "other" if writing it would replace something else."""
-    full = os.path.join(git.folder, path)
-    parent = os.path.dirname(full)
-    while parent != git.folder and paths.inside(os.path.dirname(parent), git.folder):
+def _saved_files(git: Git, commit: str) -> list[_SavedFile]:
+    # Git prints two fields for each file: ":<old mode> <new mode> <old id> <new id> <status>", and the path.
+    fields = git("diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", commit).split("\0")
+    saved_files = []
+    for summary, path in zip(fields[::2], fields[1::2]):
+        base_id, saved_id = summary.split()[2:4]
+        saved_files.append(_SavedFile(path, _id_or_absent(base_id), _id_or_absent(saved_id)))
+    return saved_files
+
+
+def _id_or_absent(object_id: str) -> str:
+    """Git gives a file that is absent an id of all zeros."""
+    return object_id if object_id.strip("0") else _ABSENT
+
+
+def _current_id(git: Git, path: str) -> str:
+    """The id that a file would have in git; _NOT_A_FILE if writing it would replace something else."""
+    full_path = os.path.join(git.folder, path)
+    if _is_below_a_file_or_link(full_path, git.folder):
+        return _NOT_A_FILE
+    if os.path.islink(full_path):
+        return git("hash-object", "--stdin", stdin=os.fsencode(os.readlink(full_path)))
+    if os.path.isfile(full_path):
+        return git("hash-object", "--", path)
+    return _NOT_A_FILE if os.path.exists(full_path) else _ABSENT
+
+
+def _is_below_a_file_or_link(full_path: str, root: str) -> bool:
+    parent = os.path.dirname(full_path)
+    while parent != root and paths.inside(os.path.dirname(parent), root):
         if os.path.islink(parent) or os.path.isfile(parent):
-            return "other"
+            return True
         parent = os.path.dirname(parent)
-    if os.path.islink(full):
-        return git("hash-object", "--stdin", stdin=os.fsencode(os.readlink(full)))
-    if not os.path.exists(full):
-        return absent
-    return git("hash-object", "--", path) if os.path.isfile(full) else "other"
+    return False

@@ -6,45 +6,62 @@ import os
 
 from . import paths
 
-# Claude Code replaces a longer hook string with a short preview.
-HOST_LIMIT = 10_000
+_CUT_MARK = "\n[… cut …]\n"
 
 
 def units(text: str) -> int:
-    """Length as Claude Code counts it, in UTF-16 code units."""
-    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+    """Length in UTF-16 code units, which is how limits on a hook's answer are counted."""
+    if text.isascii():
+        return len(text)
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def head(text: str, limit: int) -> str:
     """The longest start of `text` within `limit` units."""
     text = text[: max(limit, 0)]
-    while text and (extra := units(text) - limit) > 0:
-        text = text[: -((extra + 1) // 2)]
+    while text:
+        excess = units(text) - limit
+        if excess <= 0:
+            break
+        # A character takes at most two units, so at least this many must go.
+        characters = (excess + 1) // 2
+        text = text[:-characters]
     return text
 
 
 def tail(text: str, limit: int) -> str:
-    return head(text[: -limit - 1 : -1], limit)[::-1] if limit > 0 else ""
+    """The longest end of `text` within `limit` units."""
+    if limit <= 0:
+        return ""
+    backwards = text[-limit:][::-1]
+    return head(backwards, limit)[::-1]
 
 
 def clip(text: str, limit: int, keep_start: float = 0.7) -> str:
-    """Shorten text to `limit` units by cutting out its middle."""
+    """Shorten text to `limit` units by cutting out its middle. `keep_start` is the start's share of what is kept."""
     if len(text) <= limit and units(text) <= limit:
         return text
-    mark = "\n[… cut …]\n"
-    room = max(limit - len(mark), 0)
-    start = int(room * keep_start)
-    return head(head(text, start) + mark + tail(text, room - start), limit)
+    room = max(limit - len(_CUT_MARK), 0)
+    start_room = int(room * keep_start)
+    clipped = head(text, start_room) + _CUT_MARK + tail(text, room - start_room)
+    return head(clipped, limit)  # the limit may be shorter than the mark
 
 
 def line(text: str, limit: int = 100) -> str:
     """Text as one short line that cannot steer a terminal."""
-    flat = "".join(c for c in " ".join(text[: limit * 20].split()) if c.isprintable())
-    return flat if len(flat) <= limit else flat[: limit - 1].rstrip() + "…"
+    words = text[: limit * 20].split()  # cut first, as the text may be huge
+    printable = "".join(filter(str.isprintable, " ".join(words)))
+    if len(printable) <= limit:
+        return printable
+    return printable[: limit - 1].rstrip() + "…"
 
 
 def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('ch') else 's'}"
+    """A number with its noun: "1 item", "1,200 items", "2 branches"."""
+    if number == 1:
+        return f"{number:,} {noun}"
+    ending = "es" if noun.endswith("ch") else "s"
+    return f"{number:,} {noun}{ending}"
 
 
 def prompt(name: str, /, **values: object) -> str:

@@ -4,8 +4,15 @@ from __future__ import annotations
 
 import os
 
-from . import files, paths, text
+from . import files, paths, process_info, text
 from .record import Record
+
+# The folder in `.agent-context/` that holds an empty file for each running session, named after its process.
+_LIVE = "live"
+# Room for the words around a context that is cut short.
+_SPARE_UNITS = 150
+# With no more room than this, the model is only told where the context file is.
+_TOO_LITTLE_ROOM = 500
 
 
 class Marker(Record):
@@ -18,23 +25,11 @@ class Marker(Record):
     ignored: dict[str, str] = {}
 
 
-def _live_dir(folder: str) -> str:
-    return os.path.join(folder, paths.AGENT_CONTEXT, "live")
-
-
 def enter(folder: str, pid: int, room: int) -> str:
     """Note that a session is running here, and return as much of the issue's context as fits in `room`."""
-    files.write_atomic(os.path.join(paths.agent_context(folder, "live"), str(pid)), b"", durable=False)
-    number = Marker.load(paths.worktree_marker(folder)).issue
-    name = f"{paths.AGENT_CONTEXT}/context-{number}.md"
-    content = files.read_text(os.path.join(folder, name)) if paths.inside(os.path.join(folder, name), folder) else None
-    if content is None:
-        return ""
-    lead = text.prompt("worktree", number=number, path=name)
-    room -= len(lead) + 150
-    if text.units(content) > room:
-        content = text.prompt("long-text", start=text.head(content, room), path=name) if room > 500 else ""
-    return f"{lead}\n\n{content}".strip()
+    live_dir = paths.agent_context(folder, _LIVE)
+    files.write_atomic(os.path.join(live_dir, str(pid)), b"", durable=False)
+    return _issue_context(folder, room)
 
 
 def leave(folder: str, pid: int) -> None:
@@ -42,6 +37,29 @@ def leave(folder: str, pid: int) -> None:
 
 
 def live_sessions(folder: str) -> bool:
-    from . import process_info
+    """Whether any session is running in the worktree."""
+    pids = [int(name) for name in paths.entries(_live_dir(folder)) if name.isdecimal()]
+    return any(process_info.alive(pid) for pid in pids)
 
-    return any(name.isdecimal() and process_info.alive(int(name)) for name in paths.entries(_live_dir(folder)))
+
+def _live_dir(folder: str) -> str:
+    return os.path.join(folder, paths.AGENT_CONTEXT, _LIVE)
+
+
+def _issue_context(folder: str, room: int) -> str:
+    number = Marker.load(paths.worktree_marker(folder)).issue
+    name = f"{paths.AGENT_CONTEXT}/context-{number}.md"
+    path = os.path.join(folder, name)
+    if not paths.inside(path, folder):
+        return ""
+    content = files.read_text(path)
+    if content is None:
+        return ""
+
+    introduction = text.prompt("worktree", number=number, path=name)
+    room -= len(introduction) + _SPARE_UNITS
+    if text.units(content) > room:
+        if room <= _TOO_LITTLE_ROOM:
+            return introduction
+        content = text.prompt("long-text", start=text.head(content, room), path=name)
+    return f"{introduction}\n\n{content}".strip()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from dataclasses import asdict
 
 import click
 
@@ -82,7 +81,7 @@ def restore(name: str, earlier: int, as_json: bool) -> int:
     commit = history[earlier]
     result = snapshot.restore(git, commit)
     if as_json:
-        show_json(asdict(result))
+        show_json(result._asdict())
     else:
         _show_restored(result, commit)
         if earlier + 1 < len(history):

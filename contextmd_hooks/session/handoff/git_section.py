@@ -6,7 +6,7 @@ import os
 
 from ...core import paths, snapshot, text
 from ...core.errors import Error, describe
-from ...core.git import Git
+from ...core.git import Change, Git
 from ...core.redact import redact
 from ...core.worktree_marker import Marker
 from . import handoff_file
@@ -73,7 +73,7 @@ def _describe_and_snapshot(handoff: Handoff, git: Git, other: Git | None, paragr
         handoff.meta["left_out"] = str(len(taken.left_out))
 
 
-def _uncommitted(changes: list[tuple[str, str]]) -> str:
+def _uncommitted(changes: list[Change]) -> str:
     if not changes:
         return "Nothing is uncommitted."
     lines = [f"{code} {text.line(path, 300)}" for code, path in changes[:_MAX_CHANGES_LISTED]]
