@@ -12,9 +12,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, NamedTuple
 
-from ..core import files, launcher, process, switches
+from ..core import files, process, switches
 from ..core.errors import Error
-from . import command_line, host, transcript
+from . import command_line, host, launcher, transcript
 from .stream import Stream
 
 # Every process of a session inherits this variable, which is how its leftovers are found.

@@ -9,6 +9,7 @@ import click
 _chosen = {"level": 0}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+claude_option = click.option("--claude", metavar="PATH", default="claude", help="The Claude Code program to use.")
 
 
 def level() -> int:

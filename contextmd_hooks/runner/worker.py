@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import fnmatch
 
-from ..claude import login
-from ..core import launcher, text
+from ..claude import launcher, login
+from ..core import text
 from ..core.errors import Error
 from ..core.git import clean_environment
 from ..core.redact import secret_variable

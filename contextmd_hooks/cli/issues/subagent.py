@@ -9,6 +9,7 @@ from dataclasses import asdict
 
 import click
 
+from ...claude.program import find
 from ...core import text
 from ...core.errors import Error
 from ...issues.gate import gate
@@ -17,8 +18,7 @@ from ...issues.reports import overview
 from ...issues.store import notes, store
 from ...issues.store.model import BRANCH
 from ...issues.worktrees import creation, deny_rules, provision
-from ..claude import claude_option, find
-from ..options import Group, json_option
+from ..options import Group, claude_option, json_option
 from ..output import say, show, show_fields, show_json, warn
 from .repository import (
     NUMBER,

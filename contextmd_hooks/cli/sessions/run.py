@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ...claude import headless
+from ...claude import headless, program
 from ...core import process
 from ...core.errors import Error, describe
 from ...core.git import Git
@@ -17,8 +17,7 @@ from ...runner.journal import JournalFile
 from ...runner.run import Options, Run, Stop, Work
 from ...session.queue import holding
 from ...session.words import keywords
-from ..claude import claude_option, find
-from ..options import Command, json_option, level
+from ..options import Command, claude_option, json_option, level
 from ..output import plain, project, show_json
 from . import run_view
 
@@ -92,7 +91,7 @@ def run(
     arguments = ctx.meta[_PASSED_ON]
     headless.check_arguments(arguments)
     settings = _valid_settings()
-    options = Options(find(claude), arguments, **chosen)
+    options = Options(program.find(claude), arguments, **chosen)
     current = Run(os.getcwd(), settings, options, run_view.Lines(to_stderr=as_json))
     if not task.strip():
         task = ""

@@ -7,8 +7,7 @@ import click
 from ...claude import host, tmux
 from ...core.errors import Error
 from ...session.words import keywords
-from ..claude import claude_option
-from ..options import Command
+from ..options import Command, claude_option
 from ..output import project, show
 
 

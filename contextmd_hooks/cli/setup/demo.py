@@ -10,10 +10,10 @@ from pathlib import Path
 
 import click
 
+from ...claude.rehearsal import Fired, Rehearsal
 from ...core.errors import Error
 from ..options import Command, level
 from ..output import show
-from .rehearsal import Fired, Rehearsal
 
 _TASK = "Add a slugify() helper with tests. Keep accents readable."
 

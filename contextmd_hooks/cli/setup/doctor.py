@@ -18,14 +18,14 @@ from typing import Any
 import click
 
 from ...claude import host
+from ...claude.program import PLUGIN, call, find
+from ...claude.rehearsal import Rehearsal
 from ...core import clock, files, log, paths, switches
 from ...core.errors import Error
 from ...core.fastjson import objects
 from ...core.settings import Settings
-from ..claude import PLUGIN, call, claude_option, find
-from ..options import Command, json_option
+from ..options import Command, claude_option, json_option
 from ..output import project, show, show_json
-from .rehearsal import Rehearsal
 
 _OLDEST_HOST = (2, 1, 240)
 _EVENTS: dict[str, dict[str, object]] = {

@@ -9,11 +9,12 @@ from typing import Any
 
 import click
 
-from ...core import launcher, paths
+from ...claude import launcher
+from ...claude.program import PLUGIN, call, find
+from ...core import paths
 from ...core.errors import Error
 from ...core.fastjson import objects
-from ..claude import PLUGIN, call, claude_option, find
-from ..options import Command
+from ..options import Command, claude_option
 from ..output import say, warn
 from . import statusline_setup
 

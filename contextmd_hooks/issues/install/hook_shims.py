@@ -6,7 +6,8 @@ import os
 import re
 import shlex
 
-from ...core import files, launcher
+from ...claude import launcher
+from ...core import files
 from ..rendering import render
 from ..store.repo import Repo
 

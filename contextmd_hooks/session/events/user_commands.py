@@ -7,9 +7,9 @@ import shlex
 import shutil
 from collections.abc import Callable
 
-from ...claude import tmux
+from ...claude import launcher, tmux
 from ...claude.answer import Answer
-from ...core import launcher, paths, text
+from ...core import paths, text
 from ...core.errors import Error, describe
 from ..handoff import carried, handoff_text
 from ..loop import loop_text

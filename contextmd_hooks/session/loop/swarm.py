@@ -10,7 +10,8 @@ from typing import Any
 
 from ...checks import issue_progress
 from ...checks.issue_progress import Progress, Standing, numbered
-from ...core import clock, commands, fastjson, files, launcher, text
+from ...claude import launcher
+from ...core import clock, commands, fastjson, files, text
 from ...core.errors import Error
 from ..state import loop_state
 from ..state.store import Session

@@ -6,13 +6,9 @@ import os
 import shutil
 import subprocess
 
-import click
-
 from ..core.errors import Error
 
 PLUGIN = "contextmd@contextmd"
-
-claude_option = click.option("--claude", metavar="PATH", default="claude", help="The Claude Code program to use.")
 
 
 def find(program: str) -> str:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...core import launcher
+from . import launcher
 
 
 @dataclass

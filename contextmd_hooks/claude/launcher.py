@@ -9,8 +9,8 @@ from __future__ import annotations
 import os
 import sys
 
-from . import files, paths
-from .errors import Error
+from ..core import files, paths
+from ..core.errors import Error
 
 _MARK = b"# Written by contextmd"
 _SCRIPT = """#!/bin/sh
@@ -66,7 +66,7 @@ def assemble() -> str:
     """Copy the plugin's files, and nothing else from a clone, to a folder of its own."""
     import shutil
 
-    from .locks import Lock
+    from ..core.locks import Lock
 
     target = paths.data_dir("plugin")
     source = paths.plugin_files()
