@@ -10,83 +10,129 @@ import os
 import sys
 import zlib
 
+from . import cli
+from .claude import sandbox
 from .core import files, paths
 from .core.errors import Error, describe
+from .core.locks import Lock
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subprocess import CompletedProcess
+
+_BUILD_LOCK_SECONDS = 900
+_PRINT_LIBRARY_FOLDER = "import sysconfig; print(sysconfig.get_path('purelib'), end='')"
 
 
 def main() -> None:
     try:
-        if os.environ.get("CONTEXTMD_PYTHON"):
-            import site
-
-            site.main()
-        else:
-            sys.path.append(_from_wheel() or _libraries())
+        _make_libraries_importable()
     except (Error, OSError) as error:
         print(f"error: {describe(error)}", file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)
-    from . import cli
-
     cli.main()
 
 
-def _from_wheel() -> str:
+def _make_libraries_importable() -> None:
+    if os.environ.get("CONTEXTMD_PYTHON"):
+        # The user's own interpreter has them. bin/launch.sh starts it with -S, which leaves them off the path.
+        import site  # no other start needs it
+
+        site.main()
+    else:
+        sys.path.append(_wheel_libraries() or _own_libraries())
+
+
+def _wheel_libraries() -> str:
     """The libraries of the wheel that this copy was assembled from, if they suit this interpreter."""
-    tag, _, folder = (files.read_text(os.path.join(paths.plugin_files(), ".libraries")) or "").partition("\n")
-    return folder if tag == sys.implementation.cache_tag and os.path.isdir(os.path.join(folder, "click")) else ""
+    note = files.read_text(os.path.join(paths.plugin_files(), ".libraries")) or ""
+    cache_tag, _, folder = note.partition("\n")
+    if cache_tag == sys.implementation.cache_tag and os.path.isdir(os.path.join(folder, "click")):
+        return folder
+    return ""
 
 
 def requirements() -> list[str]:
-    project = files.read_text(os.path.join(paths.plugin_files(), "pyproject.toml")) or ""
-    listed = project.partition("\ndependencies = [\n")[2].partition("\n]")[0]
+    """The dependencies in pyproject.toml. It is read as lines, since Python 3.9 has no TOML parser."""
+    pyproject = files.read_text(os.path.join(paths.plugin_files(), "pyproject.toml")) or ""
+    _, _, rest = pyproject.partition("\ndependencies = [\n")
+    listed, _, _ = rest.partition("\n]")
     return [line.strip().rstrip(",").strip('"') for line in listed.split("\n")]
 
 
-def _libraries() -> str:
-    key = zlib.crc32(repr((requirements(), sys.platform, sys.base_prefix)).encode())
-    folder = paths.data_dir(f"env-{sys.implementation.cache_tag}-{key:08x}")
-    ready = os.path.join(folder, "ready")
-    if not os.path.exists(ready):
-        from .core.locks import Lock
+def _own_libraries() -> str:
+    """The libraries of contextmd's own environment, which is built if it is not there."""
+    identity = repr((requirements(), sys.platform, sys.base_prefix))
+    checksum = zlib.crc32(identity.encode())
+    folder = paths.data_dir(f"env-{sys.implementation.cache_tag}-{checksum:08x}")
+    # This file is written last, and holds the path of the libraries.
+    ready_file = os.path.join(folder, "ready")
+    if not os.path.exists(ready_file):
+        _build_once(folder, ready_file)
+    return files.read_text(ready_file) or ""
 
-        try:
-            os.makedirs(folder, exist_ok=True)
-        except OSError as error:
-            fix = "If this is Claude Code's sandbox, run context-md once in your own terminal."
-            raise Error(f"The environment cannot be built. {describe(error)}", fix) from None
-        print(f"contextmd: building its environment in {folder} (first use only)...", file=sys.stderr)
-        with Lock(folder, timeout=900):
-            if not os.path.exists(ready):
-                files.write_atomic(ready, _build(os.path.join(folder, "venv")))
-    return files.read_text(ready) or ""
+
+def _build_once(folder: str, ready_file: str) -> None:
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except OSError as error:
+        raise Error(f"The environment cannot be built. {describe(error)}", sandbox.RUN_OUTSIDE) from None
+
+    print(f"contextmd: building its environment in {folder} (first use only)...", file=sys.stderr)
+    with Lock(folder, timeout=_BUILD_LOCK_SECONDS):
+        if not os.path.exists(ready_file):  # another process may have built it while this one waited
+            files.write_atomic(ready_file, _build(os.path.join(folder, "venv")))
 
 
 def _build(venv: str) -> bytes:
-    """Make the environment and return the path of its libraries."""
-    import shutil
-    import subprocess
+    """Make the environment, with uv if that works and else with pip. Returns the path of its libraries."""
+    import shutil  # slow to load, and needed only on first use
 
     python = os.path.join(venv, "Scripts" if sys.platform == "win32" else "bin", "python")
-    locate = [python, "-I", "-X", "utf8", "-c", "import sysconfig; print(sysconfig.get_path('purelib'), end='')"]
-    plans = [[[sys.executable, "-I", "-m", "venv", venv], [python, "-I", "-m", "pip", "install", *requirements()]]]
-    if uv := shutil.which("uv"):
-        install = [uv, "pip", "install", "--compile-bytecode", "--python", python, *requirements()]
-        plans.insert(0, [[uv, "venv", "--no-project", "--python", sys.executable, venv], install])
-    for plan in plans:
+    print_library_folder = [python, "-I", "-X", "utf8", "-c", _PRINT_LIBRARY_FOLDER]
+
+    attempts = []
+    uv = shutil.which("uv")
+    if uv:
+        attempts.append(_commands_with_uv(uv, venv, python))
+    attempts.append(_commands_with_pip(venv, python))
+
+    for commands in attempts:
         shutil.rmtree(venv, ignore_errors=True)
-        for command in (*plan, locate):
-            # Run away from the user's project, whose own configuration must have no say.
-            done = subprocess.run(
-                command, cwd=os.path.dirname(venv), stdin=subprocess.DEVNULL, capture_output=True, check=False
-            )
-            if done.returncode:
-                break
-        else:
+        # Run away from the user's project, whose own configuration must have no say.
+        done = _run_until_failure([*commands, print_library_folder], cwd=os.path.dirname(venv))
+        if done.returncode == 0:
             return done.stdout
-    said = (done.stderr or done.stdout).decode("utf-8", "replace").strip()[-800:]
+
+    output = (done.stderr or done.stdout).decode("utf-8", "replace").strip()
     raise Error(
-        f"The environment could not be built:\n{said}",
+        f"The environment could not be built:\n{output[-800:]}",
         "The first use needs access to PyPI, and either uv or Python's venv module (python3-venv on Debian).",
     )
+
+
+def _commands_with_uv(uv: str, venv: str, python: str) -> list[list[str]]:
+    return [
+        [uv, "venv", "--no-project", "--python", sys.executable, venv],
+        [uv, "pip", "install", "--compile-bytecode", "--python", python, *requirements()],
+    ]
+
+
+def _commands_with_pip(venv: str, python: str) -> list[list[str]]:
+    return [
+        [sys.executable, "-I", "-m", "venv", venv],
+        [python, "-I", "-m", "pip", "install", *requirements()],
+    ]
+
+
+def _run_until_failure(commands: list[list[str]], cwd: str) -> CompletedProcess[bytes]:
+    """The result of the first command that fails, or else of the last."""
+    import subprocess  # slow to load, and needed only on first use
+
+    for command in commands:
+        done = subprocess.run(command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+        if done.returncode:
+            break
+    return done

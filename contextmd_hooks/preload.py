@@ -8,55 +8,67 @@ source, and anything missing or stale is imported in the usual way.
 import marshal
 import sys
 
-# The interpreter has loaded these already; importlib.machinery would cost what the pack saves.
+# The interpreter has loaded these already. Importing os or importlib.machinery would cost what the pack saves.
 _os = sys.modules["nt" if sys.platform == "win32" else "posix"]
 _ModuleSpec = sys.modules["_frozen_importlib"].ModuleSpec
-# Imported on first use rather than at the top of a hook, but needed on most idle runs.
-_ALSO = ("core.locks", "core.settings")
-_KEY = (sys.version, sys.prefix, __file__)
 
+# These are packed even if a hook does not import them at its top, as most idle runs need them.
+_ALWAYS_PACKED = ("core.locks", "core.settings")
+# A pack is valid only for the interpreter and the copy of the plugin that wrote it.
+_PACK_KEY = (sys.version, sys.prefix, __file__)
+
+# Annotations are in quotes, because `from __future__ import annotations` would be an import that the pack cannot serve.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
+    # A source file's modification time and size.
+    Stamp = tuple[int, int]
+    # A module's source path, stamp and bytecode. marshal stores only plain tuples.
+    Entry = tuple[str, Stamp, bytes]
 
-def _identity(path: str) -> "tuple[int, int]":
-    info = _os.stat(path)
-    return info.st_mtime_ns, info.st_size
+
+def start(entry_point: str) -> None:
+    """Call `main` in the module `entry_point`, such as `hooks.context_monitor`."""
+    # The pack is kept beside this module's own bytecode.
+    pack = _Pack(str(__spec__.cached).removesuffix(".pyc") + f".{entry_point}.pack")
+    already_loaded = set(sys.modules)
+    sys.meta_path.insert(0, pack)
+
+    module = __import__(f"{__package__}.{entry_point}", fromlist=["main"])
+    if not pack.entries:
+        pack.rebuild(already_loaded)
+    module.main()
 
 
 class _Pack:
-    """An import finder and loader over `{module: (source path, identity, bytecode)}`."""
+    """An import finder and loader for the modules in one pack file."""
 
     def __init__(self, path: str) -> None:
         self._path = path
-        self.modules: dict[str, tuple[str, tuple[int, int], bytes]] = {}
-        try:
-            with open(path, "rb", buffering=0) as file:
-                key, modules = marshal.loads(file.read())
-            self.modules = modules if key == _KEY else {}
-        except (OSError, ValueError, EOFError, TypeError):
-            pass
+        # By module name. Empty if the pack is missing, damaged or stale.
+        self.entries = _read_entries(path)
 
     def find_spec(self, name: str, *_: object) -> "Any":
-        if name not in self.modules:
+        if name not in self.entries:
             return None
-        source, identity, code = self.modules[name]
+        source, stamp, bytecode = self.entries[name]
         try:
-            if _identity(source) != identity:
-                self.modules = {}
-                _os.unlink(self._path)
+            if _stamp(source) != stamp:
+                self._discard()
                 return None
         except OSError:
             return None
-        spec = _ModuleSpec(name, self, origin=source, loader_state=code)
+
+        spec = _ModuleSpec(name, self, origin=source, loader_state=bytecode)
         if source.endswith("__init__.py"):
-            spec.submodule_search_locations = [source[: -len("/__init__.py")]]
+            package_folder = source[: -len("/__init__.py")]
+            spec.submodule_search_locations = [package_folder]
         return spec
 
     def create_module(self, spec: object) -> None:
-        return None
+        """None asks for an ordinary module."""
 
     def exec_module(self, module: "ModuleType") -> None:
         assert module.__spec__ is not None
@@ -64,30 +76,49 @@ class _Pack:
         exec(marshal.loads(module.__spec__.loader_state), vars(module))
 
     def rebuild(self, already_loaded: "set[str]") -> None:
-        from .core import files
+        """Pack every module that has been imported from source, other than those in `already_loaded`."""
+        from .core import files  # at the top, it would be imported before the pack could serve it
 
-        for name in _ALSO:
+        for name in _ALWAYS_PACKED:
             __import__(f"{__package__}.{name}")
-        modules = {}
+
+        entries: dict[str, Entry] = {}
         try:
-            for name, module in list(sys.modules.items()):
-                spec = module.__spec__
-                if name not in already_loaded and spec and spec.name == name and str(spec.origin).endswith(".py"):
-                    source = str(spec.origin)
-                    identity = _identity(source)
-                    code = compile(files.read_bytes(source) or b"", source, "exec", dont_inherit=True, optimize=2)
-                    modules[name] = source, identity, marshal.dumps(code)
-            files.write_atomic(self._path, marshal.dumps((_KEY, modules)), durable=False)
+            for name, source in _loaded_sources().items():
+                if name in already_loaded:
+                    continue
+                stamp = _stamp(source)
+                code = compile(files.read_bytes(source) or b"", source, "exec", dont_inherit=True, optimize=2)
+                entries[name] = (source, stamp, marshal.dumps(code))
+            files.write_atomic(self._path, marshal.dumps((_PACK_KEY, entries)), durable=False)
         except OSError:
-            pass
+            pass  # the hook works without a pack
+
+    def _discard(self) -> None:
+        self.entries = {}
+        _os.unlink(self._path)
 
 
-def start(entry: str) -> None:
-    """Call `main` in the module `entry`, such as `hooks.context_monitor`."""
-    pack = _Pack(str(__spec__.cached).removesuffix(".pyc") + f".{entry}.pack")
-    already_loaded = set(sys.modules)
-    sys.meta_path.insert(0, pack)
-    module = __import__(f"{__package__}.{entry}", fromlist=["main"])
-    if not pack.modules:
-        pack.rebuild(already_loaded)
-    module.main()
+def _read_entries(path: str) -> "dict[str, Entry]":
+    try:
+        with open(path, "rb", buffering=0) as file:
+            key, entries = marshal.loads(file.read())
+    except (OSError, ValueError, EOFError, TypeError):
+        return {}
+    return entries if key == _PACK_KEY else {}
+
+
+def _stamp(path: str) -> "Stamp":
+    info = _os.stat(path)
+    return info.st_mtime_ns, info.st_size
+
+
+def _loaded_sources() -> "dict[str, str]":
+    """The `.py` file of each imported module that has one."""
+    sources = {}
+    for name, module in list(sys.modules.items()):
+        spec = module.__spec__
+        # A module that is listed under a second name, as posixpath is under os.path, is packed only once.
+        if spec and spec.name == name and str(spec.origin).endswith(".py"):
+            sources[name] = str(spec.origin)
+    return sources

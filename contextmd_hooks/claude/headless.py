@@ -14,7 +14,7 @@ from typing import IO, NamedTuple
 
 from ..core import files, process, switches
 from ..core.errors import Error
-from . import command_line, host, launcher, transcript
+from . import command_line, host, plugin_folder, transcript
 from .stream import Stream
 
 # Every process of a session inherits this variable, which is how its leftovers are found.
@@ -143,7 +143,7 @@ def _argv(launch: Launch) -> list[str]:
     argv = [launch.program, "-p", "--output-format", "stream-json", "--verbose"]
     argv += ["--session-id", launch.session_id]
     # This replaces an installed copy of the plugin, so its hooks fire once either way.
-    argv += ["--plugin-dir", launcher.plugin_root()]
+    argv += ["--plugin-dir", plugin_folder.root()]
     argv += ["--max-budget-usd", f"{launch.budget_usd:.4f}"]
     return argv + launch.arguments
 

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import subprocess
 
 from ..core.errors import Error
 
-PLUGIN = "contextmd@contextmd"
+UPDATE_COMMAND = "claude update"
+_OLDEST_SUPPORTED = (2, 1, 240)
 
 
 def find(program: str) -> str:
+    """The full path of the program, which is given as a name or a path."""
     path = shutil.which(os.path.expanduser(program))
     if path is None:
         raise Error(
@@ -22,10 +25,23 @@ def find(program: str) -> str:
 
 
 def call(program: str, *args: str) -> str:
+    """The program's output, or an Error with its own words."""
+    command = f"claude {' '.join(args)}"
     try:
         done = subprocess.run([program, *args], stdin=subprocess.DEVNULL, capture_output=True, timeout=120, check=False)
     except subprocess.TimeoutExpired:
-        raise Error(f"claude {' '.join(args)} did not finish in two minutes.") from None
+        raise Error(f"{command} did not finish in two minutes.") from None
     if done.returncode:
-        raise Error(f"claude {' '.join(args)} failed: {(done.stderr or done.stdout).decode(errors='replace').strip()}")
+        output = done.stderr or done.stdout
+        raise Error(f"{command} failed: {output.decode(errors='replace').strip()}")
     return done.stdout.decode(errors="replace")
+
+
+def version(program: str) -> str:
+    """Such as "2.1.240 (Claude Code)"."""
+    return call(program, "--version").strip()
+
+
+def is_supported(version_text: str) -> bool:
+    numbers = re.findall(r"\d+", version_text)[:3]
+    return tuple(map(int, numbers)) >= _OLDEST_SUPPORTED

@@ -5,10 +5,12 @@ import sys
 
 
 def main() -> None:
-    if sys.argv[1:] == ["statusline"]:  # too frequent to pay for click
+    # The status line runs after every message, which is too often to load click. So each path imports only its own.
+    if sys.argv[1:] == ["statusline"]:
         from .sessions import statusline
 
-        statusline.main()
+        statusline.main()  # ends the process
+
     # The collector would walk every issue of a large store again and again while they are being read.
     gc.set_threshold(200_000)
     from .app import run

@@ -8,61 +8,78 @@ import importlib
 import io
 import os
 import sys
+from typing import NamedTuple
 
 import click
 
 from .. import __version__
+from ..claude import sandbox
 from ..core.errors import Error, describe
 from .options import Group, level
 
+_EXIT_ERROR = 2
+_EXIT_INTERRUPTED = 130
+
+
+class Listing(NamedTuple):
+    # The module below cli/ that holds a function with the command's name.
+    module: str
+    summary: str
+
+
 # Summaries stand here so that `--help` need not import any command.
 COMMANDS = {
-    "demo": ("setup.demo", "Play a scripted session through the real hooks."),
-    "install": ("setup.install", "Register the plugin with Claude Code."),
-    "uninstall": ("setup.install", "Remove the plugin from Claude Code."),
-    "doctor": ("setup.doctor", "Check the installation."),
-    "config": ("setup.config", "List, read or set settings."),
-    "usage": ("sessions.usage", "Show how much of the context is left."),
-    "handoff": ("sessions.handoff", "List, show and restore handoffs."),
-    "loop": ("sessions.loop", "See and cancel loops."),
-    "queue": ("sessions.queue", "Queue work for later sessions."),
-    "run": ("sessions.run", "Run a task or the queue unattended."),
-    "spawn": ("sessions.spawn", "Open Claude Code in a new tmux window."),
-    "statusline": ("setup.statusline_setup", "Print the status line."),
-    "init": ("issues.init", "Set a repository up for issues."),
-    "issue": ("issues.issue", "Keep issues in git."),
-    "validate": ("issues.validate", "Check an issue's text, readiness or Definition of Done."),
-    "context": ("issues.context", "Write or show an issue's context file."),
-    "subagent": ("issues.subagent", "Work on issues, each in its own worktree."),
-    "sync": ("issues.sync", "Sync issues with the git remote and GitHub."),
-    "status": ("issues.status", "Show issues, worktrees, loops, the queue and handoffs."),
-    "cleanup": ("issues.cleanup", "Remove finished worktrees."),
-    "archive": ("issues.cleanup", "Put an issue's worktree and files away."),
-    "plan": ("planning.plan", "Read and edit .planning/ files safely."),
-    "todo": ("planning.todo", "Keep todos in .planning/todos/."),
-    "metrics": ("issues.metrics", "Measure the work, and learn from its failures."),
-    "dashboard": ("issues.dashboard", "Watch the work live, or write it as a site."),
-    "audit": ("issues.audit", "List and verify what happened to issues."),
+    "demo": Listing("setup.demo", "Play a scripted session through the real hooks."),
+    "install": Listing("setup.install", "Register the plugin with Claude Code."),
+    "uninstall": Listing("setup.install", "Remove the plugin from Claude Code."),
+    "doctor": Listing("setup.doctor", "Check the installation."),
+    "config": Listing("setup.config", "List, read or set settings."),
+    "usage": Listing("sessions.usage", "Show how much of the context is left."),
+    "handoff": Listing("sessions.handoff", "List, show and restore handoffs."),
+    "loop": Listing("sessions.loop", "See and cancel loops."),
+    "queue": Listing("sessions.queue", "Queue work for later sessions."),
+    "run": Listing("sessions.run", "Run a task or the queue unattended."),
+    "spawn": Listing("sessions.spawn", "Open Claude Code in a new tmux window."),
+    "statusline": Listing("setup.statusline_setup", "Print the status line."),
+    "init": Listing("issues.init", "Set a repository up for issues."),
+    "issue": Listing("issues.issue", "Keep issues in git."),
+    "validate": Listing("issues.validate", "Check an issue's text, readiness or Definition of Done."),
+    "context": Listing("issues.context", "Write or show an issue's context file."),
+    "subagent": Listing("issues.subagent", "Work on issues, each in its own worktree."),
+    "sync": Listing("issues.sync", "Sync issues with the git remote and GitHub."),
+    "status": Listing("issues.status", "Show issues, worktrees, loops, the queue and handoffs."),
+    "cleanup": Listing("issues.cleanup", "Remove finished worktrees."),
+    "archive": Listing("issues.cleanup", "Put an issue's worktree and files away."),
+    "plan": Listing("planning.plan", "Read and edit .planning/ files safely."),
+    "todo": Listing("planning.todo", "Keep todos in .planning/todos/."),
+    "metrics": Listing("issues.metrics", "Measure the work, and learn from its failures."),
+    "dashboard": Listing("issues.dashboard", "Watch the work live, or write it as a site."),
+    "audit": Listing("issues.audit", "List and verify what happened to issues."),
 }
 
 
 class App(Group):
+    """Imports a command only when it is run, as some need libraries that are slow to load."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name == "git-hook":
-            from .issues.git_hook import git_hook
-
-            return git_hook
+        if cmd_name == "git-hook":  # only git calls it, so it is not listed
+            return _import_command("issues.git_hook", "git_hook")
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(importlib.import_module(f"{__package__}.{COMMANDS[cmd_name][0]}"), cmd_name)
-        return command
+        return _import_command(COMMANDS[cmd_name].module, cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+            formatter.write_dl([(name, listing.summary) for name, listing in COMMANDS.items()])
+
+
+def _import_command(module_name: str, function_name: str) -> click.Command:
+    module = importlib.import_module(f"{__package__}.{module_name}")
+    command: click.Command = getattr(module, function_name)
+    return command
 
 
 @click.group(cls=App, example="context-md demo", context_settings={"help_option_names": ["-h", "--help"]})
@@ -75,39 +92,54 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
+    code = _run_command()
+    gc.freeze()  # spares the exit a last walk over every object
+    sys.exit(code)
+
+
+def _run_command() -> int:
     try:
         code = app.main(prog_name="context-md", standalone_mode=False) or 0
         sys.stdout.flush()
     except click.ClickException as error:
         error.show()
-        code = error.exit_code
+        return error.exit_code
     except (click.Abort, KeyboardInterrupt):
-        code = 130
+        return _EXIT_INTERRUPTED
     except BrokenPipeError:
+        # The reader has gone. Python flushes once more at exit, and that must not fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        code = 0
+        return 0
     except Exception as error:
-        if level() > 0 and not isinstance(error, Error):
-            import traceback
-
-            traceback.print_exc()
-        click.echo(f"error: {_explain(error)}", err=True)
-        code = 2
-    gc.freeze()  # spares the exit a last walk over everything
-    sys.exit(code)
+        _report(error)
+        return _EXIT_ERROR
+    return code
 
 
-def _explain(error: Exception) -> str:
+def _report(error: Exception) -> None:
+    if level() > 0 and not isinstance(error, Error):
+        import traceback  # slow to load, and rarely needed
+
+        traceback.print_exc()
+
+    explained = _explain(error)
+    message = f"error: {explained.fact}"
+    if explained.fix:
+        message += f"\n  {explained.fix}"
+    click.echo(message, err=True)
+
+
+def _explain(error: Exception) -> Error:
+    """Any exception as a fact, with a fix if one is known."""
     if isinstance(error, Error):
-        return f"{error.fact}\n  {error.fix}" if error.fix else error.fact
+        return error
     if not isinstance(error, OSError):
-        return f"{describe(error)}\n  This is a bug in contextmd. The same command with -v shows where."
+        return Error(describe(error), "This is a bug in contextmd. The same command with -v shows where.")
     if error.errno == errno.ENOENT and not error.filename and not _has_working_folder():
-        return "The folder that you are in has been removed.\n  Change to another one."
-    if error.errno in (errno.EROFS, errno.EPERM, errno.EACCES) and os.environ.get("CLAUDECODE"):
-        hint = "If Claude Code's sandbox is on, add that folder to its sandbox.filesystem.allowWrite setting."
-        return f"{describe(error)}\n  {hint}"
-    return describe(error)
+        return Error("The folder that you are in has been removed.", "Change to another one.")
+    if sandbox.may_have_caused(error):
+        return Error(describe(error), sandbox.ALLOW_THE_FOLDER)
+    return Error(describe(error))
 
 
 def _has_working_folder() -> bool:

@@ -1,4 +1,4 @@
-"""What every command has: an example in its help, `-v` and `-q`."""
+"""What every command has: an example in its help, `-v` and `-q`. Also the options that several share."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ claude_option = click.option("--claude", metavar="PATH", default="claude", help=
 
 
 def level() -> int:
-    """1 with -v, -1 with -q."""
+    """1 with -v, -1 with -q, and otherwise 0."""
     return _chosen["level"]
 
 
@@ -26,6 +26,8 @@ def _level_option(names: list[str], value: int, meaning: str) -> click.Option:
 
 
 class Command(click.Command):
+    """The first `literal_arguments` arguments are read as text, even if a later one of them begins with a hyphen."""
+
     def __init__(self, *args: Any, example: str, literal_arguments: int = 0, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.example = example
@@ -36,10 +38,12 @@ class Command(click.Command):
         ]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """A command that takes any text reads it as text even if it begins with a hyphen."""
         count = self._literal_arguments
-        if count and len(args) >= count and not args[0].startswith("-") and "--" not in args[:count]:
-            args = [*args[count:], "--", *args[:count]]
+        if count and len(args) >= count:
+            literal = args[:count]
+            starts_with_an_option = literal[0].startswith("-")
+            if not starts_with_an_option and "--" not in literal:
+                args = [*args[count:], "--", *literal]
         return super().parse_args(ctx, args)
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -48,4 +52,4 @@ class Command(click.Command):
 
 class Group(Command, click.Group):
     command_class = Command
-    group_class = type
+    group_class = type  # click's way to say that subgroups are of this class too

@@ -8,23 +8,27 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import click
 
-from ..core import paths
+from ..core import fastjson, paths
 from .options import level
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def project() -> str:
+    """The root of the project that the command was run in."""
     return paths.find_project(os.getcwd())
 
 
 def plain(text: object) -> str:
+    """Without control characters, other than tabs and newlines."""
     return _CONTROL.sub("", str(text))
 
 
 def show(text: object = "", colour: str | None = None, bold: bool | None = None) -> None:
     """A result."""
-    click.secho(plain(text), fg=None if os.environ.get("NO_COLOR") else colour, bold=bold)
+    if os.environ.get("NO_COLOR"):
+        colour = None
+    click.secho(plain(text), fg=colour, bold=bold)
 
 
 def say(text: object = "", colour: str | None = None) -> None:
@@ -38,9 +42,7 @@ def warn(text: str) -> None:
 
 
 def show_json(value: object) -> None:
-    import orjson
-
-    from ..core import fastjson
+    import orjson  # slow to load, and needed only with --json
 
     try:
         click.echo(orjson.dumps(value, option=orjson.OPT_INDENT_2))
@@ -59,15 +61,30 @@ def in_words(value: object) -> str:
 def show_fields(fields: Mapping[str, object]) -> None:
     width = max(map(len, fields), default=0) + 2
     for name, value in fields.items():
-        show(f"  {name.replace('_', ' '):<{width}}{in_words(value)}")
+        label = name.replace("_", " ").ljust(width)
+        show(f"  {label}{in_words(value)}")
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Aligned columns, one row to a line, so that the output also suits grep."""
-    from rich.cells import cell_len
+    from rich.cells import cell_len  # slow to load, and needed only for tables
 
-    cells = [list(headers), *([" ".join(plain(cell).split()) for cell in row] for row in rows)]
-    widths = [max(cell_len(row[column]) for row in cells) for column in range(len(headers))]
-    lines = ["  ".join(c + " " * (w - cell_len(c)) for c, w in zip(row, widths)).rstrip() for row in cells]
+    all_rows = [list(headers)]
+    for row in rows:
+        all_rows.append([_one_line(cell) for cell in row])
+
+    widths = []
+    for column in range(len(headers)):
+        widths.append(max(cell_len(row[column]) for row in all_rows))
+
+    lines = []
+    for cells in all_rows:
+        # Not ljust, which counts characters: a wide one takes two columns.
+        padded = [cell + " " * (width - cell_len(cell)) for cell, width in zip(cells, widths)]
+        lines.append("  ".join(padded).rstrip())
     show(lines[0], bold=True)
     show("\n".join(lines[1:]))
+
+
+def _one_line(value: object) -> str:
+    return " ".join(plain(value).split())

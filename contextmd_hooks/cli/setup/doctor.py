@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import shutil
@@ -10,47 +9,42 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import click
 
-from ...claude import host
-from ...claude.program import PLUGIN, call, find
-from ...claude.rehearsal import Rehearsal
+from ...claude import plugins, program
+from ...claude.plugins import Plugin
+from ...claude.rehearsal import HookRun, Rehearsal
 from ...core import clock, files, log, paths, switches
 from ...core.errors import Error
-from ...core.fastjson import objects
 from ...core.settings import Settings
 from ..options import Command, claude_option, json_option
 from ..output import project, show, show_json
 
-_OLDEST_HOST = (2, 1, 240)
-_EVENTS: dict[str, dict[str, object]] = {
-    "SessionStart": {"source": "startup"},
-    "UserPromptSubmit": {"prompt": "ralph: check the hooks"},
-    "PostToolBatch": {},
-    "SubagentStart": {"agent_type": "Explore"},
-    "Stop": {"last_assistant_message": "Working."},
-}
-# Each hook is given work, and must answer it.
-_EXPECTED = {
-    ("SessionStart", "session-start-queue"): "a queued item",
-    ("UserPromptSubmit", "detect-handoff"): "ralph started",
-    ("PostToolBatch", "context-monitor"): "context is left",
-    ("SubagentStart", "inject-claude-md --part 1"): "an instruction",
-    ("Stop", "persistent-mode --every-stop"): "ralph 1/",
-}
+_KEYWORDS = re.compile(rb"\b(?:ralph|ultrawork|cancelomc)\b")
+_INSTALL_COMMAND = "context-md install"
+# Lines after a finding's first start below its name.
+_INDENT = " " * len("FAIL  ")
+_DAY_SECONDS = 24 * 3600
+# Enough of the rehearsal's context for the monitor to warn, and too little for a wrap-up.
+_TOKENS_FOR_A_WARNING = 130_000
 
 
-@dataclass
-class Finding:
+class Finding(NamedTuple):
     name: str
     ok: bool
     detail: str
-    fix: str = ""
+    fix: str
+
+
+def _passed(name: str, detail: str) -> Finding:
+    return Finding(name, ok=True, detail=detail, fix="")
+
+
+def _failed(name: str, detail: str, fix: str) -> Finding:
+    return Finding(name, ok=False, detail=detail, fix=fix)
 
 
 @click.command(cls=Command, example="context-md doctor")
@@ -58,100 +52,152 @@ class Finding:
 @json_option
 def doctor(claude: str, as_json: bool) -> int:
     """Check the installation. Each fault comes with its fix, and makes the exit code 1."""
-    findings = [_python(), *_host(claude), *_settings(project()), *_hooks(), _recent_errors()]
-    for finding in findings:
-        finding.fix = "" if finding.ok else finding.fix
+    findings = [
+        _check_python(),
+        *_check_claude_code(claude),
+        _check_settings(project()),
+        *_check_hooks_are_on(project()),
+        *_check_state_folder(),
+        *_check_hooks_answer(),
+        _check_recent_errors(),
+    ]
+    all_ok = all(finding.ok for finding in findings)
+
     if as_json:
-        show_json({"ok": all(f.ok for f in findings), "checks": [asdict(f) for f in findings]})
-    for finding in () if as_json else findings:
-        show(f"{'ok  ' if finding.ok else 'FAIL'}  {finding.name}: {finding.detail}", None if finding.ok else "red")
-        if finding.fix:
-            show(f"      {finding.fix}")
-    return 0 if all(finding.ok for finding in findings) else 1
+        show_json({"ok": all_ok, "checks": [finding._asdict() for finding in findings]})
+    else:
+        for finding in findings:
+            _show_finding(finding)
+    return 0 if all_ok else 1
 
 
-def _python() -> Finding:
+def _show_finding(finding: Finding) -> None:
+    if finding.ok:
+        show(f"ok    {finding.name}: {finding.detail}")
+    else:
+        show(f"FAIL  {finding.name}: {finding.detail}", "red")
+        show(_INDENT + finding.fix)
+
+
+def _check_python() -> Finding:
+    hooks_python = _python_for_hooks()
+    if not hooks_python:
+        fix = "Put Python 3.9 or newer on PATH, or set CONTEXTMD_PYTHON."
+        return _failed("Python", "the hooks will find none on PATH", fix)
+    our_version = sys.version.split()[0]
+    return _passed("Python", f"{our_version}; the hooks use {hooks_python}")
+
+
+def _python_for_hooks() -> str | None:
+    """In the order in which bin/launch.sh looks."""
     remembered = (files.read_text(paths.state_dir(".python")) or "").strip()
-    found = os.environ.get("CONTEXTMD_PYTHON") or (remembered if os.path.exists(remembered) else "")
-    found = found or shutil.which("python3") or shutil.which("python") or ""
-    detail = f"{sys.version.split()[0]}; the hooks use {found}" if found else "the hooks will find none on PATH"
-    return Finding("Python", bool(found), detail, "Put Python 3.9 or newer on PATH, or set CONTEXTMD_PYTHON.")
+    chosen = os.environ.get("CONTEXTMD_PYTHON")
+    if chosen:
+        return chosen
+    if os.path.exists(remembered):
+        return remembered
+    return shutil.which("python3") or shutil.which("python")
 
 
-def _host(claude: str) -> Iterator[Finding]:
+def _check_claude_code(claude: str) -> Iterator[Finding]:
     try:
-        program = find(claude)
-        version = call(program, "--version").strip()
-        numbers = tuple(map(int, re.findall(r"\d+", version)[:3]))
-        yield Finding("Claude Code", numbers >= _OLDEST_HOST, version, "claude update")
-        plugins = objects(json.loads(call(program, "plugin", "list", "--json")))
-    except (Error, ValueError) as error:
-        yield Finding(
-            "Claude Code", False, getattr(error, "fact", str(error)), getattr(error, "fix", "") or "claude update"
-        )
-        return
-    ours = [plugin for plugin in plugins if str(plugin.get("id")).startswith("contextmd@")]
-    enabled = any(plugin.get("enabled") for plugin in ours)
-    detail = "enabled" if enabled else "installed but disabled" if ours else "not installed"
-    yield Finding("plugin", enabled, detail, f"claude plugin enable {PLUGIN}" if ours else "context-md install")
-    rivals = [str(p.get("id")) for p in plugins if p not in ours and p.get("enabled") and _answers_keywords(p)]
-    detail = f"{', '.join(rivals)} also answers ralph: and the like" if rivals else "none answers the same keywords"
-    yield Finding("other plugins", not rivals, detail, "; ".join(f"claude plugin disable {name}" for name in rivals))
+        claude_path = program.find(claude)
+        yield _check_version(program.version(claude_path))
+        installed = plugins.installed(claude_path)
+    except Error as error:
+        yield _failed("Claude Code", error.fact, error.fix or program.UPDATE_COMMAND)
+    except ValueError as error:
+        yield _failed("Claude Code", str(error), program.UPDATE_COMMAND)
+    else:
+        yield _check_our_plugin(installed)
+        yield _check_other_plugins(installed)
 
 
-def _answers_keywords(plugin: dict[str, Any]) -> bool:
-    folder = str(plugin.get("installPath") or "")
-    hooked = mentions = False
-    for root, folders, names in islice(os.walk(folder) if os.path.isabs(folder) else (), 300):
-        folders[:] = [name for name in folders if name not in ("node_modules", ".git", "tests", "docs")]
-        for path in (os.path.join(root, name) for name in names):
-            if path.endswith((".json", ".js", ".mjs", ".cjs", ".ts", ".py", ".sh")) and 0 < files.size(path) < 2**20:
-                content = files.read_bytes(path) or b""
-                hooked = hooked or (path.endswith(".json") and b'"UserPromptSubmit"' in content)
-                mentions = mentions or bool(re.search(rb"\b(?:ralph|ultrawork|cancelomc)\b", content))
-                if hooked and mentions:
-                    return True
-    return False
+def _check_version(version: str) -> Finding:
+    if program.is_supported(version):
+        return _passed("Claude Code", version)
+    return _failed("Claude Code", version, program.UPDATE_COMMAND)
 
 
-def _settings(root: str) -> Iterator[Finding]:
+def _check_our_plugin(installed: list[Plugin]) -> Finding:
+    ours = [plugin for plugin in installed if plugin.is_contextmd]
+    if not ours:
+        return _failed("plugin", "not installed", _INSTALL_COMMAND)
+    if not any(plugin.enabled for plugin in ours):
+        return _failed("plugin", "installed but disabled", plugins.enable_command(plugins.OUR_ID))
+    return _passed("plugin", "enabled")
+
+
+def _check_other_plugins(installed: list[Plugin]) -> Finding:
+    others = [plugin for plugin in installed if plugin.enabled and not plugin.is_contextmd]
+    clashing = [plugin.id for plugin in others if plugins.may_answer_prompts_with(plugin, _KEYWORDS)]
+    if not clashing:
+        return _passed("other plugins", "none answers the same keywords")
+    fix = "; ".join(plugins.disable_command(plugin_id) for plugin_id in clashing)
+    return _failed("other plugins", f"{', '.join(clashing)} also answers ralph: and the like", fix)
+
+
+def _check_settings(root: str) -> Finding:
     problems = Settings(root).problems
-    yield Finding(
-        "settings", not problems, "\n      ".join(problems) or "valid", "Correct the file; see context-md config"
-    )
+    if not problems:
+        return _passed("settings", "valid")
+    detail = f"\n{_INDENT}".join(problems)
+    return _failed("settings", detail, "Correct the file; see context-md config")
+
+
+def _check_hooks_are_on(root: str) -> Iterator[Finding]:
+    """Reports only faults."""
     if switches.hooks_are_disabled():
-        yield Finding("hooks", False, "CONTEXTMD_DISABLE silences them", "unset CONTEXTMD_DISABLE")
-    layers = host.settings(root, "disableAllHooks")
-    if layers and layers[-1].get("disableAllHooks"):
-        yield Finding("hooks", False, "disableAllHooks is on", "Remove disableAllHooks from Claude Code's settings.")
-    state = paths.state_dir()
-    while not os.path.exists(state):
-        state = os.path.dirname(os.path.abspath(state))
-    if not (os.path.isdir(state) and os.access(state, os.W_OK)):
-        yield Finding(
-            "state folder", False, f"{state} cannot be written", "Set CONTEXTMD_STATE_DIR to a writable folder."
-        )
+        yield _failed("hooks", "CONTEXTMD_DISABLE silences them", "unset CONTEXTMD_DISABLE")
+    if plugins.all_hooks_are_disabled(root):
+        setting = plugins.DISABLE_HOOKS_SETTING
+        yield _failed("hooks", f"{setting} is on", f"Remove {setting} from Claude Code's settings.")
 
 
-def _hooks() -> Iterator[Finding]:
+def _check_state_folder() -> Iterator[Finding]:
+    """Reports only a fault. If the folder is not there yet, the nearest one above it must be writable."""
+    folder = paths.state_dir()
+    while not os.path.exists(folder):
+        folder = os.path.dirname(os.path.abspath(folder))
+    is_writable = os.path.isdir(folder) and os.access(folder, os.W_OK)
+    if not is_writable:
+        yield _failed("state folder", f"{folder} cannot be written", "Set CONTEXTMD_STATE_DIR to a writable folder.")
+
+
+def _check_hooks_answer() -> list[Finding]:
+    """Give each of the five executables work in a scratch project, and see that it answers."""
     with tempfile.TemporaryDirectory(prefix="contextmd-doctor-") as folder:
-        stage = Rehearsal(Path(folder).resolve())
-        (stage.project / ".planning").mkdir()
-        (stage.project / ".planning/queue.json").write_text("a queued item")
-        (stage.project / "CLAUDE.md").write_text("an instruction")
-        stage.record("assistant", "Working.", 130_000)
-        for event, fields in _EVENTS.items():
-            for fired in stage.fire(event, **fields):
-                if expected := _EXPECTED.get((event, fired.hook)):
-                    ok = expected in fired.to_user + fired.to_model
-                    detail = f"answered {event} in {fired.seconds * 1000:.0f} ms"
-                    failure = f"did not answer {event}: {fired.stderr.strip()[-300:] or fired.to_user or 'no output'}"
-                    yield Finding(fired.hook.split()[0], ok, detail if ok else failure, "context-md install")
+        rehearsal = Rehearsal(Path(folder).resolve())
+        queue_file = Path(paths.project_queue(str(rehearsal.project)))
+        queue_file.parent.mkdir()
+        queue_file.write_text("a queued item")
+        rehearsal.write_instructions("an instruction")
+        rehearsal.record_reply("Working.", _TOKENS_FOR_A_WARNING)
+
+        return [
+            _check_answer(rehearsal.fire_start(), expected="a queued item"),
+            _check_answer(rehearsal.fire_prompt("ralph: check the hooks"), expected="ralph started"),
+            _check_answer(rehearsal.fire_tool_batch(), expected="context is left"),
+            _check_answer(rehearsal.fire_subagent_start(), expected="an instruction"),
+            _check_answer(rehearsal.fire_stop("Working."), expected="ralph 1/"),
+        ]
 
 
-def _recent_errors() -> Finding:
-    since = clock.stamp(time.time() - 24 * 3600)
+def _check_answer(runs: list[HookRun], expected: str) -> Finding:
+    run = runs[0]  # an event's later commands run the same executable with other flags
+    if expected in run.to_user + run.to_model:
+        return _passed(run.executable, f"answered {run.event} in {run.seconds * 1000:.0f} ms")
+    output = run.stderr.strip()[-300:] or run.to_user or "no output"
+    return _failed(run.executable, f"did not answer {run.event}: {output}", _INSTALL_COMMAND)
+
+
+def _check_recent_errors() -> Finding:
+    since = clock.stamp(time.time() - _DAY_SECONDS)
     lines = (files.read_text(log.path()) or "").split("\n")
-    errors = [line for line in lines if line[:1].isdigit() and line >= since and " error: " in line]
-    detail = f"{len(errors)} in the last day; the latest: {errors[-1][:300]}" if errors else "none in the last day"
-    return Finding("hook errors", not errors, detail, f"Read {log.path()}, and delete it once the cause is fixed.")
+    # An entry's first line starts with its time stamp, and stamps sort as text.
+    recent = [line for line in lines if line[:1].isdigit() and line >= since]
+    errors = [line for line in recent if " error: " in line]
+    if not errors:
+        return _passed("hook errors", "none in the last day")
+    detail = f"{len(errors)} in the last day; the latest: {errors[-1][:300]}"
+    return _failed("hook errors", detail, f"Read {log.path()}, and delete it once the cause is fixed.")
