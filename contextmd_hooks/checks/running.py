@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..core import commands
 
-_KEPT_OUTPUT = 4000
+_MAX_OUTPUT_LENGTH = 4000
 
 
 class Check(NamedTuple):
@@ -39,14 +39,16 @@ def run(
     """Run each check under one shared deadline. Running out of time is a failure."""
     deadline = time.monotonic() + timeout
     for check in checks:
-        ran = commands.run(check.command, check.cwd, deadline, env, is_cancelled)
-        ending = f"exited {ran.code}"
-        if ran.code is None:
+        finished = commands.run(check.command, check.cwd, deadline, env, is_cancelled)
+        if finished.code is None:
             ending = f"ran out of time (checks.timeout is {timeout:g} s)"
+        else:
+            ending = f"exited {finished.code}"
+
         yield Result(
             check=check,
-            exit_code=ran.code,
-            seconds=round(ran.seconds, 2),
+            exit_code=finished.code,
+            seconds=round(finished.seconds, 2),
             summary=f"`{check.command}` {ending}",
-            output=ran.output[-_KEPT_OUTPUT:],
+            output=finished.output[-_MAX_OUTPUT_LENGTH:],
         )

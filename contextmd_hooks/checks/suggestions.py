@@ -1,52 +1,102 @@
-"""Guessing the checks of a project that has set none."""
+"""Guessing the checks and the set-up of a project that has set none."""
 
 from __future__ import annotations
 
 import os
 
-from ..core import files
+from ..core import fastjson, files
 from ..core.errors import Error
-from ..core.fastjson import mapping
+
+_CHECK_NAMES = ("build", "test", "lint")
+_PYTHON_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "conftest.py")
+
+# In each of these tables, the first file that the project has decides.
+_PYTHON_PREFIXES = {"uv.lock": "uv run ", "poetry.lock": "poetry run "}
+_PACKAGE_MANAGERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+_SETUP_COMMANDS = {
+    "uv.lock": "uv sync",
+    "poetry.lock": "poetry install",
+    "Gemfile.lock": "bundle install",
+    "pnpm-lock.yaml": "pnpm install --frozen-lockfile",
+    "yarn.lock": "yarn install",
+    "package-lock.json": "npm ci",
+    "package.json": "npm install --no-package-lock",
+}
 
 
 def suggest(project: str) -> dict[str, str]:
-    """The `checks.*` commands that the project's files point to."""
-
-    def has(*names: str) -> bool:
-        return any(os.path.exists(os.path.join(project, name)) for name in names)
-
-    def content(name: str) -> str:
-        try:
-            return files.read_text(os.path.join(project, name)) or ""
-        except (Error, OSError):
-            return ""
-
-    found: dict[str, str] = {}
-    if has("Cargo.toml"):
-        found = {"build": "cargo build", "test": "cargo test", "lint": "cargo clippy"}
-    elif has("go.mod"):
-        found = {"build": "go build ./...", "test": "go test ./...", "lint": "go vet ./..."}
-    elif has("pom.xml"):
-        found = {"test": "mvn -q test"}
-    elif has("gradlew"):
-        found = {"test": "./gradlew test"}
-    elif has("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "conftest.py"):
-        prefix = "uv run " if has("uv.lock") else "poetry run " if has("poetry.lock") else ""
-        found = {"test": f"{prefix}pytest -q"}
-        if has("ruff.toml", ".ruff.toml") or "[tool.ruff" in content("pyproject.toml"):
-            found["lint"] = f"{prefix}ruff check"
-    elif has("package.json"):
-        try:
-            scripts = mapping(files.read_object(os.path.join(project, "package.json")).get("scripts"))
-        except (Error, OSError):
-            scripts = {}
-        tool = package_manager(project)
-        named = [name for name in ("build", "test", "lint") if "no test specified" not in str(scripts.get(name))]
-        found = {n: "npm test" if (tool, n) == ("npm", "test") else f"{tool} run {n}" for n in named if n in scripts}
-    makefile = "\n" + content("Makefile")
-    return found | {name: f"make {name}" for name in ("build", "test", "lint") if f"\n{name}:" in makefile}
+    """The `checks.*` commands that the project's files point to. A Makefile's targets win over the language's tools."""
+    return _language_checks(project) | _make_checks(project)
 
 
-def package_manager(project: str) -> str:
-    locks = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
-    return next((tool for name, tool in locks.items() if os.path.exists(os.path.join(project, name))), "npm")
+def setup_command(project: str) -> str:
+    """The command that installs the project's dependencies. Empty if its files point to none."""
+    return _first_match(project, _SETUP_COMMANDS)
+
+
+def _language_checks(project: str) -> dict[str, str]:
+    if _has(project, "Cargo.toml"):
+        return {"build": "cargo build", "test": "cargo test", "lint": "cargo clippy"}
+    if _has(project, "go.mod"):
+        return {"build": "go build ./...", "test": "go test ./...", "lint": "go vet ./..."}
+    if _has(project, "pom.xml"):
+        return {"test": "mvn -q test"}
+    if _has(project, "gradlew"):
+        return {"test": "./gradlew test"}
+    if _has(project, *_PYTHON_FILES):
+        return _python_checks(project)
+    if _has(project, "package.json"):
+        return _node_checks(project)
+    return {}
+
+
+def _python_checks(project: str) -> dict[str, str]:
+    prefix = _first_match(project, _PYTHON_PREFIXES)
+    checks = {"test": f"{prefix}pytest -q"}
+    if _has(project, "ruff.toml", ".ruff.toml") or "[tool.ruff" in _read(project, "pyproject.toml"):
+        checks["lint"] = f"{prefix}ruff check"
+    return checks
+
+
+def _node_checks(project: str) -> dict[str, str]:
+    try:
+        package = files.read_object(os.path.join(project, "package.json"))
+    except (Error, OSError):
+        return {}
+    scripts = fastjson.mapping(package.get("scripts"))
+    manager = _first_match(project, _PACKAGE_MANAGERS) or "npm"
+
+    checks = {}
+    for name in _CHECK_NAMES:
+        # `npm init` writes a test script that only prints these words and fails.
+        if name not in scripts or "no test specified" in str(scripts[name]):
+            continue
+        if manager == "npm" and name == "test":
+            checks[name] = "npm test"
+        else:
+            checks[name] = f"{manager} run {name}"
+    return checks
+
+
+def _make_checks(project: str) -> dict[str, str]:
+    makefile = "\n" + _read(project, "Makefile")
+    return {name: f"make {name}" for name in _CHECK_NAMES if f"\n{name}:" in makefile}
+
+
+def _first_match(project: str, by_file: dict[str, str]) -> str:
+    for name, value in by_file.items():
+        if _has(project, name):
+            return value
+    return ""
+
+
+def _has(project: str, *names: str) -> bool:
+    """Whether the project has any of these files."""
+    return any(os.path.exists(os.path.join(project, name)) for name in names)
+
+
+def _read(project: str, name: str) -> str:
+    try:
+        return files.read_text(os.path.join(project, name)) or ""
+    except (Error, OSError):
+        return ""
