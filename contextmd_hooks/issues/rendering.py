@@ -1,27 +1,43 @@
-"""The templates in `templates/`. HTML ones escape every value."""
+"""Filling in the templates in `templates/`. HTML ones escape every value."""
 
 from __future__ import annotations
 
+import functools
 import os
+from typing import TYPE_CHECKING
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
-FOLDER = os.path.join(os.path.dirname(__file__), "templates")
-_TEMPLATES = Environment(
-    loader=FileSystemLoader(FOLDER),
-    autoescape=select_autoescape(["html"]),
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    keep_trailing_newline=True,
-)
+_FOLDER = os.path.join(os.path.dirname(__file__), "templates")
 
 
 def render(template: str, /, **values: object) -> str:
-    return _TEMPLATES.get_template(template).render(**values)
+    return _environment().get_template(template).render(**values)
 
 
 def render_for_github(template: str, /, **values: object) -> str:
-    """With other delimiters, since GitHub has its own use for braces."""
-    other = _TEMPLATES.overlay("<%", "%>", "<=", "=>", "<#", "#>")
-    return other.get_template(f"github/{template}").render(**values)
+    """These templates have other delimiters, because GitHub has its own use for braces."""
+    environment = _environment().overlay(
+        block_start_string="<%",
+        block_end_string="%>",
+        variable_start_string="<=",
+        variable_end_string="=>",
+        comment_start_string="<#",
+        comment_end_string="#>",
+    )
+    return environment.get_template(f"github/{template}").render(**values)
+
+
+@functools.cache
+def _environment() -> Environment:
+    import jinja2  # slow to import, and most commands render nothing
+
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_FOLDER),
+        autoescape=jinja2.select_autoescape(["html"]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )

@@ -10,7 +10,7 @@ from contextlib import suppress
 from ..checks import issue_progress
 from ..core import text
 from ..core.errors import Error, describe
-from ..issues.briefing import task_rules
+from ..issues.briefing import preflight
 from ..issues.gate import gate
 from ..issues.sharing import claims, exchange
 from ..issues.sharing.outcome import Outcome
@@ -40,7 +40,7 @@ def _claimable(snapshot: store.Snapshot) -> list[Issue]:
     claimable = []
     for issue in snapshot.all():
         is_free = snapshot.is_ready(issue) or _is_abandoned(snapshot.repo, issue)
-        if is_free and not task_rules.blockers(issue):
+        if is_free and not preflight.blockers(issue):
             claimable.append(issue)
     return claimable
 

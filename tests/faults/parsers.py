@@ -2,7 +2,7 @@
 
 from contextmd_hooks.claude import digest, instructions, messages, transcript
 from contextmd_hooks.core import redact, settings
-from contextmd_hooks.issues.briefing import guidance, task_rules
+from contextmd_hooks.issues.briefing import guidance, named_files, preflight, task_rules
 from contextmd_hooks.issues.gate import coverage, deliverables
 from contextmd_hooks.issues.github import data
 from contextmd_hooks.issues.reports import stuck
@@ -54,9 +54,9 @@ def issue_body(text, _):
     judged = (
         task_rules._criteria(parsed),
         task_rules._stranger(issue, parsed),
-        task_rules._named(parsed, body.REFERENCES, bool),
+        named_files.in_section(parsed, body.REFERENCES, bool),
     )
-    return named, judged, parsed.dependencies(), stuck.threshold(issue), task_rules.blockers(issue)
+    return named, judged, parsed.dependencies(), stuck.threshold(issue), preflight.blockers(issue)
 
 
 def phases(text, _):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from ...issues.briefing import task_rules
+from ...issues.briefing import preflight, task_rules
 from ...issues.gate import gate
 from ...issues.store import notes, store, untrusted
 from ...issues.store.model import FAILED, UNCHECKED, Item
@@ -35,7 +35,7 @@ def validate(number: int, everything: bool, commit: str, role: str | None, as_js
     if everything or chosen["task"] or not any(chosen.values()):
         results["task"] = task_rules.check_task(repo, snapshot, untrusted.readable(issue))
     if everything or chosen["pre_exec"]:
-        results["pre_exec"] = task_rules.check_preflight(repo, snapshot, issue)
+        results["pre_exec"] = preflight.check(repo, snapshot, issue)
     if everything or chosen["dod"]:
         results["dod"] = gate.run(repo, issue, commit=commit, role=role or "").items
     notes.refresh(repo)
