@@ -17,7 +17,7 @@ from ...issues.lifecycle import completion
 from ...issues.reports import overview
 from ...issues.store import notes, store
 from ...issues.store.model import BRANCH
-from ...issues.worktrees import creation, deny_rules, provision
+from ...issues.worktrees import creation, deny_rules, provision, recovery
 from ..options import Group, claude_option, json_option
 from ..output import say, show, show_fields, show_json, warn
 from .repository import (
@@ -150,5 +150,5 @@ def complete(number: int | None, force: bool, as_json: bool) -> int:
 def recover(number: int | None, as_json: bool) -> None:
     """Free the claims of workers that died, and mend missing or broken worktrees. Nothing is deleted."""
     with changing() as repo:
-        done = creation.recover(repo, None if number is None else store.read(repo).get(number))
+        done = recovery.recover(repo, None if number is None else store.read(repo).get(number))
     show_json(done) if as_json else show("\n".join(done) or "Nothing needed mending.")

@@ -1,104 +1,82 @@
-"""Giving an issue a worktree, and repairing the ones that were given."""
+"""Giving an issue a worktree."""
 
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from ...core import clock, files, paths
+from ...claude import permissions
+from ...core import paths
 from ...core.errors import Error
-from ...core.git import Git, clean_environment
+from ...core.git import clean_environment
 from ...core.worktree_marker import Marker
 from ..briefing import context_file, task_rules
 from ..sharing import claims
 from ..store import branches, registry, store
 from ..store.model import FAILED, Issue
-from ..store.registry import Worktree
+from ..store.registry import Registry, Worktree
 from ..store.repo import Repo
-from . import deny_rules, provision, removal
+from ..store.store import Snapshot
+from . import deny_rules, ignored_files, provision
 
 
-@dataclass
-class Spawned:
+class Spawned(NamedTuple):
     issue: Issue
     worktree: Worktree
     warnings: list[str]
 
 
 def spawn(repo: Repo, issue: Issue, role: str = "") -> Spawned:
-    before = issue.claim
-    issue = claims.change(repo, issue, lambda draft: claims.take(draft, issue, role, for_run=False))
+    """Claim an issue and give it a worktree. If that fails, a claim that was taken here is released."""
+    was_claimed = issue.claim is not None
+    claimed = claims.change(repo, issue, lambda draft: claims.take(draft, issue, role, for_run=False))
     try:
-        return create_or_reuse(repo, issue, clean_environment())
+        return create_or_reuse(repo, claimed, clean_environment())
     except BaseException:
-        if not before:
-            claims.release(repo, issue, "its worktree could not be made")
+        if not was_claimed:
+            claims.release(repo, claimed, "its worktree could not be made")
         raise
 
 
 def create_or_reuse(repo: Repo, issue: Issue, env: dict[str, str]) -> Spawned:
     """Make a claimed issue's worktree, or take up the one that it has."""
-    issue, worktree = _worktree_for(repo, issue)
-    marker_path = paths.worktree_marker(worktree.path)
-    marker = Marker.load(marker_path)
-    if not marker.ready:
-        provision.prepare(
-            repo, repo.settings_of(issue), worktree.path, provision.environment(env, issue, worktree.slot)
-        )
-        marker.ignored, marker.ready = removal.ignored_files(worktree.path), True
-    marker.issue = issue.number
-    marker.save(marker_path, durable=True)
+    issue, worktree = _find_or_add(repo, issue)
+    _set_up(repo, issue, worktree, env)
 
     snapshot = store.read(repo)
-    warnings = context_file.generate(repo, snapshot, issue).warnings
-    for item in task_rules.check_task(repo, snapshot, issue):
-        if item.state == FAILED:
-            warnings.append(f"task check, {item.name}: {item.detail}")
-    if not issue.vetted:
-        warnings.append(
-            f"{issue.author} wrote it and has no write access. Read it first: context-md issue show {issue.number}"
-        )
-    if waiting := snapshot.waiting_on(issue):
-        warnings.append(f"it depends on {', '.join(f'#{number}' for number in waiting)}, not closed yet")
-    with registry.editing(repo) as known:
-        for other in known.worktrees:  # the others must keep out of this one too
-            if os.path.isdir(other.path) and not deny_rules.write(repo, other.path) and other.uid == issue.uid:
-                warnings.append(
-                    f"{deny_rules.LOCAL_SETTINGS} is tracked, so only --launch and run apply the deny rules"
-                )
-    return Spawned(issue, worktree, warnings)
+    generated = context_file.generate(repo, snapshot, issue)
+    issue_warnings = _warnings_about(repo, snapshot, issue)
+    rule_warnings = _write_deny_rules(repo, issue)
+    return Spawned(issue, worktree, generated.warnings + issue_warnings + rule_warnings)
 
 
-def _worktree_for(repo: Repo, issue: Issue) -> tuple[Issue, Worktree]:
+def registry_entry(issue: Issue, folder: str, slot: int) -> Worktree:
+    return Worktree(
+        issue=issue.number,
+        uid=issue.uid,
+        branch=issue.branch,
+        base=issue.base,
+        path=folder,
+        role=issue.effective_role,
+        slot=slot,
+    )
+
+
+def _find_or_add(repo: Repo, issue: Issue) -> tuple[Issue, Worktree]:
+    """Returns the issue too, because starting its branch changes it."""
     with registry.editing(repo) as known:
         worktree = known.of(issue.uid)
         if worktree and os.path.exists(os.path.join(worktree.path, ".git")):
-            worktree.role, worktree.issue, worktree.branch = issue.effective_role, issue.number, issue.branch
+            worktree.role = issue.effective_role
+            worktree.issue = issue.number
+            worktree.branch = issue.branch
             return issue, worktree
+
         if worktree:
             known.worktrees.remove(worktree)
             _forget_if_gone(repo, worktree.path)
-        if holder := repo.checkout_of(issue.branch):
-            raise Error(
-                f"{issue.branch} is checked out in {holder}.", f"git -C '{holder}' switch {repo.default_branch}"
-            )
-        issue = store.update(repo, issue, "spawn", branches.ready_for_work(repo, issue, repo.current_base()))
-        folder = os.path.join(provision.home(repo, repo.settings), str(issue.number))
-        if paths.entries(folder):  # another clone's, or that of an issue that was renumbered
-            folder += f"-{repo.clone_id[:4]}{issue.uid[:4]}"
-        slot = provision.free_slot(repo, known)
-        provision.add_worktree(repo, folder, issue.branch)
-        paths.agent_context(folder)
-        Marker(issue=issue.number, uid=issue.uid).save(paths.worktree_marker(folder))
-        known.worktrees.append(worktree := _entry(issue, folder, slot))
-    return issue, worktree
-
-
-def _entry(issue: Issue, folder: str, slot: int) -> Worktree:
-    role = issue.effective_role
-    return Worktree(
-        issue=issue.number, uid=issue.uid, branch=issue.branch, base=issue.base, path=folder, role=role, slot=slot
-    )
+        issue = _start_branch(repo, issue)
+        return issue, _add(repo, known, issue)
 
 
 def _forget_if_gone(repo: Repo, folder: str) -> None:
@@ -107,32 +85,68 @@ def _forget_if_gone(repo: Repo, folder: str) -> None:
         repo.git.run("worktree", "remove", "--force", folder)
 
 
-def recover(repo: Repo, only: Issue | None) -> list[str]:
-    """Bring the list of worktrees, git's record of them and the claims back into agreement."""
-    done = [f"#{issue.number}: its worker had died, so it is open again" for issue in claims.release_dead(repo)]
-    snapshot = store.read(repo)
+def _start_branch(repo: Repo, issue: Issue) -> Issue:
+    checkout = repo.checkout_of(issue.branch)
+    if checkout:
+        fix = f"git -C '{checkout}' switch {repo.default_branch}"
+        raise Error(f"{issue.branch} is checked out in {checkout}.", fix)
+    fields = branches.ready_for_work(repo, issue, repo.current_base())
+    return store.update(repo, issue, "spawn", fields)
+
+
+def _add(repo: Repo, known: Registry, issue: Issue) -> Worktree:
+    folder = os.path.join(provision.parent_folder(repo, repo.settings), str(issue.number))
+    if paths.entries(folder):  # it belongs to another clone, or to an issue that was renumbered
+        folder += f"-{repo.clone_id[:4]}{issue.uid[:4]}"
+
+    slot = provision.free_slot(repo, known)
+    provision.add_worktree(repo, folder, issue.branch)
+    paths.agent_context(folder)  # creates the folder for the marker
+    Marker(issue=issue.number, uid=issue.uid).save(paths.worktree_marker(folder))
+
+    worktree = registry_entry(issue, folder, slot)
+    known.worktrees.append(worktree)
+    return worktree
+
+
+def _set_up(repo: Repo, issue: Issue, worktree: Worktree, env: dict[str, str]) -> None:
+    """Prepare the worktree unless that has succeeded before, and bring its marker up to date."""
+    marker_path = paths.worktree_marker(worktree.path)
+    marker = Marker.load(marker_path)
+    if not marker.ready:
+        env = provision.environment(env, issue, worktree.slot)
+        provision.prepare(repo, repo.settings_of(issue), worktree.path, env)
+        marker.ignored = ignored_files.fingerprints(worktree.path)
+        marker.ready = True
+    marker.issue = issue.number
+    marker.save(marker_path, durable=True)
+
+
+def _warnings_about(repo: Repo, snapshot: Snapshot, issue: Issue) -> list[str]:
+    warnings = []
+    for item in task_rules.check_task(repo, snapshot, issue):
+        if item.state == FAILED:
+            warnings.append(f"task check, {item.name}: {item.detail}")
+
+    if not issue.vetted:
+        command = f"context-md issue show {issue.number}"
+        warnings.append(f"{issue.author} wrote it and has no write access. Read it first: {command}")
+
+    waiting = ", ".join(f"#{number}" for number in snapshot.waiting_on(issue))
+    if waiting:
+        warnings.append(f"it depends on {waiting}, not closed yet")
+    return warnings
+
+
+def _write_deny_rules(repo: Repo, issue: Issue) -> list[str]:
+    """Write every worktree's rules, because the others must keep out of this one too. Returns any warning."""
+    warnings = []
     with registry.editing(repo) as known:
-        for folder in repo.checkouts():
-            issue = snapshot.by_uid(Marker.load(paths.worktree_marker(folder)).uid)
-            if issue and not known.of(issue.uid):
-                known.worktrees.append(_entry(issue, folder, provision.free_slot(repo, known)))
-                done.append(f"#{issue.number}: listed {folder} again")
-    for worktree in known.worktrees:
-        issue = snapshot.by_uid(worktree.uid)
-        if issue is None or (only and only.uid != issue.uid) or _is_sound(worktree.path):
-            continue
-        repo.git.run("worktree", "repair", worktree.path)
-        if _is_sound(worktree.path):
-            done.append(f"#{issue.number}: repaired {worktree.path}")
-            continue
-        if os.path.exists(worktree.path):
-            aside = f"{worktree.path}.broken-{clock.file_stamp()}"
-            os.rename(worktree.path, aside)
-            files.remove(os.path.join(aside, ".git"))
-            done.append(f"#{issue.number}: git cannot read the worktree; its files are kept in {aside}")
-        done.append(f"#{issue.number}: made {create_or_reuse(repo, issue, clean_environment()).worktree.path} again")
-    return done
-
-
-def _is_sound(folder: str) -> bool:
-    return os.path.isfile(os.path.join(folder, ".git")) and Git(folder).succeeds("status", "--porcelain")
+        for worktree in known.worktrees:
+            if not os.path.isdir(worktree.path):
+                continue
+            written = deny_rules.write(repo, worktree.path)
+            if not written and worktree.uid == issue.uid:
+                name = permissions.LOCAL_SETTINGS
+                warnings.append(f"{name} is tracked, so only --launch and run apply the deny rules")
+    return warnings

@@ -3,51 +3,56 @@
 from __future__ import annotations
 
 import os
-import re
 
-from ...core import fastjson, files, paths
+from ...claude import permissions
+from ...core import paths
 from ...core.git import Git
 from ..store.repo import Repo
 from . import provision
 
-LOCAL_SETTINGS = ".claude/settings.local.json"
-
-
-def rules(repo: Repo, folder: str) -> list[str]:
-    places = [os.path.join(repo.common, "config")]
-    for other in repo.checkouts():
-        if not paths.inside(folder, other):
-            places.append(os.path.join(other, "**"))
-            continue
-        # A checkout that holds this worktree cannot be denied whole, so deny all that lies beside the way down.
-        inner = os.path.realpath(folder)
-        while inner != os.path.realpath(other):
-            inner, name = os.path.split(inner)
-            beside = [os.path.join(inner, entry) for entry in paths.entries(inner) if entry != name]
-            places += [os.path.join(path, "**") if os.path.isdir(path) else path for path in beside]
-    return [f"{tool}(/{_pattern(place)})" for place in dict.fromkeys(places) for tool in ("Read", "Edit")]
-
-
-def _pattern(place: str) -> str:
-    place = re.sub(r"^([A-Za-z]):", lambda drive: "/" + drive[1].lower(), place.replace(os.sep, "/"))
-    return re.sub(r"[\[\]]", r"\\\g<0>", place)
-
 
 def write(repo: Repo, folder: str) -> bool:
     """Add the rules to the worktree's local settings. False if that file is tracked, and so left alone."""
-    path = os.path.join(folder, LOCAL_SETTINGS)
-    if Git(folder).ask("ls-files", "--", LOCAL_SETTINGS) or not paths.inside(path, folder):
+    git = Git(folder)
+    name = permissions.LOCAL_SETTINGS
+    path = os.path.join(folder, name)
+    is_tracked = bool(git.ask("ls-files", "--", name))
+    if is_tracked or not paths.inside(path, folder):
         return False
-    if not Git(folder).succeeds("check-ignore", "--quiet", LOCAL_SETTINGS):
-        provision.exclude(repo, "/" + LOCAL_SETTINGS)
-    settings = files.read_object(path)
-    permissions = settings["permissions"] = fastjson.mapping(settings.get("permissions"))
-    permissions["deny"] = list(dict.fromkeys([*(permissions.get("deny") or []), *rules(repo, folder)]))
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    files.write_atomic(path, fastjson.pretty(settings))
+
+    if not git.succeeds("check-ignore", "--quiet", name):
+        provision.exclude(repo, "/" + name)
+    permissions.add_deny_rules(path, _rules(repo, folder))
     return True
 
 
 def arguments(repo: Repo, folder: str) -> list[str]:
-    """The same rules for a session that we start, where the model cannot edit them."""
-    return ["--settings", fastjson.dumps({"permissions": {"deny": rules(repo, folder)}})]
+    """The same rules for a session that we start. On its command line, the model cannot edit them."""
+    return permissions.deny_arguments(_rules(repo, folder))
+
+
+def _rules(repo: Repo, folder: str) -> list[str]:
+    denied = [os.path.join(repo.common, "config")]
+    for checkout in repo.checkouts():
+        if paths.inside(folder, checkout):
+            denied += _everything_but(folder, checkout)
+        else:
+            denied.append(permissions.everything_in(checkout))
+    return permissions.file_rules(list(dict.fromkeys(denied)))
+
+
+def _everything_but(folder: str, checkout: str) -> list[str]:
+    """A checkout that holds the worktree cannot be denied whole. So deny the siblings at each level between them."""
+    patterns = []
+    top = os.path.realpath(checkout)
+    current = os.path.realpath(folder)
+    while current != top:
+        parent, name = os.path.split(current)
+        siblings = [os.path.join(parent, entry) for entry in paths.entries(parent) if entry != name]
+        patterns += [_pattern_for(sibling) for sibling in siblings]
+        current = parent
+    return patterns
+
+
+def _pattern_for(path: str) -> str:
+    return permissions.everything_in(path) if os.path.isdir(path) else path
