@@ -11,7 +11,7 @@ from ..checks import issue_progress
 from ..core import text
 from ..core.errors import Error, describe
 from ..issues.briefing import preflight
-from ..issues.gate import gate
+from ..issues.gate import gate, project_checks
 from ..issues.sharing import claims, exchange
 from ..issues.sharing.outcome import Outcome
 from ..issues.store import notes, store
@@ -75,7 +75,7 @@ def outline(run: Run) -> Outline:
         shared = "claims, branches and merges" if run.options.merge else "claims and branches"
         work.append(f"(and what is ready on {repo.remote}; the issues, {shared} are pushed there)")
 
-    commands = [run.settings[f"checks.{name}"] for name in gate.COMMANDS]
+    commands = [run.settings[f"checks.{name}"] for name in project_checks.COMMANDS]
     return Outline(work, [command for command in commands if command])
 
 

@@ -1,0 +1,163 @@
+"""The part of the gate that runs the project's own checks, in a fresh worktree of the commit."""
+
+from __future__ import annotations
+
+import os
+from contextlib import AbstractContextManager, nullcontext
+
+import orjson
+
+from ...checks import running
+from ...core import files, paths
+from ...core.errors import Error
+from ...core.settings import Settings
+from ..store.model import FAILED, PASSED, UNCHECKED, Issue, Item
+from ..store.repo import Repo
+from ..worktrees import provision
+from . import coverage
+
+# Each `checks.*` setting that holds a command, with the name of its item in the gate.
+COMMANDS = {"build": "build", "test": "tests", "lint": "lint", "docs": "docs", "security": "security"}
+# These are reported even if nothing checks them. A build is reported only if it has a command.
+_ALWAYS_REPORTED = ("tests", "coverage", "lint", "docs", "security")
+_LOCK_SECONDS = 6 * 3600
+
+
+def run(repo: Repo, issue: Issue, commit: str, settings: Settings, env: dict[str, str]) -> list[Item]:
+    """Run the checks, unless the same files have passed under the same settings before."""
+    cache_path = _cache_path(repo, commit, settings)
+    cached = files.read_bytes(cache_path)
+    if cached:
+        return _with_remedies([Item.model_validate(fields) for fields in orjson.loads(cached)])
+
+    if not _commands(settings):
+        return _checklist({})
+    try:
+        results = _run_in_fresh_worktree(repo, issue, commit, settings, env)
+    except provision.SetupFailed as error:
+        remedy = "Correct worktree.setup, or what it installs."
+        return [Item(name="set-up", state=FAILED, detail=error.summary, output=error.output, remedy=remedy)]
+
+    items = _checklist(results)
+    if all(item.state != FAILED for item in items):
+        files.write_atomic(cache_path, orjson.dumps([item.model_dump() for item in items]))
+    return items
+
+
+def _cache_path(repo: Repo, commit: str, settings: Settings) -> str:
+    """A pass is kept in this clone alone, because another machine's result cannot be trusted."""
+    keys = [f"checks.{name}" for name in COMMANDS]
+    keys += ["checks.coverage_file", "checks.min_coverage", "worktree.setup"]
+    tree = repo.git.resolve(f"{commit}^{{tree}}")
+    inputs = [tree, *(settings[key] for key in keys)]
+    return repo.private("passes", paths.key(repr(inputs)) + ".json")
+
+
+def _commands(settings: Settings) -> dict[str, str]:
+    """The commands that are set, by name."""
+    commands = {name: settings[f"checks.{name}"] for name in COMMANDS}
+    return {name: command for name, command in commands.items() if command.strip()}
+
+
+def _checklist(results: dict[str, Item]) -> list[Item]:
+    items = []
+    if "build" in results:
+        items.append(results["build"])
+    for name in _ALWAYS_REPORTED:
+        unchecked = Item(name=name, state=UNCHECKED, detail="nothing checks this")
+        items.append(results.get(name, unchecked))
+    return _with_remedies(items)
+
+
+def _with_remedies(items: list[Item]) -> list[Item]:
+    """Give each unchecked item its remedy. Remedies are not stored, so a cached pass needs this too."""
+    for item in items:
+        if item.state == UNCHECKED:
+            item.remedy = _how_to_check(item.name)
+    return items
+
+
+def _how_to_check(item_name: str) -> str:
+    if item_name == "coverage":
+        return "Have checks.test write a Cobertura or LCOV report, and name it in checks.coverage_file."
+    setting = "test" if item_name == "tests" else item_name
+    return f'context-md config checks.{setting} "COMMAND"'
+
+
+def _run_in_fresh_worktree(
+    repo: Repo, issue: Issue, commit: str, settings: Settings, env: dict[str, str]
+) -> dict[str, Item]:
+    """The items that were checked, by name."""
+    with _lock_if_serial(repo, settings), provision.temporary(repo, settings, commit) as worktree:
+        env = provision.environment(env, issue, worktree.slot)
+        provision.prepare(repo, settings, worktree.folder, env)
+        _remove_old_reports(worktree.folder, settings)
+
+        checks = [running.Check(name, command, worktree.folder) for name, command in _commands(settings).items()]
+        items = [_command_item(result, settings) for result in running.run(checks, settings["checks.timeout"], env)]
+
+        report = _find_report(worktree.folder, settings)
+        if report:
+            items.append(_coverage_item(report, worktree.folder, settings["checks.min_coverage"]))
+    return {item.name: item for item in items}
+
+
+def _lock_if_serial(repo: Repo, settings: Settings) -> AbstractContextManager[object]:
+    if settings["checks.serial"]:
+        return repo.lock("gate", _LOCK_SECONDS)
+    return nullcontext()
+
+
+def _command_item(result: running.Result, settings: Settings) -> Item:
+    name = COMMANDS[result.check.name]
+    detail = "ran out of time" if result.exit_code is None else f"exit {result.exit_code}"
+    if result.passed:
+        return Item(name=name, state=PASSED, detail=detail, exit_code=result.exit_code)
+
+    remedy = f"Make this pass, and commit: {result.check.command}"
+    if not settings["worktree.copy"] and not settings["worktree.setup"]:
+        remedy += "\nIt ran in a fresh worktree. If it needs ignored files, set worktree.copy or worktree.setup."
+    return Item(name=name, state=FAILED, detail=detail, exit_code=result.exit_code, output=result.output, remedy=remedy)
+
+
+def _report_paths(folder: str, settings: Settings) -> list[str]:
+    named = settings["checks.coverage_file"]
+    places = [named] if named else coverage.USUAL_PLACES
+    return [os.path.join(folder, place) for place in places]
+
+
+def _remove_old_reports(folder: str, settings: Settings) -> None:
+    """A coverage report that was committed says nothing about this commit."""
+    for report in _report_paths(folder, settings):
+        if paths.inside(os.path.dirname(report), folder):
+            files.remove(report)
+
+
+def _find_report(folder: str, settings: Settings) -> str:
+    """The report to judge, if any. One that the settings name is returned even if it is missing, and then fails."""
+    for report in _report_paths(folder, settings):
+        if settings["checks.coverage_file"] or os.path.exists(report):
+            return report
+    return ""
+
+
+def _coverage_item(report: str, folder: str, minimum: int) -> Item:
+    if not os.path.exists(report):
+        return _unusable_report(report, folder, "the checks did not write it")
+    try:
+        percent = coverage.percent(report)
+    except Error as error:
+        return _unusable_report(report, folder, error.fact)
+
+    # Rounded down, so that a near miss is not shown as enough. The small terms allow for floating-point error.
+    shown = int(percent * 10 + 1e-6) / 10
+    detail = f"{shown:g}% of lines; {minimum}% is needed"
+    if percent + 1e-9 >= minimum:
+        return Item(name="coverage", state=PASSED, detail=detail)
+    return Item(name="coverage", state=FAILED, detail=detail, remedy="Add tests.")
+
+
+def _unusable_report(report: str, folder: str, problem: str) -> Item:
+    detail = f"{os.path.relpath(report, folder)}: {problem}"
+    remedy = "Have checks.test write this report as Cobertura or LCOV."
+    return Item(name="coverage", state=FAILED, detail=detail, remedy=remedy)
