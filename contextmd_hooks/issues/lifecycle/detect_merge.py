@@ -1,8 +1,14 @@
-"""Closing an issue once its base branch holds its work, however it was merged."""
+"""Closing an issue once its base branch holds its work, however it was merged.
+
+The first test is whether merging the issue's branch would leave the base as it is. That holds
+after a merge, a squash and a rebase alike. It also holds for a branch with no work on it, so a
+second test looks for work of the branch's own that the base has kept.
+"""
 
 from __future__ import annotations
 
 import time
+from typing import NamedTuple
 
 from ...core import clock
 from ...core.git import Git
@@ -14,96 +20,187 @@ from ..worktrees import removal
 from ..worktrees.removal import Removal
 
 
-def notice(repo: Repo, snapshot: Snapshot, tips: dict[str, str]) -> list[tuple[Issue, Removal | None]]:
-    """Close, certify and clean up each issue that has landed. `tips` is every local branch."""
-    candidates = []
-    for issue in snapshot.all():
-        tip = tips.get(issue.branch, "")
-        tip = issue.head if tip in ("", issue.start) else tip  # the branch may be deleted, or worked on elsewhere
-        certified = issue.certificate and issue.certificate.commit == tip  # and since reopened
-        # GitHub closes an issue itself when its pull request is merged, but that leaves it without a certificate.
-        expected = issue.status != CLOSED or (issue.github and issue.github.pull_request)
-        if expected and tip and not certified:
-            base = issue.base if issue.base in tips else repo.default_branch
-            candidates += [(issue, tip, base)] if base in tips else []
-    unchanged = _merging_changes_nothing(repo.git, [(tips[base], tip) for _, tip, base in candidates])
-    return [
-        _close(repo, issue, tip, base, tips[base])
-        for issue, tip, base in candidates
-        if (tips[base], tip) in unchanged and _has_own_work(repo, issue, tip, tips[base])
-    ]
+class Merged(NamedTuple):
+    issue: Issue
+    # None if the issue had no worktree.
+    removal: Removal | None
+
+
+class _Candidate(NamedTuple):
+    """An issue that may have been merged."""
+
+    issue: Issue
+    tip: str
+    base: str
+    base_tip: str
+
+
+def notice(repo: Repo, snapshot: Snapshot, tips: dict[str, str]) -> list[Merged]:
+    """Close, certify and clean up each issue that has been merged. `tips` has the tip of every local branch."""
+    candidates = _candidates(repo, snapshot, tips)
+    merged = []
+    for candidate in _adding_nothing(repo.git, candidates):
+        if _base_has_its_work(repo, candidate):
+            merged.append(_close(repo, candidate))
+    return merged
 
 
 def doubt(issue: Issue) -> str:
-    """What to warn of when an issue has just been closed."""
-    gate = issue.certificate and issue.certificate.gate
-    return f"issue {issue.number} was merged although it fails its gate." if gate and not gate.passed else ""
+    """What to warn of when an issue has just been closed. Empty if all is well."""
+    gate = issue.certificate.gate if issue.certificate else None
+    if gate and not gate.passed:
+        return f"issue {issue.number} was merged although it fails its gate."
+    return ""
 
 
-def _merging_changes_nothing(git: Git, pairs: list[tuple[str, str]]) -> set[tuple[str, str]]:
-    """Two git processes, however many pairs of base and tip there are."""
-    if not pairs:
-        return set()
-    trees = git.trees(sorted({commit for pair in pairs for commit in pair}))
-    pairs = [pair for pair in pairs if pair[1] in trees]
-    asked = "".join(f"{base} {tip}\n" for base, tip in pairs).encode()
+def _candidates(repo: Repo, snapshot: Snapshot, tips: dict[str, str]) -> list[_Candidate]:
+    candidates = []
+    for issue in snapshot.all():
+        tip = tips.get(issue.branch, "")
+        if tip in ("", issue.start):  # the branch was deleted, or is worked on in another clone
+            tip = issue.head
+        if not tip or not _awaits_certificate(issue, tip):
+            continue
+
+        base = issue.base if issue.base in tips else repo.default_branch
+        if base in tips:
+            candidates.append(_Candidate(issue, tip, base, tips[base]))
+    return candidates
+
+
+def _awaits_certificate(issue: Issue, tip: str) -> bool:
+    if _is_certified(issue, tip):
+        return False  # an issue that was reopened after its merge must stay open
+    if issue.status != CLOSED:
+        return True
+    # GitHub closes an issue itself when its pull request is merged, but that leaves it without a certificate.
+    return bool(issue.github and issue.github.pull_request)
+
+
+def _is_certified(issue: Issue, tip: str) -> bool:
+    return issue.certificate is not None and issue.certificate.commit == tip
+
+
+def _adding_nothing(git: Git, candidates: list[_Candidate]) -> list[_Candidate]:
+    """Those whose merge would leave the base as it is. It takes two git processes, however many there are."""
+    if not candidates:
+        return []
+    commits = {candidate.tip for candidate in candidates} | {candidate.base_tip for candidate in candidates}
+    trees = git.trees(sorted(commits))
+    present = [candidate for candidate in candidates if candidate.tip in trees]
+
+    merges = "".join(f"{candidate.base_tip} {candidate.tip}\n" for candidate in present)
     options = ("--write-tree", "--stdin", "--no-messages", "--name-only", "--allow-unrelated-histories")
-    # Each result is a status, a tree and any conflicted names, and ends with an empty field.
-    results = git.run("merge-tree", *options, stdin=asked).stdout.decode(errors="replace").split("\0\0")
-    return {pair for pair, result in zip(pairs, results) if result.split("\0") == ["1", trees[pair[0]]]}
+    output = git.run("merge-tree", *options, stdin=merges.encode()).stdout.decode(errors="replace")
+
+    # Each result is a status (1 if clean), a tree and any conflicted names, and ends with an empty field.
+    found = []
+    for candidate, result in zip(present, output.split("\0\0")):
+        if result.split("\0") == ["1", trees[candidate.base_tip]]:
+            found.append(candidate)
+    return found
 
 
-def _has_own_work(repo: Repo, issue: Issue, tip: str, base_tip: str) -> bool:
-    """A branch that is empty, was reset to the base or only took in other work also merges without a change."""
+def _base_has_its_work(repo: Repo, candidate: _Candidate) -> bool:
+    """False for a branch that is empty, was reset to the base or only took in other work."""
     git = repo.git
-    fork = git.ask("merge-base", base_tip, tip)
-    if not fork or (fork != tip and git.succeeds("diff", "--quiet", fork, tip)):
+    issue = candidate.issue
+    tip = candidate.tip
+
+    fork = git.ask("merge-base", candidate.base_tip, tip)
+    if not fork:
         return False
+    is_ahead = fork != tip
+    if is_ahead and git.succeeds("diff", "--quiet", fork, tip):
+        return False
+
     first = branches.start_in(repo, issue, tip)
-    if not first:  # a branch made by hand
-        return fork != tip or (bool(issue.head) and git.is_ancestor(issue.head, tip))
+    if not first:  # the branch was made by hand, so nothing marks where its work starts
+        if is_ahead:
+            return True
+        return bool(issue.head) and git.is_ancestor(issue.head, tip)
 
-    def names(command: str, *arguments: str) -> set[str]:
-        return set(git(command, "--name-only", "--no-renames", "-z", *arguments, "--").split("\0")) - {""}
-
-    own = names("diff", f"{first}^", first) | names("log", "--format=", "--ancestry-path", f"{first}..{tip}")
-    if not own and issue.status == REVIEW and issue.head == tip:  # it was handed in as it is
-        own = names("diff", f"{first}^", tip)
-    reverted = not own & names("diff", f"{first}^", base_tip)
-    return not reverted and not _was_discarded(repo, tip, base_tip)
-
-
-def _was_discarded(repo: Repo, tip: str, base_tip: str) -> bool:
-    """Whether the merge that took `tip` in kept nothing of it, as `merge -s ours` does."""
-    taken_in = repo.git("rev-list", "--parents", "--ancestry-path", "--topo-order", f"{tip}..{base_tip}")
-    merge, before, *others = taken_in.rpartition("\n")[2].split() or ("", "")
-    return tip in others and repo.git.succeeds("diff", "--quiet", before, merge) and branches.adds_to(repo, tip, before)
+    own_files = _own_files(git, candidate, first)
+    changed_in_base = _changed_files(git, "diff", f"{first}^", candidate.base_tip)
+    if own_files.isdisjoint(changed_in_base):  # there was no work, or it was reverted
+        return False
+    return not _was_discarded(repo, candidate)
 
 
-def _merge_time(repo: Repo, tip: str, base_tip: str) -> str:
-    """The earliest that the base is known to have held the work. It may be noticed days later."""
-    span, log = f"{tip}..{base_tip}", ("log", "--no-show-signature", "--format=%H %ct")
-    own, holding = (set(repo.git(*log, way, span, "--").splitlines()) for way in ("--first-parent", "--ancestry-path"))
-    times = [line.split()[1] for line in own & holding]
-    if not times and tip != base_tip:  # a squash
-        times = [repo.git("log", "--no-show-signature", "--format=%ct", "-1", base_tip, "--")]
-    return clock.stamp(min([time.time(), *map(float, times)]))
+def _own_files(git: Git, candidate: _Candidate, first: str) -> set[str]:
+    """The files that the branch's own commits change, from its `first` commit on."""
+    found = _changed_files(git, "diff", f"{first}^", first)
+    found |= _changed_files(git, "log", "--format=", "--ancestry-path", f"{first}..{candidate.tip}")
+
+    # If it was handed in as it is, then whatever it took in counts as its work.
+    is_handed_in = candidate.issue.status == REVIEW and candidate.issue.head == candidate.tip
+    if not found and is_handed_in:
+        return _changed_files(git, "diff", f"{first}^", candidate.tip)
+    return found
 
 
-def _close(repo: Repo, issue: Issue, tip: str, base: str, base_tip: str) -> tuple[Issue, Removal | None]:
-    judged = {repo.git.resolve(f"{commit}^{{tree}}") for commit in (tip, base_tip)}
-    merged_at = _merge_time(repo, tip, base_tip)
+def _changed_files(git: Git, command: str, *arguments: str) -> set[str]:
+    listing = git(command, "--name-only", "--no-renames", "-z", *arguments, "--")
+    return {name for name in listing.split("\0") if name}
 
-    def edit(draft: Draft) -> Issue:
-        latest = draft.same(issue)
-        if latest.certificate and latest.certificate.commit == tip:
-            return latest
-        gate = latest.gate if latest.gate and latest.gate.tree in judged else None
-        certificate = Certificate(uid=latest.uid, commit=tip, base=base, base_commit=base_tip, gate=gate)
-        closed_at = {"closed_at": latest.closed_at} if latest.status == CLOSED else {}
-        closed = latest.model_copy(update={**tracker.closing(), **closed_at, "certificate": certificate})
-        return draft.put(closed, "merge", commit=tip, base=base, role=latest.effective_role, merged_at=merged_at)
 
-    closed = store.change(repo, edit)
-    worktree = registry.read(repo).of(issue.uid)
-    return closed, removal.remove(repo, closed, worktree) if worktree else None
+def _was_discarded(repo: Repo, candidate: _Candidate) -> bool:
+    """Whether the merge that took the branch in kept nothing of it, as `merge -s ours` does."""
+    span = f"{candidate.tip}..{candidate.base_tip}"
+    descendants = repo.git("rev-list", "--parents", "--ancestry-path", "--topo-order", span).splitlines()
+    if not descendants:
+        return False
+
+    merge, first_parent, *other_parents = descendants[-1].split()
+    if candidate.tip not in other_parents:
+        return False
+    changed_nothing = repo.git.succeeds("diff", "--quiet", first_parent, merge)
+    return changed_nothing and branches.adds_to(repo, candidate.tip, first_parent)
+
+
+def _merge_time(git: Git, candidate: _Candidate) -> str:
+    """The earliest that the base is known to have held the work. The merge may be noticed days later."""
+    log = ("log", "--no-show-signature", "--format=%H %ct")
+    span = f"{candidate.tip}..{candidate.base_tip}"
+    on_base = set(git(*log, "--first-parent", span, "--").splitlines())
+    with_the_work = set(git(*log, "--ancestry-path", span, "--").splitlines())
+    times = [float(line.split()[1]) for line in on_base & with_the_work]
+
+    was_squashed = not times and candidate.tip != candidate.base_tip
+    if was_squashed:
+        times.append(float(git("log", "--no-show-signature", "--format=%ct", "-1", candidate.base_tip, "--")))
+    return clock.stamp(min([time.time(), *times]))
+
+
+def _close(repo: Repo, candidate: _Candidate) -> Merged:
+    merged_trees = {repo.git.resolve(f"{commit}^{{tree}}") for commit in (candidate.tip, candidate.base_tip)}
+    merged_at = _merge_time(repo.git, candidate)
+    closed = store.change(repo, lambda draft: _certify(draft, candidate, merged_trees, merged_at))
+
+    worktree = registry.read(repo).of(closed.uid)
+    if worktree is None:
+        return Merged(closed, None)
+    return Merged(closed, removal.remove(repo, closed, worktree))
+
+
+def _certify(draft: Draft, candidate: _Candidate, merged_trees: set[str], merged_at: str) -> Issue:
+    """Close the issue with a certificate. That holds its last gate only if the gate judged the files that were merged."""
+    latest = draft.same(candidate.issue)
+    if _is_certified(latest, candidate.tip):
+        return latest
+
+    certificate = Certificate(uid=latest.uid, commit=candidate.tip, base=candidate.base, base_commit=candidate.base_tip)
+    if latest.gate and latest.gate.tree in merged_trees:
+        certificate.gate = latest.gate
+
+    fields = {**tracker.closing(), "certificate": certificate}
+    if latest.status == CLOSED:
+        fields["closed_at"] = latest.closed_at
+    return draft.put(
+        latest.model_copy(update=fields),
+        "merge",
+        commit=candidate.tip,
+        base=candidate.base,
+        role=latest.effective_role,
+        merged_at=merged_at,
+    )

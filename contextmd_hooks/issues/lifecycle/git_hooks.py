@@ -1,87 +1,123 @@
-"""What each git hook does once its shim has seen that an issue is involved."""
+"""What each git hook does once its shim has seen that an issue is involved. Each returns whether git may go on."""
 
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from ...checks import running
 from ...core import files
+from ...core.git import Git
+from ..briefing import context_file
 from ..gate import gate, secrets
 from ..store import branches, notes, store
-from ..store.model import BRANCH, CLOSED, FAILED, Issue
+from ..store.model import BRANCH, CLOSED, FAILED, Gate, Issue
 from ..store.repo import Repo
-from . import detect_merge
-
-Say = Callable[[str], None]
+from . import commit_message, detect_merge
+from .sync import Say
 
 
 class Call(NamedTuple):
+    """One run of a hook, with what git passed to it."""
+
     repo: Repo
     arguments: tuple[str, ...]
     stdin: str
     say: Say
 
-    def issue(self, branch: str) -> Issue | None:
-        match = BRANCH.match(branch.removeprefix("refs/heads/"))
-        return store.read(self.repo).find(int(match[1])) if match else None
+
+class _Push(NamedTuple):
+    """One line of pre-push's standard input."""
+
+    local_ref: str
+    commit: str
+    remote_ref: str
 
 
 def prepare_commit_msg(call: Call) -> bool:
-    issue, (path, source, *_) = call.issue(call.repo.here.branch()), (*call.arguments, "")
+    issue = _current_issue(call.repo)
+    path = call.arguments[0]
+    source = call.arguments[1] if len(call.arguments) > 1 else ""
     # An untouched template aborts the commit, as an empty message does, so neither is changed.
     if issue is None or source in ("merge", "template"):
         return True
+
     number = issue.github.number if issue.github else issue.number
-    comment = os.fsencode(call.repo.here.ask("config", "core.commentChar").replace("auto", "") or "#")
-    lines = (files.read_bytes(path) or b"").splitlines(keepends=True)
-    end = next((i for i, line in enumerate(lines) if line.startswith(comment) and b" >8 " in line), len(lines))
-    # With -m, a line that starts with the comment character is part of the message.
-    typed = source == "message" and os.environ.get("GIT_EDITOR") == ":"
-    message = [i for i in range(end) if lines[i].strip() and (typed or not lines[i].startswith(comment))]
-    if not message or lines[message[0]].startswith((b"fixup!", b"squash!", b"amend!", b"Signed-off-by:")):
-        return True
-    if not any(re.search(rb"#%d(?!\d)" % number, lines[i]) for i in message):
-        subject = lines[message[0]].rstrip()
-        lines[message[0]] = subject + b" (#%d)" % number + (b"\r\n" if lines[message[0]].endswith(b"\r\n") else b"\n")
-        files.write_atomic(os.path.abspath(path), b"".join(lines), durable=False)
+    comment_mark = _comment_mark(call.repo.here)
+    # With -m and no editor, a line that starts with the comment character is part of the message.
+    keeps_comments = source == "message" and os.environ.get("GIT_EDITOR") == ":"
+
+    message = files.read_bytes(path) or b""
+    numbered = commit_message.with_issue_number(message, number, comment_mark, keeps_comments)
+    if numbered != message:
+        files.write_atomic(os.path.abspath(path), numbered, durable=False)
     return True
+
+
+def _comment_mark(git: Git) -> bytes:
+    mark = git.ask("config", "core.commentChar").replace("auto", "")
+    return os.fsencode(mark or "#")
 
 
 def pre_commit(call: Call) -> bool:
-    from ..briefing import context_file
-
-    repo = call.repo
-    if (issue := call.issue(repo.here.branch())) is None:
+    issue = _current_issue(call.repo)
+    if issue is None:
         return True
-    # Under `commit -a`, only this index holds what is about to be committed.
-    index = {"GIT_INDEX_FILE": os.path.abspath(name)} if (name := os.environ.get("GIT_INDEX_FILE")) else {}
-    merging = repo.here.resolve("MERGE_HEAD")
-    leaks = secrets.added(repo.here.using(**index), "--cached")
-    if merging and leaks:  # what the other side has already committed is not this commit's doing
-        new_to_them = secrets.added(repo.here.using(**index), "--cached", merging)
-        leaks = [leak for leak in leaks if leak in new_to_them]
+
+    leaks = _staged_secrets(call.repo.here)
     if leaks:
         call.say(f"this commit adds a secret: {', '.join(leaks[:10])}\n{secrets.REMEDY}")
         return False
-    settings = repo.settings_of(issue)
-    lint = [running.Check("lint", settings["checks.lint"], repo.here.folder)]
-    for result in running.run(lint if settings["checks.lint"].strip() else [], settings["checks.timeout"]):
-        if not result.passed:
-            call.say(f"{result.summary}\n{result.output}")
-            return False
-    if not any(os.path.exists(context_file.path_of(folder, issue)) for folder in (repo.here.folder, repo.root)):
-        written = context_file.generate(repo, store.read(repo), issue).path
-        call.say(f"issue {issue.number} had no context file, so it was generated: {written}")
+
+    failure = _lint_failure(call.repo, issue)
+    if failure:
+        call.say(f"{failure.summary}\n{failure.output}")
+        return False
+
+    _generate_missing_context(call, issue)
     return True
 
 
+def _staged_secrets(git: Git) -> list[str]:
+    merge_head = git.resolve("MERGE_HEAD")
+    # Under `commit -a`, only the index that git names here holds what is about to be committed.
+    index = os.environ.get("GIT_INDEX_FILE")
+    if index:
+        git = git.using(GIT_INDEX_FILE=os.path.abspath(index))
+
+    leaks = secrets.added(git, "--cached")
+    if not leaks or not merge_head:
+        return leaks
+    # In a merge, a secret that the other side has already committed is not added by this commit.
+    new_to_other_side = secrets.added(git, "--cached", merge_head)
+    return [leak for leak in leaks if leak in new_to_other_side]
+
+
+def _lint_failure(repo: Repo, issue: Issue) -> running.Result | None:
+    settings = repo.settings_of(issue)
+    command = settings["checks.lint"]
+    if not command.strip():
+        return None
+    check = running.Check("lint", command, repo.here.folder)
+    result = next(running.run([check], settings["checks.timeout"]))
+    return None if result.passed else result
+
+
+def _generate_missing_context(call: Call, issue: Issue) -> None:
+    repo = call.repo
+    for folder in (repo.here.folder, repo.root):
+        if os.path.exists(context_file.path_of(folder, issue)):
+            return
+    generated = context_file.generate(repo, store.read(repo), issue)
+    call.say(f"issue {issue.number} had no context file, so it was generated: {generated.path}")
+
+
 def post_commit(call: Call) -> bool:
-    issue = call.issue(call.repo.here.branch())
+    issue = _current_issue(call.repo)
     if issue is None:
-        return post_merge(call)  # the shim saw that this commit concludes a merge, a squash or a pick
+        return post_merge(call)  # the shim saw that this commit concludes a merge, a squash or a cherry-pick
+
     if issue.status != CLOSED:
         head = call.repo.here.resolve("HEAD")
         store.update(call.repo, issue, "commit", {"head": head}, commit=head)
@@ -90,36 +126,77 @@ def post_commit(call: Call) -> bool:
 
 
 def post_merge(call: Call) -> bool:
-    for issue, removal in detect_merge.notice(call.repo, store.read(call.repo), call.repo.branches()):
-        call.say(f"issue {issue.number} is merged, and now closed.")
-        if doubt := detect_merge.doubt(issue):
-            call.say(doubt)
-        if removal and not removal.removed:
-            call.say(f"{removal.path} is kept: {removal.reason}")
+    for merged in detect_merge.notice(call.repo, store.read(call.repo), call.repo.branches()):
+        call.say(f"issue {merged.issue.number} is merged, and now closed.")
+        warning = detect_merge.doubt(merged.issue)
+        if warning:
+            call.say(warning)
+        if merged.removal and not merged.removal.removed:
+            call.say(f"{merged.removal.path} is kept: {merged.removal.reason}")
     notes.refresh(call.repo)
     return True
 
 
 def pre_push(call: Call) -> bool:
     allowed = True
-    for line in call.stdin.splitlines():
-        # The local ref can be any revision, spaces included, so the line is split from the right.
-        if len(fields := line.rsplit(" ", 3)) < 4 or not fields[1].strip("0"):
+    for push in _pushes(call.stdin):
+        issue = _pushed_issue(call.repo, push)
+        if issue is None or issue.status == CLOSED:
             continue
-        local, commit, remote, _ = fields
-        local = call.repo.here.branch() if local == "HEAD" else local
-        issue = call.issue(remote) or (call.issue(local) if remote.startswith("refs/heads/") else None)
-        if issue is None or issue.status == CLOSED or branches.untouched(call.repo, [commit]):
+        if branches.untouched(call.repo, [push.commit]):
             continue
-        result = gate.run(call.repo, issue, commit=commit)
+
+        result = gate.run(call.repo, issue, commit=push.commit)
         if not result.passed:
             allowed = False
-            call.say(f"issue {issue.number} fails its gate at {commit[:12]}, so the push is refused.")
-            for item in (item for item in result.items if item.state == FAILED):
-                call.say("\n".join(filter(None, (f"{item.name}: {item.detail}", item.output, item.remedy))))
+            call.say(f"issue {issue.number} fails its gate at {push.commit[:12]}, so the push is refused.")
+            _say_failures(call, result)
     return allowed
 
 
+def _pushes(stdin: str) -> list[_Push]:
+    """What is being pushed, other than deletions."""
+    pushes = []
+    for line in stdin.splitlines():
+        # The local ref can be any revision, spaces included, so the line is split from the right.
+        fields = line.rsplit(" ", 3)
+        if len(fields) < 4:
+            continue
+        local_ref, commit, remote_ref, _ = fields
+        is_deletion = not commit.strip("0")
+        if not is_deletion:
+            pushes.append(_Push(local_ref, commit, remote_ref))
+    return pushes
+
+
+def _pushed_issue(repo: Repo, push: _Push) -> Issue | None:
+    """The issue whose branch is pushed to, or else the one whose branch is pushed to some other branch."""
+    local_ref = repo.here.branch() if push.local_ref == "HEAD" else push.local_ref
+    issue = _issue_of(repo, push.remote_ref)
+    if issue is None and push.remote_ref.startswith("refs/heads/"):
+        return _issue_of(repo, local_ref)
+    return issue
+
+
+def _say_failures(call: Call, result: Gate) -> None:
+    for item in result.items:
+        if item.state == FAILED:
+            parts = (f"{item.name}: {item.detail}", item.output, item.remedy)
+            call.say("\n".join(part for part in parts if part))
+
+
+def _current_issue(repo: Repo) -> Issue | None:
+    return _issue_of(repo, repo.here.branch())
+
+
+def _issue_of(repo: Repo, branch: str) -> Issue | None:
+    match = BRANCH.match(branch.removeprefix("refs/heads/"))
+    if match is None:
+        return None
+    return store.read(repo).find(int(match[1]))
+
+
+# Shims that are already installed pass these names, so they must not change.
 BY_NAME: dict[str, Callable[[Call], bool]] = {
     "prepare-commit-msg": prepare_commit_msg,
     "pre-commit": pre_commit,
