@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from typing import NamedTuple
 
 from ...core import files
 from ..rendering import render_for_github
@@ -18,25 +19,39 @@ _FORMS = {
 }
 
 
-def write(repo: Repo, pages: bool, replace: bool) -> tuple[list[str], list[str]]:
-    """Returns the files written, and those left alone because they differ from ours."""
-    wanted = {
-        f".github/ISSUE_TEMPLATE/{kind}.yml": render_for_github(
-            "issue-form.yml", type=kind, description=words, hours=HOURS[kind]
-        )
-        for kind, words in _FORMS.items()
-    }
-    for name in (*_WORKFLOWS, *["pages"] * pages):
-        wanted[f".github/workflows/contextmd-{name}.yml"] = render_for_github(f"workflows/{name}.yml")
-    written, kept = [], []
-    for name, content in wanted.items():
+class Result(NamedTuple):
+    written: list[str]
+    # The files that differ from ours, and were left alone.
+    kept: list[str]
+
+
+def write(repo: Repo, pages: bool, replace: bool) -> Result:
+    result = Result(written=[], kept=[])
+    for name, content in _wanted_files(pages).items():
         path = os.path.join(repo.here.folder, name)
-        if (before := files.read_text(path)) == content:
+        existing = files.read_text(path)
+        if existing == content:
             continue
-        if before is not None and not replace:
-            kept.append(name)
+        if existing is not None and not replace:
+            result.kept.append(name)
             continue
+
         os.makedirs(os.path.dirname(path), exist_ok=True)
         files.write_atomic(path, content.encode())
-        written.append(name)
-    return written, kept
+        result.written.append(name)
+    return result
+
+
+def _wanted_files(pages: bool) -> dict[str, str]:
+    """The content of each file, by its path in the repository."""
+    wanted = {}
+    for issue_type, description in _FORMS.items():
+        form = render_for_github("issue-form.yml", type=issue_type, description=description, hours=HOURS[issue_type])
+        wanted[f".github/ISSUE_TEMPLATE/{issue_type}.yml"] = form
+
+    names = list(_WORKFLOWS)
+    if pages:
+        names.append("pages")
+    for name in names:
+        wanted[f".github/workflows/contextmd-{name}.yml"] = render_for_github(f"workflows/{name}.yml")
+    return wanted
