@@ -7,22 +7,13 @@ from dataclasses import asdict
 import click
 
 from ...issues.store import registry, store
-from ...issues.store.model import CLOSED, REVIEW
+from ...issues.store.model import CLOSED, REVIEW, Issue
+from ...issues.store.store import Snapshot
 from ...issues.worktrees import removal
 from ...issues.worktrees.removal import Removal
 from ..options import Command, json_option
 from ..output import say, show_json
 from .repository import NUMBER, changing, force_option, show_removal
-
-
-def _report(removals: list[Removal], as_json: bool) -> None:
-    if as_json:
-        show_json([asdict(done) for done in removals])
-        return
-    for done in removals:
-        show_removal(done)
-    if not removals:
-        say("There is no worktree to remove.")
 
 
 @click.command(cls=Command, example="context-md cleanup --all")
@@ -34,12 +25,14 @@ def cleanup(everything: bool, force: bool, as_json: bool) -> None:
 
     One that holds work is kept, with the reason. Branches and .agent-context/ are always kept.
     """
+    removals = []
     with changing() as repo:
         snapshot = store.read(repo)
-        pairs = [(snapshot.by_uid(worktree.uid), worktree) for worktree in registry.read(repo).worktrees]
-        removals = [
-            removal.remove(repo, i, w, force) for i, w in pairs if everything or (i and i.status in (CLOSED, REVIEW))
-        ]
+        for worktree in registry.read(repo).worktrees:
+            issue = snapshot.by_uid(worktree.uid)
+            is_finished = issue is not None and issue.status in (CLOSED, REVIEW)
+            if everything or is_finished:
+                removals.append(removal.remove(repo, issue, worktree, force))
     _report(removals, as_json)
 
 
@@ -54,10 +47,33 @@ def archive(number: int | None, force: bool, as_json: bool) -> None:
     """
     removals = []
     with changing() as repo:
-        snapshot, known = store.read(repo), registry.read(repo)
-        for issue in [i for i in snapshot.all() if i.status == CLOSED] if number is None else [snapshot.get(number)]:
+        snapshot = store.read(repo)
+        known = registry.read(repo)
+        for issue in _issues_to_archive(snapshot, number):
             worktree = known.of(issue.uid)
-            removals += [removal.remove(repo, issue, worktree, force)] if worktree else []
-            if (not worktree or removals[-1].removed) and removal.archive_files(repo, issue) and not as_json:
+            if worktree:
+                result = removal.remove(repo, issue, worktree, force)
+                removals.append(result)
+                if not result.removed:
+                    continue
+
+            had_files = removal.archive_files(repo, issue)
+            if had_files and not as_json:
                 say(f"Archived the files of issue {issue.number}.")
     _report(removals, as_json)
+
+
+def _issues_to_archive(snapshot: Snapshot, number: int | None) -> list[Issue]:
+    if number is not None:
+        return [snapshot.get(number)]
+    return [issue for issue in snapshot.all() if issue.status == CLOSED]
+
+
+def _report(removals: list[Removal], as_json: bool) -> None:
+    if as_json:
+        show_json([asdict(result) for result in removals])
+        return
+    for result in removals:
+        show_removal(result)
+    if not removals:
+        say("There is no worktree to remove.")

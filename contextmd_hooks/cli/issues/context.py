@@ -12,7 +12,7 @@ from ..options import Group, json_option
 from ..output import say, show, show_json, warn
 from .repository import here, number_argument
 
-_output = click.option("--output", default="", metavar="PATH", help="Write it here, not to .agent-context/.")
+_output_option = click.option("--output", default="", metavar="PATH", help="Write it here, not to .agent-context/.")
 
 
 @click.group(cls=Group, example="context-md context generate 7")
@@ -22,29 +22,31 @@ def context() -> None:
 
 @context.command(example="context-md context generate 7")
 @number_argument
-@_output
+@_output_option
 @json_option
 def generate(number: int, output: str, as_json: bool) -> None:
     """Write .agent-context/context-N.md, and a plan template if there is no plan yet."""
     repo = here()
     snapshot = store.read(repo)
-    made = context_file.generate(repo, snapshot, untrusted.readable(snapshot.get(number)), output)
+    issue = untrusted.readable(snapshot.get(number))
+    generated = context_file.generate(repo, snapshot, issue, output)
     notes.refresh(repo)
-    for warning in made.warnings:
+
+    for warning in generated.warnings:
         warn(warning)
     if as_json:
-        show_json({"issue": number, "path": made.path, "estimated_tokens": made.tokens})
+        show_json({"issue": number, "path": generated.path, "estimated_tokens": generated.tokens})
     else:
-        say(f"Wrote {made.path} (an estimated {made.tokens:,} tokens).")
+        say(f"Wrote {generated.path} (an estimated {generated.tokens:,} tokens).")
 
 
 @context.command(example="context-md context refresh 7")
 @number_argument
-@_output
+@_output_option
 @json_option
-def refresh(**given: object) -> None:
+def refresh(number: int, output: str, as_json: bool) -> None:
     """Write the context file again, after the issue has changed. The plan is kept."""
-    click.get_current_context().invoke(generate, **given)
+    click.get_current_context().invoke(generate, number=number, output=output, as_json=as_json)
 
 
 @context.command("show", example="context-md context show 7")
@@ -56,15 +58,19 @@ def show_context(number: int, output: str, as_json: bool) -> None:
     repo = here()
     snapshot = store.read(repo)
     issue = untrusted.readable(snapshot.get(number))
+
     path = context_file.path_of(repo.root, issue)
-    if (content := files.read_text(path)) is None:
+    content = files.read_text(path)
+    if content is None:
         raise Error(f"Issue {number} has no context file yet.", f"context-md context generate {number}")
-    if stale := context_file.staleness(repo, snapshot, issue):
-        warn(f"{stale}. Run: context-md context refresh {number}")
+    staleness = context_file.staleness(repo, snapshot, issue)
+    if staleness:
+        warn(f"{staleness}. Run: context-md context refresh {number}")
+
     if output:
         path = files.export(output, content.encode("utf-8", "replace"))
     if as_json:
-        show_json({"issue": number, "path": path, "current": not stale, "text": content})
+        show_json({"issue": number, "path": path, "current": not staleness, "text": content})
     elif output:
         say(f"Wrote {path}.")
     else:

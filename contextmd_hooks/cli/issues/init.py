@@ -9,7 +9,7 @@ import click
 
 from ...checks import suggestions
 from ...core import fastjson, settings, text
-from ...issues.install import hook_shims
+from ...issues.install import hook_shims, workflows
 from ...issues.sharing import exchange, remote
 from ...issues.sharing.outcome import Offline, Outcome
 from ...issues.store import notes, registry, store
@@ -17,16 +17,6 @@ from ...issues.store.repo import Repo
 from ..options import Command
 from ..output import say, warn
 from .repository import here
-
-_SETUP = {
-    "uv.lock": "uv sync",
-    "poetry.lock": "poetry install",
-    "Gemfile.lock": "bundle install",
-    "pnpm-lock.yaml": "pnpm install --frozen-lockfile",
-    "yarn.lock": "yarn install",
-    "package-lock.json": "npm ci",
-    "package.json": "npm install --no-package-lock",
-}
 
 
 @click.command(cls=Command, example="context-md init --mode hybrid")
@@ -36,69 +26,91 @@ _SETUP = {
 @click.option("--edit-hooks", is_flag=True, help="With husky or another shared hooks folder, add a line to each hook.")
 @click.option("--remove-hooks", is_flag=True, help="Take the git hooks out again, and do nothing else.")
 @click.option(
-    "--workflows", is_flag=True, help="Write GitHub issue forms and Actions workflows. --force replaces yours."
+    "--workflows",
+    "with_workflows",
+    is_flag=True,
+    help="Write GitHub issue forms and Actions workflows. --force replaces yours.",
 )
 @click.option(
     "--pages", is_flag=True, help="With --workflows: publish the dashboard on GitHub Pages, which may be public."
 )
 def init(
-    mode: str | None, force: bool, no_hooks: bool, edit_hooks: bool, remove_hooks: bool, workflows: bool, pages: bool
+    mode: str | None,
+    force: bool,
+    no_hooks: bool,
+    edit_hooks: bool,
+    remove_hooks: bool,
+    with_workflows: bool,
+    pages: bool,
 ) -> None:
     """Set this repository up for issues. It is safe to run again."""
-    if pages and not workflows:
+    if pages and not with_workflows:
         raise click.UsageError("--pages goes with --workflows.")
     repo = here()
     if remove_hooks:
         hook_shims.remove(repo)
         say("contextmd's git hooks are removed, and any earlier ones are back.")
         return
-    if (wanted := mode or ("local" if force and not workflows else None)) and wanted != settings.Settings(repo.root)[
-        "mode"
-    ]:
-        settings.store(settings.project_file(repo.root), "mode", wanted)
+
+    if mode:
+        _set_mode(repo, mode)
+    elif force and not with_workflows:  # with --workflows, --force only replaces those files
+        _set_mode(repo, "local")
+
+    _prepare_store(repo)
+    if not no_hooks:
+        _install_hooks(repo, edit_hooks)
+    if with_workflows:
+        _write_workflows(repo, pages, force)
+    _suggest_settings(repo)
+
+
+def _set_mode(repo: Repo, mode: str) -> None:
+    # `repo.settings` is cached when it is first used, so it must not be read before this change.
+    if settings.Settings(repo.root)["mode"] != mode:
+        settings.store(settings.project_file(repo.root), "mode", mode)
+
+
+def _prepare_store(repo: Repo) -> None:
     _fetch_store(repo)
     store.create_empty(repo)
     with registry.editing(repo):
-        pass
+        pass  # leaving this block writes the registry's file
     notes.refresh(repo)
-    say(
-        f"The issue store is ready, with {text.plural(len(store.read(repo).blobs), 'issue')}, in {repo.settings['mode']} mode."
-    )
-    if not no_hooks:
-        remarks = hook_shims.install(repo, edit_hooks)
-        for remark in remarks:
-            warn(remark)
-        if not remarks:
-            say("The git hooks are installed.")
-    if workflows:
-        _write_workflows(repo, pages, force)
-    if suggestions := {key: value for key, value in _suggestions(repo).items() if value and not repo.settings[key]}:
-        say("\nThese look right for this project. Run the ones that you want:")
-        for key, value in suggestions.items():
-            say(f"  context-md config {key} {shlex.quote(value)}")
+
+    issues = text.plural(len(store.read(repo).blobs), "issue")
+    say(f"The issue store is ready, with {issues}, in {repo.settings['mode']} mode.")
 
 
 def _fetch_store(repo: Repo) -> None:
     """A clone does not bring the store with it."""
+    if not repo.remote:
+        return
     outcome = Outcome()
     try:
-        if repo.remote:
-            with repo.lock("sync"):
-                exchange.pull(repo, remote.look(repo).store, outcome)
+        with repo.lock("sync"):
+            exchange.pull(repo, remote.look(repo).store, outcome)
     except Offline as error:
         warn(f"{error.fact}\n  If it has issues, get them later with: context-md sync")
     for remark in outcome.remarks():
         warn(remark)
 
 
-def _write_workflows(repo: Repo, pages: bool, force: bool) -> None:
-    from ...issues.install import workflows
+def _install_hooks(repo: Repo, edit_shared: bool) -> None:
+    warnings = hook_shims.install(repo, edit_shared)
+    for warning in warnings:
+        warn(warning)
+    if not warnings:
+        say("The git hooks are installed.")
 
-    written, kept = workflows.write(repo, pages, force)
-    for name in written:
+
+def _write_workflows(repo: Repo, pages: bool, force: bool) -> None:
+    result = workflows.write(repo, pages, replace=force)
+    for name in result.written:
         say(f"Wrote {name}")
-    for name in kept:
+    for name in result.kept:
         warn(f"{name} differs from ours, and is kept. To replace it: context-md init --workflows --force")
+
     say("Commit them, and tell them where pip finds contextmd:")
     say("  gh variable set CONTEXTMD_PACKAGE --body git+https://github.com/OWNER/contextmd@COMMIT")
     if repo.settings["mode"] == "local":
@@ -107,13 +119,30 @@ def _write_workflows(repo: Repo, pages: bool, force: bool) -> None:
         warn("a Pages site may be public even if the repository is private, and the dashboard shows issue titles.")
 
 
-def _suggestions(repo: Repo) -> dict[str, str]:
-    ignored = repo.git.ask("ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z").split("\0")
-    local = [
-        name for name in ignored if os.path.basename(name).startswith((".env", ".npmrc")) and not name.endswith("/")
-    ]
-    return {
-        **{f"checks.{name}": command for name, command in suggestions.suggest(repo.root).items()},
-        "worktree.copy": fastjson.dumps(local) if local else "",
-        "worktree.setup": next((c for name, c in _SETUP.items() if os.path.exists(os.path.join(repo.root, name))), ""),
-    }
+def _suggest_settings(repo: Repo) -> None:
+    unset = {key: value for key, value in _guess_settings(repo).items() if not repo.settings[key]}
+    if not unset:
+        return
+    say("\nThese look right for this project. Run the ones that you want:")
+    for key, value in unset.items():
+        say(f"  context-md config {key} {shlex.quote(value)}")
+
+
+def _guess_settings(repo: Repo) -> dict[str, str]:
+    guesses = {f"checks.{name}": command for name, command in suggestions.suggest(repo.root).items()}
+
+    to_copy = _ignored_config_files(repo)
+    if to_copy:
+        guesses["worktree.copy"] = fastjson.dumps(to_copy)
+
+    setup = suggestions.setup_command(repo.root)
+    if setup:
+        guesses["worktree.setup"] = setup
+    return guesses
+
+
+def _ignored_config_files(repo: Repo) -> list[str]:
+    """Files such as `.env`, which a new worktree would lack."""
+    listing = repo.git.ask("ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z")
+    ignored_files = [name for name in listing.split("\0") if not name.endswith("/")]
+    return [name for name in ignored_files if os.path.basename(name).startswith((".env", ".npmrc"))]

@@ -14,10 +14,13 @@ from ...core import text
 from ...core.errors import Error
 from ...issues.gate import gate
 from ...issues.lifecycle import completion
+from ...issues.lifecycle.completion import Completion
 from ...issues.reports import overview
 from ...issues.store import notes, store
-from ...issues.store.model import BRANCH
+from ...issues.store.model import BRANCH, REVIEW
+from ...issues.store.repo import Repo
 from ...issues.worktrees import creation, deny_rules, provision, recovery
+from ...issues.worktrees.creation import Spawned
 from ..options import Group, claude_option, json_option
 from ..output import say, show, show_fields, show_json, warn
 from .repository import (
@@ -33,7 +36,19 @@ from .repository import (
     show_worktrees,
 )
 
-_any_number = click.argument("number", metavar="[N]", type=NUMBER, required=False)
+_optional_number = click.argument("number", metavar="[N]", type=NUMBER, required=False)
+_STATUS_FIELDS = (
+    "role",
+    "status",
+    "path",
+    "branch",
+    "base",
+    "commits",
+    "uncommitted",
+    "gate",
+    "live_session",
+    "last_activity",
+)
 
 
 @click.group(cls=Group, example="context-md subagent spawn 7")
@@ -49,22 +64,37 @@ def subagent() -> None:
 @json_option
 def spawn(number: int, role: str | None, launch: bool, claude: str, as_json: bool) -> int:
     """Claim an issue, and make its worktree and context file."""
+    # Looked for first, so that nothing is claimed if Claude Code is missing.
     program = find(claude) if launch else ""
     with changing() as repo:
-        made = creation.spawn(repo, store.read(repo).get(number), role or "")
-    for warning in made.warnings:
+        issue = store.read(repo).get(number)
+        spawned = creation.spawn(repo, issue, role or "")
+
+    _show_spawned(spawned, as_json)
+    if launch:
+        return _launch(program, repo, spawned)
+    return 0
+
+
+def _show_spawned(spawned: Spawned, as_json: bool) -> None:
+    for warning in spawned.warnings:
         warn(warning)
-    worktree = made.worktree
+
+    worktree = spawned.worktree
     if as_json:
-        show_json({**worktree.model_dump(), "warnings": made.warnings})
+        show_json({**worktree.model_dump(), "warnings": spawned.warnings})
     else:
         show(f"Issue {worktree.issue} is ready for its {worktree.role} in {worktree.path}")
         say(f"Branch {worktree.branch}, based on {worktree.base}.")
-    if not launch:
-        return 0
+
+
+def _launch(program: str, repo: Repo, spawned: Spawned) -> int:
+    """Run Claude Code in the worktree, and return its exit code."""
+    worktree = spawned.worktree
     prompt = text.prompt("issue-launch", number=worktree.issue, role=worktree.role)
-    env = provision.environment(dict(os.environ), made.issue, worktree.slot)
-    return subprocess.call([program, *deny_rules.arguments(repo, worktree.path), prompt], cwd=worktree.path, env=env)
+    command = [program, *deny_rules.arguments(repo, worktree.path), prompt]
+    env = provision.environment(dict(os.environ), spawned.issue, worktree.slot)
+    return subprocess.call(command, cwd=worktree.path, env=env)
 
 
 @subagent.command("list", example="context-md subagent list")
@@ -72,35 +102,37 @@ def spawn(number: int, role: str | None, launch: bool, claude: str, as_json: boo
 def list_worktrees(as_json: bool) -> None:
     """List the worktrees."""
     repo = here()
-    found = overview.worktrees(repo, store.read(repo))
-    show_json(found) if as_json else show_worktrees(found)
+    worktrees = overview.worktrees(repo, store.read(repo))
+    if as_json:
+        show_json(worktrees)
+    else:
+        show_worktrees(worktrees)
 
 
 @subagent.command(example="context-md subagent status 7")
-@_any_number
+@_optional_number
 @json_option
 def status(number: int | None, as_json: bool) -> None:
     """Show the commits, uncommitted files and last gate of one worktree, or of each."""
     repo = here()
     snapshot = store.read(repo)
-    found = [
-        overview.in_detail(repo, snapshot, w)
-        for w in overview.worktrees(repo, snapshot)
-        if number in (None, w["issue"])
-    ]
-    if number is not None and not found:
-        raise Error(f"Issue {number} has no worktree.", f"context-md subagent spawn {number}")
+    worktrees = overview.worktrees(repo, snapshot)
+    if number is not None:
+        worktrees = [worktree for worktree in worktrees if worktree["issue"] == number]
+        if not worktrees:
+            raise Error(f"Issue {number} has no worktree.", f"context-md subagent spawn {number}")
+
+    details = [overview.in_detail(repo, snapshot, worktree) for worktree in worktrees]
     if as_json:
-        show_json(found if number is None else found[0])
+        show_json(details if number is None else details[0])
         return
-    for entry in found:
-        show(f"#{entry.pop('issue')} {entry.pop('title')}", bold=True)
-        names = "role status path branch base commits uncommitted gate live_session last_activity"
-        show_fields({name: entry[name] for name in names.split()})
+    for entry in details:
+        show(f"#{entry['issue']} {entry['title']}", bold=True)
+        show_fields({name: entry[name] for name in _STATUS_FIELDS})
 
 
 @subagent.command(example="context-md subagent complete 7")
-@_any_number
+@_optional_number
 @force_option
 @json_option
 def complete(number: int | None, force: bool, as_json: bool) -> int:
@@ -110,45 +142,75 @@ def complete(number: int | None, force: bool, as_json: bool) -> int:
     """
     repo = here()
     if number is None:
-        if not (match := BRANCH.match(repo.here.branch())):
-            raise click.UsageError("Give N, since this is not an issue's branch.")
-        number = int(match[1])
+        number = _number_of_current_branch(repo)
+
     done = completion.complete(repo, store.read(repo).get(number), force=force)
-    requests = completion.announce(repo, done, warn) if done.gate.passed else []
+    pull_requests = []
+    if done.gate.passed:
+        pull_requests = completion.announce(repo, done, warn)
     notes.refresh(repo)
+
     if as_json:
-        show_json(
-            {
-                "issue": done.issue.number,
-                "passed": done.gate.passed,
-                "dod": [item_json(item) for item in done.gate.items],
-                "status": done.issue.status,
-                "pushed": done.pushed,
-                "pull_request": requests[-1] if requests else None,
-                "worktree": asdict(done.removal) if done.removal else None,
-            }
-        )
-        return int(not done.gate.passed)
-    show_items(done.gate.items)
-    if not done.gate.passed:
+        show_json(_completion_json(done, pull_requests))
+    elif done.gate.passed:
+        show_items(done.gate.items)
+        _show_handed_in(repo, done, pull_requests)
+    else:
+        show_items(done.gate.items)
         show(f"Issue {number} fails its gate ({gate.summary(done.gate)}), so nothing was changed.", "red")
-        return 1
-    state = "in review" if done.issue.status == "review" else "open again, as its review rejects it"
-    say(f"Issue {done.issue.number} is {state}.{f' {done.issue.branch} is pushed.' if done.pushed else ''}")
-    for address in requests:
-        show(f"Pull request: {address}")
+    return 0 if done.gate.passed else 1
+
+
+def _number_of_current_branch(repo: Repo) -> int:
+    match = BRANCH.match(repo.here.branch())
+    if not match:
+        raise click.UsageError("Give N, since this is not an issue's branch.")
+    return int(match[1])
+
+
+def _completion_json(done: Completion, pull_requests: list[str]) -> dict[str, object]:
+    return {
+        "issue": done.issue.number,
+        "passed": done.gate.passed,
+        "dod": [item_json(item) for item in done.gate.items],
+        "status": done.issue.status,
+        "pushed": done.pushed,
+        "pull_request": pull_requests[-1] if pull_requests else None,
+        "worktree": asdict(done.removal) if done.removal else None,
+    }
+
+
+def _show_handed_in(repo: Repo, done: Completion, pull_requests: list[str]) -> None:
+    issue = done.issue
+    if issue.status == REVIEW:
+        message = f"Issue {issue.number} is in review."
+    else:
+        message = f"Issue {issue.number} is open again, as its review rejects it."
+    if done.pushed:
+        message += f" {issue.branch} is pushed."
+    say(message)
+
+    for url in pull_requests:
+        show(f"Pull request: {url}")
+
     if done.removal:
         show_removal(done.removal)
         if not os.path.isdir(repo.here.folder):
             show(f"You were in that folder. To leave it: cd {shlex.quote(repo.root)}")
-    return 0
 
 
 @subagent.command(example="context-md subagent recover")
-@_any_number
+@_optional_number
 @json_option
 def recover(number: int | None, as_json: bool) -> None:
     """Free the claims of workers that died, and mend missing or broken worktrees. Nothing is deleted."""
     with changing() as repo:
-        done = recovery.recover(repo, None if number is None else store.read(repo).get(number))
-    show_json(done) if as_json else show("\n".join(done) or "Nothing needed mending.")
+        issue = None if number is None else store.read(repo).get(number)
+        report = recovery.recover(repo, only=issue)
+
+    if as_json:
+        show_json(report)
+    elif report:
+        show("\n".join(report))
+    else:
+        show("Nothing needed mending.")

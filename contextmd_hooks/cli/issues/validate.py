@@ -8,11 +8,10 @@ from ...issues.briefing import preflight, task_rules
 from ...issues.gate import gate
 from ...issues.store import notes, store, untrusted
 from ...issues.store.model import FAILED, UNCHECKED, Item
+from ...issues.store.repo import Repo
 from ..options import Command, json_option
 from ..output import say, show, show_json
 from .repository import here, item_json, number_argument, role_option, show_items
-
-_TITLES = {"task": "Task", "pre_exec": "Pre-flight", "dod": "Definition of Done"}
 
 
 @click.command(cls=Command, example="context-md validate 7 --dod")
@@ -24,29 +23,60 @@ _TITLES = {"task": "Task", "pre_exec": "Pre-flight", "dod": "Definition of Done"
 @click.option("--commit", default="", metavar="REV", help="Judge this commit instead of the branch's tip.")
 @role_option
 @json_option
-def validate(number: int, everything: bool, commit: str, role: str | None, as_json: bool, **chosen: bool) -> int:
+def validate(
+    number: int, task: bool, pre_exec: bool, dod: bool, everything: bool, commit: str, role: str | None, as_json: bool
+) -> int:
     """Check an issue. The exit code is 1 if an item failed; each comes with its remedy."""
     repo = here()
     snapshot = store.read(repo)
     issue = snapshot.get(number)
-    if commit and not (commit := repo.here.resolve(f"{commit}^{{commit}}")):
-        raise click.UsageError("--commit does not name a commit.")
-    results: dict[str, list[Item]] = {}
-    if everything or chosen["task"] or not any(chosen.values()):
-        results["task"] = task_rules.check_task(repo, snapshot, untrusted.readable(issue))
-    if everything or chosen["pre_exec"]:
-        results["pre_exec"] = preflight.check(repo, snapshot, issue)
-    if everything or chosen["dod"]:
-        results["dod"] = gate.run(repo, issue, commit=commit, role=role or "").items
+    if commit:
+        commit = _resolve_commit(repo, commit)
+
+    none_chosen = not (task or pre_exec or dod)
+    checklists: dict[str, list[Item]] = {}
+    if everything or task or none_chosen:
+        checklists["task"] = task_rules.check_task(repo, snapshot, untrusted.readable(issue))
+    if everything or pre_exec:
+        checklists["pre_exec"] = preflight.check(repo, snapshot, issue)
+    if everything or dod:
+        checklists["dod"] = gate.run(repo, issue, commit=commit, role=role or "").items
     notes.refresh(repo)
-    states = [item.state for items in results.values() for item in items]
+
     if as_json:
-        checks = {kind: [item_json(item) for item in items] for kind, items in results.items()}
-        show_json({"issue": number, "passed": FAILED not in states, **checks})
+        _show_as_json(number, checklists)
     else:
-        for kind, items in results.items():
-            say(_TITLES[kind] + (f", {role or issue.effective_role}" if kind == "dod" else ""))
-            show_items(items)
-        unchecked = f"; {states.count(UNCHECKED)} unchecked" if UNCHECKED in states else ""
-        show(f"Issue {number}: {states.count(FAILED) or 'nothing'} failed{unchecked}.", bold=True)
-    return int(FAILED in states)
+        _show_as_text(number, role or issue.effective_role, checklists)
+    return 1 if _count(checklists, FAILED) else 0
+
+
+def _resolve_commit(repo: Repo, revision: str) -> str:
+    commit = repo.here.resolve(f"{revision}^{{commit}}")
+    if not commit:
+        raise click.UsageError("--commit does not name a commit.")
+    return commit
+
+
+def _count(checklists: dict[str, list[Item]], state: str) -> int:
+    return sum(item.state == state for items in checklists.values() for item in items)
+
+
+def _show_as_json(number: int, checklists: dict[str, list[Item]]) -> None:
+    report: dict[str, object] = {"issue": number, "passed": _count(checklists, FAILED) == 0}
+    for kind, items in checklists.items():
+        report[kind] = [item_json(item) for item in items]
+    show_json(report)
+
+
+def _show_as_text(number: int, role: str, checklists: dict[str, list[Item]]) -> None:
+    titles = {"task": "Task", "pre_exec": "Pre-flight", "dod": f"Definition of Done, {role}"}
+    for kind, items in checklists.items():
+        say(titles[kind])
+        show_items(items)
+
+    failed = _count(checklists, FAILED)
+    unchecked = _count(checklists, UNCHECKED)
+    summary = f"{failed} failed" if failed else "nothing failed"
+    if unchecked:
+        summary += f"; {unchecked} unchecked"
+    show(f"Issue {number}: {summary}.", bold=True)
