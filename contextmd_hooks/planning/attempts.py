@@ -8,7 +8,7 @@ from typing import Any
 from ..core import files, paths
 from ..core.errors import Error
 from ..core.record import Record
-from . import lists, phases, steps
+from . import lists, phase_folders, steps
 from .document import editing, locked, reading
 from .roadmap import Roadmap
 
@@ -41,10 +41,10 @@ def count(project: str, task: str, plan: str, limit: int, reset: bool = False) -
 def _summaries(project: str, plan: str, task: str) -> list[str]:
     """Where the task's summary could be, the likeliest first."""
 
-    def summary(folder: phases.Folder, name: str) -> str:
+    def summary(folder: phase_folders.Folder, name: str) -> str:
         return folder.named("SUMMARY").get(name) or os.path.join(folder.path, f"{name}-SUMMARY.md".lstrip("-"))
 
-    folders = phases.folders(project)
+    folders = phase_folders.folders(project)
     for folder in folders:
         for name, path in folder.named("PLAN").items():
             if (plan and os.path.basename(plan) in (name, os.path.basename(path))) or (
@@ -58,8 +58,8 @@ def _summaries(project: str, plan: str, task: str) -> list[str]:
     except Error:
         current = None
     folders = (
-        [phases.folder_of(project, current)]
-        if current and phases.folder_of(project, current).named("PLAN")
+        [phase_folders.folder_of(project, current)]
+        if current and phase_folders.folder_of(project, current).named("PLAN")
         else folders
     )
     found = [summary(f, name) for f in folders for name in f.unfinished()]

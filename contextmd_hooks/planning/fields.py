@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from ..core.errors import Error
-from . import front_matter
+from . import yaml_values
 from .document import TEXT, Document, normal_name
 
 _LEAD = r"(?P<lead>[ \t\xa0]*(?:[-*+][ \t\xa0]+)?)"
@@ -67,11 +67,11 @@ def _live(document: Document, found: list[Field]) -> list[Field]:
     return [field for field in live if not field.is_footer] or live
 
 
-def _locate(document: Document, name: str) -> tuple[Field | None, front_matter.Scalar | None]:
+def _locate(document: Document, name: str) -> tuple[Field | None, yaml_values.Scalar | None]:
     """The one live field of this name and its twin in the front matter; at least one of them exists."""
     everywhere = _matches(document, name)
     live = _live(document, everywhere)
-    twins = front_matter.find(document, name)
+    twins = yaml_values.find(document, name)
     if len(live) > 1 or len(twins) > 1:
         indexes = [field.index for field in live] if len(live) > 1 else [twin.start for twin in twins]
         raise Error(
@@ -97,7 +97,7 @@ def _locate(document: Document, name: str) -> tuple[Field | None, front_matter.S
 
 
 def exists(document: Document, name: str) -> bool:
-    return bool(_live(document, _matches(document, name)) or front_matter.find(document, name))
+    return bool(_live(document, _matches(document, name)) or yaml_values.find(document, name))
 
 
 def get(document: Document, name: str) -> str:
@@ -120,7 +120,7 @@ def put(document: Document, name: str, value: str) -> None:
     if field:  # first, because rewriting the twin can move the lines below it
         document.replace(field.index, field.index + 1, [field.before + _encode(value, field.in_table) + field.after])
     if twin:
-        front_matter.write(document, twin, value)
+        yaml_values.write(document, twin, value)
     if find(Document(document.to_bytes()), name) != value:
         raise Error(f"That value cannot be stored in {name!r} so that it reads back the same.")
 

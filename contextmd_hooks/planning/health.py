@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from ..core import files, paths
 from ..core.errors import Error
-from . import backups, fields, phases, scaffold, steps, todos
+from . import backups, fields, phase_folders, scaffold, steps, todos
 from .document import Document, editing, locked, reading
 from .roadmap import Roadmap
 
@@ -79,7 +79,7 @@ def _contradictions(project: str, roadmap: Roadmap, documents: dict[str, Documen
             and (unknown := [r for r in roadmap.requirement_ids(phase) if r not in defined])
         ):
             yield Problem("REQUIREMENTS.md", f"lacks {', '.join(unknown)}, which phase {phase.id} names")
-    for folder in phases.folders(project):
+    for folder in phase_folders.folders(project):
         name, listed = f"phases/{os.path.basename(folder.path)}", roadmap.lookup(folder.id)
         if listed is None and (folder.unfinished() or not folder.named("SUMMARY")):
             yield Problem(name, "is not in the roadmap")

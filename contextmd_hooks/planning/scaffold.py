@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ..core import clock, files, paths
-from . import phases
+from . import phase_folders
 from .document import locked, reading
 from .roadmap import Roadmap
 
@@ -24,7 +24,7 @@ def position(project: str) -> dict[str, str]:
     phase = next((phase for phase in live if not phase.done), live[-1] if live else None)
     if phase is None:
         return {"Phase": "None yet", "Status": "No phases in the roadmap"}
-    status = "Ready to execute" if phases.folder_of(project, phase).named("PLAN") else "Ready to plan"
+    status = "Ready to execute" if phase_folders.folder_of(project, phase).named("PLAN") else "Ready to plan"
     return {
         "Phase": f"{phase.id} ({phase.name})" if phase.name else phase.id,
         "Status": "All phases complete" if phase.done else status,
@@ -41,9 +41,9 @@ def create(project: str) -> list[str]:
             content = files.read_text(os.path.join(os.path.dirname(__file__), "templates", name)) or ""
             if name == "STATE.md":
                 content = content.format(
-                    **position(project), bar=phases.progress(project).bar, today=clock.stamp()[:10]
+                    **position(project), bar=phase_folders.progress(project).bar, today=clock.stamp()[:10]
                 )
-            elif name == "ROADMAP.md" and (found := phases.folders(project)):
+            elif name == "ROADMAP.md" and (found := phase_folders.folders(project)):
                 listed = (f"- [ ] Phase {f.id}: {os.path.basename(f.path).partition('-')[2]}\n" for f in found)
                 content = "# Roadmap\n\n## Phases\n\n" + "".join(listed)
             files.write_atomic(os.path.join(planning, name), content.encode())

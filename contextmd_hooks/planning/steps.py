@@ -10,7 +10,7 @@ from ..core import clock, files, paths
 from ..core.errors import Error
 from ..core.git import Git
 from ..core.settings import Settings
-from . import fields, phases
+from . import fields, phase_folders
 from .document import Document, editing, reading
 from .roadmap import Phase, Roadmap, slug
 
@@ -26,7 +26,7 @@ def begin(project: str, given: str, step: str | None) -> dict[str, Any]:
     roadmap = Roadmap(reading(project, "ROADMAP.md"))
     phase = roadmap.get(given)
     branch = _branch(project, phase) if step == "discuss" else None
-    folder, following = phases.folder_of(project, phase), roadmap.after(phase)
+    folder, following = phase_folders.folder_of(project, phase), roadmap.after(phase)
     plans, context = folder.named("PLAN"), folder.named("CONTEXT")
     requirements = roadmap.requirement_ids(phase)
     planned = "\n".join(files.read_text(path) or "" for path in plans.values())
@@ -49,7 +49,7 @@ def begin(project: str, given: str, step: str | None) -> dict[str, Any]:
         "uncovered_requirement_ids": [r for r in requirements if not re.search(rf"{re.escape(r)}(?!\w|\.\d)", planned)],
         "complete": phase.done,
         "directory": os.path.relpath(folder.path, project),
-        "file_prefix": phases.padded(phase),
+        "file_prefix": phase_folders.padded(phase),
         "has_context": bool(context),
         "has_plans": bool(plans),
         "unfinished_plans": [os.path.basename(plans[plan]) for plan in folder.unfinished()],
@@ -66,7 +66,9 @@ def _branch(project: str, phase: Phase) -> str | None:
     if (git := Git.find(project)) is None:
         raise Error('branching_strategy is "phase", but this is not a git repository.', "git init")
     name: str = (
-        settings["phase_branch_template"].replace("{phase}", phases.padded(phase)).replace("{slug}", slug(phase.name))
+        settings["phase_branch_template"]
+        .replace("{phase}", phase_folders.padded(phase))
+        .replace("{slug}", slug(phase.name))
     )
     name = name.rstrip("-")
     if git.branch() != name:
@@ -81,7 +83,7 @@ def complete(project: str, given: str) -> dict[str, Any]:
         roadmap = Roadmap(document)
         phase = roadmap.get(given)
         following, current = roadmap.after(phase), current_phase(state, roadmap)
-        warnings = [f"Plan {plan} has no summary." for plan in phases.folder_of(project, phase).unfinished()]
+        warnings = [f"Plan {plan} has no summary." for plan in phase_folders.folder_of(project, phase).unfinished()]
         roadmap.tick(phase, today)
         if current in (None, phase) or (current and current.done):
             warnings += _move_on(state, phase, following, today)
@@ -106,7 +108,7 @@ def _move_on(state: Document, phase: Phase, following: Phase | None, today: str)
 
 def _position(old: str, phase: Phase) -> str:
     """The new phase, written the way that the old one was."""
-    number = phases.padded(phase) if old.startswith("0") else phase.id
+    number = phase_folders.padded(phase) if old.startswith("0") else phase.id
     if re.fullmatch(r"[\d.]+", old):
         return number
     if re.match(r"[\d.]+-[a-z]", old):

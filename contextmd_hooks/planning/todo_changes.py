@@ -8,7 +8,7 @@ import re
 
 from ..core import clock, files, paths
 from ..core.errors import Error
-from . import front_matter, todos
+from . import todos, yaml_values
 from .document import FRONT, editing, locked
 from .roadmap import slug
 from .todos import COMPLETED, IN_PROGRESS, PENDING, Todo
@@ -23,8 +23,8 @@ def _free_path(folder: str, name: str) -> str:
 def add(project: str, title: str, touched: tuple[str, ...], body: str) -> Todo:
     if not (title := " ".join(title.split())):
         raise Error("The todo has no title.")
-    front = [f"created: {clock.stamp()}", f"title: {front_matter.quoted(title)}"]
-    front += ["files:", *(f"  - {front_matter.quoted(path)}" for path in touched)] if touched else []
+    front = [f"created: {clock.stamp()}", f"title: {yaml_values.quoted(title)}"]
+    front += ["files:", *(f"  - {yaml_values.quoted(path)}" for path in touched)] if touched else []
     os.makedirs(os.path.join(project, paths.PLANNING), exist_ok=True)
     with locked(project):
         name, taken = f"{clock.stamp()[:10]}-{slug(title) or 'todo'}", {todo.file for todo in todos.read_all(project)}
@@ -65,11 +65,11 @@ def _move(project: str, todo: Todo, status: str) -> Todo:
     uses_done = os.path.isdir(todos.folder(project, "done")) and not os.path.isdir(todos.folder(project, COMPLETED))
     target = _free_path(todos.folder(project, "done" if status == COMPLETED and uses_done else status), todo.file)
     with editing(project, os.path.relpath(todo.path, os.path.join(project, paths.PLANNING))) as document:
-        for scalar in front_matter.find(document, "status")[:1]:
-            front_matter.write(document, scalar, status)
+        for scalar in yaml_values.find(document, "status")[:1]:
+            yaml_values.write(document, scalar, status)
         closing = sum(line.kind == FRONT for line in document.lines) - 1
-        if status == COMPLETED and (earlier := front_matter.find(document, "completed")):
-            front_matter.write(document, earlier[0], clock.stamp()[:10])
+        if status == COMPLETED and (earlier := yaml_values.find(document, "completed")):
+            yaml_values.write(document, earlier[0], clock.stamp()[:10])
         elif status == COMPLETED and closing > 0:
             document.replace(closing, closing, [f"completed: {clock.stamp()[:10]}"])
     os.rename(todo.path, target)

@@ -8,7 +8,7 @@ from contextmd_hooks.issues.github import data
 from contextmd_hooks.issues.reports import stuck
 from contextmd_hooks.issues.store import body
 from contextmd_hooks.issues.store.model import Issue
-from contextmd_hooks.planning import fields, front_matter, lists, roadmap, todos
+from contextmd_hooks.planning import fields, lists, roadmap, todos, yaml_values
 from contextmd_hooks.planning.document import Document
 from contextmd_hooks.session.handoff import handoff_file
 from contextmd_hooks.session.queue import queue_format
@@ -108,8 +108,8 @@ PARSERS = {
     "secrets": lambda text, _: redact.redact(text),
     "field": field,
     "front matter": lambda text, _: (
-        front_matter.find(document(f"---\nplan: {text}\n---\n"), "plan"),
-        front_matter.quoted(text),
+        yaml_values.find(document(f"---\nplan: {text}\n---\n"), "plan"),
+        yaml_values.quoted(text),
     ),
     "blocker": blocker,
     "roadmap": phases,

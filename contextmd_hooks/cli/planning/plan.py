@@ -9,7 +9,7 @@ import click
 
 from ...core import paths
 from ...core.settings import Settings
-from ...planning import attempts, backups, fields, health, lists, phases, scaffold, steps
+from ...planning import attempts, backups, fields, health, lists, phase_folders, scaffold, steps
 from ...planning.document import editing, reading
 from ..options import Group, json_option
 from ..output import project, say, show, show_fields, show_json, warn
@@ -64,7 +64,7 @@ def add(kind: str, text: str) -> None:
 @json_option
 def progress(write: bool, as_json: bool) -> None:
     """Show summaries over plans, as a bar."""
-    now = phases.progress(project())
+    now = phase_folders.progress(project())
     if write:
         with editing(project(), "STATE.md") as state:
             counts = {"percent": now.percent, "total_plans": now.plans, "completed_plans": now.summaries}
