@@ -2,61 +2,101 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 import re
 import shutil
+from typing import NamedTuple
 
 from ..core import clock, files, paths
 from ..core.errors import Error
-from .document import locked
+from . import planning_dir
 
-FILES = ("STATE.md", "ROADMAP.md", "REQUIREMENTS.md")
+# From this many backups on, `plan health` suggests removing some.
 MANY = 5
-_NAME = re.compile(r"(\d{4}-\d\d-\d\dT[\d-]{8}Z?)(?:-(\d+))?")
+_NAME = re.compile(r"(?P<stamp>\d{4}-\d\d-\d\dT[\d-]{8}Z?)(?:-(?P<number>\d+))?")
 
 
-def folder(project: str, *parts: str) -> str:
-    return os.path.join(project, paths.PLANNING, "backups", *parts)
+class Restored(NamedTuple):
+    name: str
+    # A new backup, of the files as they were just before.
+    backup_of_replaced: str
+
+
+def _folder(project: str, *parts: str) -> str:
+    return planning_dir.path(project, "backups", *parts)
 
 
 def names(project: str) -> list[str]:
     """Oldest first. Anything else in the folder is not ours."""
-    found = [match for name in paths.entries(folder(project)) if (match := _NAME.fullmatch(name))]
-    return [match.group() for match in sorted(found, key=lambda match: (match[1], int(match[2] or 0)))]
+    order = {}
+    for name in paths.entries(_folder(project)):
+        match = _NAME.fullmatch(name)
+        if match:
+            order[name] = (match["stamp"], int(match["number"] or 0))
+    return sorted(order, key=lambda name: order[name])
+
+
+def file_names(project: str, name: str) -> list[str]:
+    return paths.entries(_folder(project, name))
 
 
 def take(project: str) -> str:
-    with locked(project) as planning:
-        stamp = clock.file_stamp()
-        candidates = (stamp if number == 1 else f"{stamp}-{number}" for number in itertools.count(1))
-        name = next(name for name in candidates if not os.path.lexists(folder(project, name)))
-        # Filled under another name, so that a backup that exists is whole.
-        partial = folder(project, f".{name}.{os.getpid()}")
+    """Returns the new backup's name."""
+    with planning_dir.locked(project):
+        name = _unused_name(project)
+        # It is filled under another name, so that a backup that exists is whole.
+        partial = _folder(project, f".{name}.{os.getpid()}")
         os.makedirs(partial)
-        for file in FILES:
-            if (data := files.read_bytes(os.path.join(planning, file))) is not None:
-                files.write_atomic(os.path.join(partial, file), data)
-        os.rename(partial, folder(project, name))
+        _copy_files(planning_dir.path(project), partial)
+        os.rename(partial, _folder(project, name))
     return name
 
 
-def restore(project: str, given: str) -> tuple[str, str]:
-    """Put a backup's files back. Returns its name, and that of a new backup of what they replaced."""
-    with locked(project) as planning:
-        found = [name for name in names(project) if name == given] or [name for name in names(project) if given in name]
-        if not found or (given and len(found) > 1):
-            raise Error(f"{len(found)} backups match {given!r}.", "context-md plan backups list")
-        before = take(project)
-        for file in FILES:
-            if (data := files.read_bytes(folder(project, found[-1], file))) is not None:
-                files.write_atomic(os.path.join(planning, file), data)
-    return found[-1], before
+def _unused_name(project: str) -> str:
+    stamp = clock.file_stamp()
+    name = stamp
+    number = 1
+    while os.path.lexists(_folder(project, name)):
+        number += 1
+        name = f"{stamp}-{number}"
+    return name
+
+
+def _copy_files(source: str, target: str) -> None:
+    for file_name in planning_dir.MAIN_FILES:
+        data = files.read_bytes(os.path.join(source, file_name))
+        if data is not None:
+            files.write_atomic(os.path.join(target, file_name), data)
+
+
+def restore(project: str, given: str) -> Restored:
+    """Put a backup's files back."""
+    with planning_dir.locked(project):
+        name = _find(project, given)
+        backup_of_replaced = take(project)
+        _copy_files(_folder(project, name), planning_dir.path(project))
+    return Restored(name, backup_of_replaced)
+
+
+def _find(project: str, given: str) -> str:
+    """The backup with this name or this part of a name. With no name, the newest."""
+    existing = names(project)
+    if given in existing:
+        return given
+    if existing and not given:
+        return existing[-1]
+
+    matching = [name for name in existing if given in name]
+    if len(matching) != 1:
+        raise Error(f"{len(matching)} backups match {given!r}.", "context-md plan backups list")
+    return matching[0]
 
 
 def prune(project: str, keep: int) -> list[str]:
-    with locked(project):
-        old = names(project)[: -keep or None]
+    """Delete all but the newest `keep`. Returns the names of those deleted."""
+    with planning_dir.locked(project):
+        existing = names(project)
+        old = existing[:-keep] if keep else existing
         for name in old:
-            shutil.rmtree(folder(project, name))
+            shutil.rmtree(_folder(project, name))
     return old

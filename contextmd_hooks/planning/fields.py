@@ -1,113 +1,47 @@
-"""The fields of STATE.md, each read and edited in the style that it was written in."""
+"""The fields of STATE.md, each read and edited in the style that it was written in.
+
+A field stands in the body, in the front matter, or in both. The one in the front matter is called its twin.
+"""
 
 from __future__ import annotations
 
-import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..core.errors import Error
-from . import yaml_values
-from .document import TEXT, Document, normal_name
-
-_LEAD = r"(?P<lead>[ \t\xa0]*(?:[-*+][ \t\xa0]+)?)"
-_NAME = r"(?P<name>[^\W_][^:：*|]{0,80}?)"
-_VALUE = r"(?P<gap>[ \t\xa0]*)(?P<value>.*)"
-_STYLES = [
-    re.compile(
-        rf"{_LEAD}(?P<mark>\*\*|__|\*|_){_NAME}(?:[ \t\xa0]*[:：] ?(?P=mark)(?![*_])(?=\s|$|[^*_]*$)|(?P=mark)[ \t\xa0]*[:：]){_VALUE}"
-    ),
-    re.compile(rf"{_LEAD}(?P<wrap>\*\*|__|\*|_){_NAME}[ \t\xa0]*[:：]{_VALUE}(?P=wrap)\s*"),
-    re.compile(rf"{_LEAD}{_NAME}[ \t\xa0]*[:：]{_VALUE}"),
-]
-_ROW = re.compile(
-    r"\s*\|\s*[*_]*(?P<name>[^|*:]{1,80}?):?[*_]*:?\s*\|(?P<gap>[ \t]*)(?P<value>(?:\\\||[^|])*)(?:\|.*)?"
-)
-_ENTITY = re.compile(r"&#(\d{1,5});")
+from . import field_lines, names, yaml_values
+from .document import Document
+from .field_lines import FieldLine
+from .lines import TEXT
+from .yaml_values import Scalar
 
 
-@dataclass
-class Field:
-    index: int
-    before: str
-    value: str
-    after: str
-    in_table: bool
-    # A whole line in italics, which is how files are signed off.
-    is_footer: bool
+class _BodyField(NamedTuple):
+    line_index: int
+    line: FieldLine
 
 
-def parse_line(text: str) -> tuple[str, re.Match[str]] | None:
-    if ":" in text or "：" in text or "|" in text:
-        for style in (_ROW,) if text.lstrip().startswith("|") else _STYLES:
-            if match := style.fullmatch(text):
-                return normal_name(match["name"]), match
-    return None
+class _Places(NamedTuple):
+    """At least one of the two is set."""
 
-
-def _matches(document: Document, name: str) -> list[Field]:
-    found, wanted = [], normal_name(name)
-    for index, line in enumerate(document.lines):
-        parsed = parse_line(line.text) if not line.level and wanted.partition(" ")[0] in line.text.lower() else None
-        if not parsed or parsed[0] != wanted:
-            continue
-        match, in_table = parsed[1], parsed[1].re is _ROW
-        if in_table and document.is_table_header(index):
-            continue
-        raw = match["value"].rstrip()
-        before, after = line.text[: match.start("value")], line.text[match.start("value") + len(raw) :]
-        if not match["gap"] and not in_table:
-            before += " "
-        value = _decode(raw.replace("\\|", "|") if in_table else raw)
-        found.append(Field(index, before, value, after, in_table, match.groupdict().get("wrap") in ("*", "_")))
-    return found
-
-
-def _live(document: Document, found: list[Field]) -> list[Field]:
-    live = [f for f in found if document.lines[f.index].kind == TEXT and not document.lines[f.index].archived]
-    return [field for field in live if not field.is_footer] or live
-
-
-def _locate(document: Document, name: str) -> tuple[Field | None, yaml_values.Scalar | None]:
-    """The one live field of this name and its twin in the front matter; at least one of them exists."""
-    everywhere = _matches(document, name)
-    live = _live(document, everywhere)
-    twins = yaml_values.find(document, name)
-    if len(live) > 1 or len(twins) > 1:
-        indexes = [field.index for field in live] if len(live) > 1 else [twin.start for twin in twins]
-        raise Error(
-            f"{name!r} stands more than once in {document.path}:\n{document.quote(indexes)}",
-            "Remove or rename all but one.",
-        )
-    if not live and not twins:
-        elsewhere = (
-            f", other than in code or an archive:\n{document.quote([f.index for f in everywhere])}"
-            if everywhere
-            else "."
-        )
-        names = dict.fromkeys(
-            p[1]["name"]
-            for line in document.lines[:500]
-            if line.kind == TEXT and (p := parse_line(line.text)) and p[1].re is not _ROW
-        )
-        raise Error(
-            f"{document.path} has no field {name!r}{elsewhere}",
-            f"Its fields include: {', '.join(list(names)[:15]) or 'none'}",
-        )
-    return next(iter(live), None), next(iter(twins), None)
+    body: _BodyField | None
+    twin: Scalar | None
 
 
 def exists(document: Document, name: str) -> bool:
-    return bool(_live(document, _matches(document, name)) or yaml_values.find(document, name))
+    live = _only_live(document, _in_body(document, name))
+    return bool(live or yaml_values.find(document, name))
 
 
 def get(document: Document, name: str) -> str:
-    field, twin = _locate(document, name)
-    return field.value if field else twin.value if twin else ""
+    body, twin = _locate(document, name)
+    if body:
+        return body.line.value
+    return twin.value if twin else ""
 
 
-def find(document: Document, *names: str) -> str | None:
+def find(document: Document, *candidates: str) -> str | None:
     """The value of the first of these fields that stands exactly once."""
-    for name in names:
+    for name in candidates:
         try:
             return get(document, name)
         except Error:
@@ -116,25 +50,80 @@ def find(document: Document, *names: str) -> str | None:
 
 
 def put(document: Document, name: str, value: str) -> None:
-    field, twin = _locate(document, name)
-    if field:  # first, because rewriting the twin can move the lines below it
-        document.replace(field.index, field.index + 1, [field.before + _encode(value, field.in_table) + field.after])
+    body, twin = _locate(document, name)
+    # The body comes first, because rewriting the twin can move the lines below it.
+    if body:
+        document.replace_line(body.line_index, body.line.with_value(value))
     if twin:
         yaml_values.write(document, twin, value)
-    if find(Document(document.to_bytes()), name) != value:
+
+    read_back = Document(document.to_bytes())
+    if find(read_back, name) != value:
         raise Error(f"That value cannot be stored in {name!r} so that it reads back the same.")
 
 
-def _special(character: str) -> bool:
-    return character.isspace() or character in "&\\*_"
+def _locate(document: Document, name: str) -> _Places:
+    """The one live field of this name, and its twin. A missing or repeated field is an error."""
+    everywhere = _in_body(document, name)
+    live = _only_live(document, everywhere)
+    twins = yaml_values.find(document, name)
+
+    if len(live) > 1:
+        raise _repeated(document, name, [field.line_index for field in live])
+    if len(twins) > 1:
+        raise _repeated(document, name, [twin.start for twin in twins])
+    if not live and not twins:
+        raise _missing(document, name, [field.line_index for field in everywhere])
+    return _Places(body=live[0] if live else None, twin=twins[0] if twins else None)
 
 
-def _encode(value: str, in_table: bool) -> str:
-    """Only what a Markdown line cannot hold is escaped: line breaks, and spaces at either end."""
-    troublesome = r"&(?=#\d{1,5};)|[\r\n]|^\s|\s\Z|^[*_]+\Z" + (r"|\\(?=\||\Z)" if in_table else "")
-    value = re.sub(troublesome, lambda match: "".join(f"&#{ord(c)};" for c in match.group()), value)
-    return value.replace("|", "\\|") if in_table else value
+def _in_body(document: Document, name: str) -> list[_BodyField]:
+    """Every line that looks like this field, even in code or an archive."""
+    wanted = names.field_name(name)
+    first_word = wanted.partition(" ")[0]
+    found = []
+    for index, line in enumerate(document.lines):
+        # Looking for the first word spares most lines the slower parse.
+        if line.level or first_word not in line.text.lower():
+            continue
+        parsed = field_lines.parse(line.text)
+        if not parsed or parsed.name != wanted:
+            continue
+        if parsed.in_table and document.is_table_header(index):
+            continue
+        found.append(_BodyField(index, parsed))
+    return found
 
 
-def _decode(raw: str) -> str:
-    return _ENTITY.sub(lambda match: c if _special(c := chr(int(match[1]))) else match.group(), raw)
+def _only_live(document: Document, found: list[_BodyField]) -> list[_BodyField]:
+    """Those outside code and archives. A footer counts only if there is nothing else."""
+    live = [field for field in found if document.lines[field.line_index].is_live]
+    without_footers = [field for field in live if not field.line.is_footer]
+    return without_footers or live
+
+
+def _repeated(document: Document, name: str, indexes: list[int]) -> Error:
+    fact = f"{name!r} stands more than once in {document.path}:\n{document.quote(indexes)}"
+    return Error(fact, "Remove or rename all but one.")
+
+
+def _missing(document: Document, name: str, ignored_indexes: list[int]) -> Error:
+    fact = f"{document.path} has no field {name!r}"
+    if ignored_indexes:
+        fact += f", other than in code or an archive:\n{document.quote(ignored_indexes)}"
+    else:
+        fact += "."
+    examples = ", ".join(_field_names(document)[:15]) or "none"
+    return Error(fact, f"Its fields include: {examples}")
+
+
+def _field_names(document: Document) -> list[str]:
+    """The names near the top of the file, as they are written, each once."""
+    found = []
+    for line in document.lines[:500]:
+        if line.kind != TEXT:
+            continue
+        parsed = field_lines.parse(line.text)
+        if parsed and not parsed.in_table:
+            found.append(parsed.written_name)
+    return list(dict.fromkeys(found))

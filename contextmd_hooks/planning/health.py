@@ -1,113 +1,136 @@
-"""Finding missing and contradictory planning files, and adding what is missing."""
+"""Finding planning files that are missing, broken, or contradict each other."""
 
 from __future__ import annotations
 
-import difflib
-import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from ..core import files, paths
+from ..core import files
 from ..core.errors import Error
-from . import backups, fields, phase_folders, scaffold, steps, todos
-from .document import Document, editing, locked, reading
+from . import fields, phase_folders, planning_dir, position, scaffold, todos
+from .document import Document
+from .phase_folders import Folder
+from .planning_dir import CONFIG, MAIN_FILES, REQUIREMENTS, ROADMAP, STATE
 from .roadmap import Roadmap
 
-_NEEDED = {"Phase": steps.POSITION, "Status": ("Status", "Step")}
+# The fields that STATE.md must have, each with the names that it goes by.
+_REQUIRED_FIELDS = {"Phase": position.PHASE_FIELDS, "Status": ("Status", "Step")}
+# Such as "3 (Login - complete)", but not "3 (not complete)".
+_CALLED_COMPLETE = re.compile(r"(?i)(?<!not )\bcomplete\)")
 
 
-@dataclass
-class Problem:
+class Problem(NamedTuple):
     file: str
     message: str
     repairable: bool = False
 
 
 def check(project: str) -> list[Problem]:
-    planning = os.path.join(project, paths.PLANNING)
     missing = [name for name in scaffold.FILES if scaffold.is_missing(project, name)]
-    problems = [Problem(name, "is missing or empty", True) for name in missing]
-    try:
-        files.read_object(os.path.join(planning, "config.json"))
-    except Error as error:
-        problems.append(Problem("config.json", error.fact.replace(os.path.join(planning, "config.json "), "")))
-    documents = {name: reading(project, name) for name in backups.FILES if name not in missing}
+    problems = [Problem(name, "is missing or empty", repairable=True) for name in missing]
+    problems += _config_problems(project)
+
+    documents = {name: planning_dir.read(project, name) for name in MAIN_FILES if name not in missing}
     for name, document in documents.items():
         if any(line.text.startswith("<<<<<<< ") for line in document.lines):
             problems.append(Problem(name, "holds merge conflict markers"))
-    if state := documents.get("STATE.md"):
-        problems += [Problem("STATE.md", f"has no {name} field", True) for name in _absent_fields(state)]
-    if "ROADMAP.md" in documents:
-        problems += _contradictions(project, Roadmap(documents["ROADMAP.md"]), documents)
-    twice = Counter(todo.file for todo in todos.read_all(project) if todo.status != todos.COMPLETED)
-    return problems + [
-        Problem(f"todos/{name}", "is both pending and in progress") for name, count in twice.items() if count > 1
-    ]
+    if STATE in documents:
+        for field_name in absent_fields(documents[STATE]):
+            problems.append(Problem(STATE, f"has no {field_name} field", repairable=True))
+    if ROADMAP in documents:
+        problems += _contradictions(project, documents)
+
+    problems += _todo_problems(project)
+    return problems
 
 
-def _absent_fields(state: Document) -> list[str]:
-    return [name for name, names in _NEEDED.items() if not any(fields.exists(state, other) for other in names)]
+def absent_fields(state: Document) -> list[str]:
+    return [name for name, spellings in _REQUIRED_FIELDS.items() if not _has_any(state, spellings)]
 
 
-def _contradictions(project: str, roadmap: Roadmap, documents: dict[str, Document]) -> Iterator[Problem]:
-    if state := documents.get("STATE.md"):
-        position, current = fields.find(state, *steps.POSITION), steps.current_phase(state, roadmap)
-        if position is None and any(fields.exists(state, name) for name in steps.POSITION):
-            yield Problem("STATE.md", "names its phase more than once")
-        elif position and current is None and roadmap.live():
-            yield Problem("STATE.md", f"is at phase {position}, which the roadmap does not have")
-        elif current and not current.done and re.search(r"(?i)(?<!not )\bcomplete\)", position or ""):
-            yield Problem("STATE.md", f"calls phase {current.id} complete, but the roadmap does not")
-        elif current and current.done and "complete" not in (position or "").lower() and roadmap.after(current):
-            yield Problem(
-                "STATE.md",
-                f"is still at phase {current.id}, which is complete. Run: context-md plan complete {current.id}",
-            )
-    defined = (
-        {word for line in documents["REQUIREMENTS.md"].lines for word in re.findall(r"[\w.-]*\w", line.text)}
-        if "REQUIREMENTS.md" in documents
-        else None
-    )
+def _has_any(state: Document, field_names: tuple[str, ...]) -> bool:
+    return any(fields.exists(state, name) for name in field_names)
+
+
+def _config_problems(project: str) -> list[Problem]:
+    path = planning_dir.path(project, CONFIG)
+    try:
+        files.read_object(path)
+    except Error as error:
+        return [Problem(CONFIG, error.fact.replace(f"{path} ", ""))]
+    return []
+
+
+def _contradictions(project: str, documents: dict[str, Document]) -> Iterator[Problem]:
+    """Where the roadmap disagrees with itself, with the other files or with the phase folders."""
+    roadmap = Roadmap(documents[ROADMAP])
+    if STATE in documents:
+        yield from _position_problems(documents[STATE], roadmap)
+    yield from _phase_problems(roadmap, documents.get(REQUIREMENTS))
+    for folder in phase_folders.read_all(project):
+        yield from _folder_problems(folder, roadmap)
+
+
+def _position_problems(state: Document, roadmap: Roadmap) -> Iterator[Problem]:
+    text = position.phase_text(state)
+    if text is None:
+        if _has_any(state, position.PHASE_FIELDS):
+            yield Problem(STATE, "names its phase more than once")
+        return
+
+    current = position.current_phase(state, roadmap)
+    if current is None:
+        if text and roadmap.live():
+            yield Problem(STATE, f"is at phase {text}, which the roadmap does not have")
+        return
+
+    if not current.done and _CALLED_COMPLETE.search(text):
+        yield Problem(STATE, f"calls phase {current.id} complete, but the roadmap does not")
+    if current.done and "complete" not in text.lower() and roadmap.after(current):
+        fix = f"context-md plan complete {current.id}"
+        yield Problem(STATE, f"is still at phase {current.id}, which is complete. Run: {fix}")
+
+
+def _phase_problems(roadmap: Roadmap, requirements: Document | None) -> Iterator[Problem]:
+    defined = _words_in(requirements) if requirements else set()
     for phase in roadmap.live():
         if len(phase.headings) > 1:
-            yield Problem("ROADMAP.md", f"has phase {phase.id} more than once")
-        if (
-            defined is not None
-            and not phase.done
-            and (unknown := [r for r in roadmap.requirement_ids(phase) if r not in defined])
-        ):
-            yield Problem("REQUIREMENTS.md", f"lacks {', '.join(unknown)}, which phase {phase.id} names")
-    for folder in phase_folders.folders(project):
-        name, listed = f"phases/{os.path.basename(folder.path)}", roadmap.lookup(folder.id)
-        if listed is None and (folder.unfinished() or not folder.named("SUMMARY")):
-            yield Problem(name, "is not in the roadmap")
-        elif listed and listed.done and folder.unfinished():
-            yield Problem(name, f"is complete in the roadmap, but has no summary for {', '.join(folder.unfinished())}")
-        if len(folder.named("SUMMARY")) > len(folder.named("PLAN")):
-            yield Problem(name, "has a summary with no plan")
+            yield Problem(ROADMAP, f"has phase {phase.id} more than once")
+        if requirements is None or phase.done:
+            continue
+        undefined = [name for name in roadmap.requirement_ids(phase) if name not in defined]
+        if undefined:
+            yield Problem(REQUIREMENTS, f"lacks {', '.join(undefined)}, which phase {phase.id} names")
 
 
-def repair(project: str) -> tuple[str, str]:
-    """Back up, then add what is missing. Nothing is removed or reworded. Returns the backup's name and the diff."""
-    os.makedirs(os.path.join(project, paths.PLANNING), exist_ok=True)
-    with locked(project) as planning:
+def _words_in(document: Document) -> set[str]:
+    """An id such as AUTH-01.2 is one word."""
+    words = set()
+    for line in document.lines:
+        words.update(re.findall(r"[\w.-]*\w", line.text))
+    return words
 
-        def contents() -> list[list[str]]:
-            return [(files.read_text(os.path.join(planning, name)) or "").splitlines() for name in scaffold.FILES]
 
-        backup, before = backups.take(project), contents()
-        scaffold.create(project)
-        with editing(project, "STATE.md") as state:
-            if added := [f"{name}: {scaffold.position(project)[name]}" for name in _absent_fields(state)]:
-                under = [
-                    i for i, line in state.headings() if line.title.lower() == "current position" and not line.archived
-                ]
-                if under:
-                    state.replace(under[0] + 1, under[0] + 1, ["", *added])
-                else:
-                    state.append_block(["## Current Position", "", *added])
-        changes = zip(scaffold.FILES, before, contents())
-        diff = (difflib.unified_diff(old, new, f"a/{name}", f"b/{name}", lineterm="") for name, old, new in changes)
-        return backup, "\n".join(line for lines in diff for line in lines)
+def _folder_problems(folder: Folder, roadmap: Roadmap) -> Iterator[Problem]:
+    name = f"phases/{folder.name}"
+    phase = roadmap.lookup(folder.phase_id)
+    summaries = folder.summaries()
+    unfinished = folder.unfinished_plans()
+
+    # A finished phase may have been taken out of the roadmap on purpose.
+    is_finished = bool(summaries) and not unfinished
+    if phase is None and not is_finished:
+        yield Problem(name, "is not in the roadmap")
+    if phase and phase.done and unfinished:
+        yield Problem(name, f"is complete in the roadmap, but has no summary for {', '.join(unfinished)}")
+    if len(summaries) > len(folder.plans()):
+        yield Problem(name, "has a summary with no plan")
+
+
+def _todo_problems(project: str) -> Iterator[Problem]:
+    copies = Counter(todo.file for todo in todos.read_all(project) if todo.status != todos.COMPLETED)
+    for name, count in copies.items():
+        if count > 1:
+            yield Problem(f"todos/{name}", "is both pending and in progress")

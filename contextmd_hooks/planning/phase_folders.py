@@ -4,65 +4,104 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..core import paths
-from .roadmap import Phase, normal_id, slug
+from . import names, planning_dir
+from .roadmap_parser import Phase
 
 
-@dataclass
-class Folder:
+class Folder(NamedTuple):
     path: str
 
     @property
-    def id(self) -> str:
-        return normal_id(os.path.basename(self.path))
+    def name(self) -> str:
+        return os.path.basename(self.path)
 
-    def named(self, kind: str) -> dict[str, str]:
-        """The files of one kind, such as PLAN, by the id that each name begins with."""
-        pattern = re.compile(rf"(?:(.*)[-_.])?{kind}\.md|{kind}[-_]([\d.-]+)\.md", re.IGNORECASE)
-        matches = (pattern.fullmatch(name) for name in paths.entries(self.path))
-        return {match[1] or match[2] or "": os.path.join(self.path, match.group()) for match in matches if match}
+    @property
+    def phase_id(self) -> str:
+        return names.phase_id(self.name)
 
-    def unfinished(self) -> list[str]:
-        plans, summaries = self.named("PLAN"), self.named("SUMMARY")
-        whole_phase = len(plans) == 1 and summaries  # 01-SUMMARY.md beside 01-01-PLAN.md
-        return [] if whole_phase else [plan for plan in plans if plan not in summaries]
+    def plans(self) -> dict[str, str]:
+        return self._files("PLAN")
+
+    def summaries(self) -> dict[str, str]:
+        return self._files("SUMMARY")
+
+    def context_files(self) -> dict[str, str]:
+        return self._files("CONTEXT")
+
+    def _files(self, kind: str) -> dict[str, str]:
+        """The paths of the files of one kind, by the id in their names: `01-02-PLAN.md`, `PLAN-01.md` or `PLAN.md`."""
+        pattern = re.compile(rf"(?:(?P<prefix>.*)[-_.])?{kind}\.md|{kind}[-_](?P<suffix>[\d.-]+)\.md", re.IGNORECASE)
+        found = {}
+        for name in paths.entries(self.path):
+            match = pattern.fullmatch(name)
+            if match:
+                file_id = match["prefix"] or match["suffix"] or ""
+                found[file_id] = os.path.join(self.path, name)
+        return found
+
+    def unfinished_plans(self) -> list[str]:
+        """The ids of the plans that have no summary."""
+        plans = self.plans()
+        summaries = self.summaries()
+        # A phase's only plan may be summed up under the phase's id: 01-SUMMARY.md beside 01-01-PLAN.md.
+        if len(plans) == 1 and summaries:
+            return []
+        return [plan_id for plan_id in plans if plan_id not in summaries]
 
 
-def folders(project: str) -> list[Folder]:
-    base = os.path.join(project, paths.PLANNING, "phases")
-    return [Folder(path) for name in paths.entries(base) if os.path.isdir(path := os.path.join(base, name))]
+def read_all(project: str) -> list[Folder]:
+    parent = planning_dir.path(project, "phases")
+    entries = [os.path.join(parent, name) for name in paths.entries(parent)]
+    return [Folder(path) for path in entries if os.path.isdir(path)]
 
 
-def padded(phase: Phase) -> str:
+def padded_id(phase: Phase) -> str:
+    """`3` as `03`, which is how file names begin."""
     return re.sub(r"^\d(?!\d)", r"0\g<0>", phase.id)
 
 
 def folder_of(project: str, phase: Phase) -> Folder:
     """The phase's folder, which may not exist yet."""
-    name = f"{padded(phase)}-{slug(phase.name)}".strip("-") if phase.id[0].isdigit() else phase.id
-    existing = [folder for folder in folders(project) if folder.id in (phase.id, slug(phase.name))]
-    # A shipped phase of the same number may have left its folder behind.
-    existing.sort(key=lambda folder: slug(phase.name) not in slug(os.path.basename(folder.path)))
-    return existing[0] if existing else Folder(os.path.join(project, paths.PLANNING, "phases", name))
+    slug = names.slug(phase.name)
+    existing = [folder for folder in read_all(project) if folder.phase_id in (phase.id, slug)]
+
+    # A shipped phase of the same number may have left its folder behind, so one with this phase's name wins.
+    for folder in existing:
+        if slug in names.slug(folder.name):
+            return folder
+    if existing:
+        return existing[0]
+
+    if phase.id[0].isdigit():
+        name = f"{padded_id(phase)}-{slug}".strip("-")
+    else:
+        name = phase.id
+    return Folder(planning_dir.path(project, "phases", name))
 
 
-@dataclass
-class Progress:
+class Progress(NamedTuple):
     plans: int
     summaries: int
 
     @property
     def percent(self) -> int:
-        return min(100, round(100 * self.summaries / self.plans)) if self.plans else 0
+        if not self.plans:
+            return 0
+        return min(100, round(100 * self.summaries / self.plans))
 
     @property
     def bar(self) -> str:
         filled = self.percent // 10
-        return f"[{'█' * filled}{'░' * (10 - filled)}] {self.percent}%"
+        cells = "█" * filled + "░" * (10 - filled)
+        return f"[{cells}] {self.percent}%"
 
 
 def progress(project: str) -> Progress:
-    found = folders(project)
-    return Progress(*(sum(len(folder.named(kind)) for folder in found) for kind in ("PLAN", "SUMMARY")))
+    folders = read_all(project)
+    return Progress(
+        plans=sum(len(folder.plans()) for folder in folders),
+        summaries=sum(len(folder.summaries()) for folder in folders),
+    )

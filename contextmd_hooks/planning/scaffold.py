@@ -4,47 +4,74 @@ from __future__ import annotations
 
 import os
 
-from ..core import clock, files, paths
-from . import phase_folders
-from .document import locked, reading
+from ..core import clock, files
+from . import phase_folders, planning_dir
+from .phase_folders import Folder
+from .planning_dir import CONFIG, REQUIREMENTS, ROADMAP, STATE
 from .roadmap import Roadmap
 
-FILES = ("ROADMAP.md", "REQUIREMENTS.md", "STATE.md", "config.json")
+# The roadmap comes before STATE.md, which is filled in from it.
+FILES = (ROADMAP, REQUIREMENTS, STATE, CONFIG)
 _FOLDERS = ("phases", "todos/pending", "todos/in-progress")
+_TEMPLATES = os.path.join(os.path.dirname(__file__), "templates")
 
 
 def is_missing(project: str, name: str) -> bool:
-    path = os.path.join(project, paths.PLANNING, name)
-    return not os.path.lexists(path) or not (files.read_text(path) or "x" * os.path.islink(path)).strip()
+    """A blank file counts as missing. A link to an empty file, or to none, does not."""
+    path = planning_dir.path(project, name)
+    if not os.path.lexists(path):
+        return True
+    content = files.read_text(path)
+    if content:
+        return content.isspace()
+    return not os.path.islink(path)
 
 
-def position(project: str) -> dict[str, str]:
+def implied_fields(project: str) -> dict[str, str]:
     """STATE.md's main fields, as the roadmap and the phase folders imply them."""
-    live = Roadmap(reading(project, "ROADMAP.md")).live()
-    phase = next((phase for phase in live if not phase.done), live[-1] if live else None)
-    if phase is None:
+    live = Roadmap.read(project).live()
+    if not live:
         return {"Phase": "None yet", "Status": "No phases in the roadmap"}
-    status = "Ready to execute" if phase_folders.folder_of(project, phase).named("PLAN") else "Ready to plan"
-    return {
-        "Phase": f"{phase.id} ({phase.name})" if phase.name else phase.id,
-        "Status": "All phases complete" if phase.done else status,
-    }
+
+    unfinished = [phase for phase in live if not phase.done]
+    phase = unfinished[0] if unfinished else live[-1]
+    if phase.done:
+        status = "All phases complete"
+    elif phase_folders.folder_of(project, phase).plans():
+        status = "Ready to execute"
+    else:
+        status = "Ready to plan"
+
+    phase_text = f"{phase.id} ({phase.name})" if phase.name else phase.id
+    return {"Phase": phase_text, "Status": status}
 
 
 def create(project: str) -> list[str]:
     """Returns the names of the files that were made."""
     for name in _FOLDERS:
-        os.makedirs(os.path.join(project, paths.PLANNING, name), exist_ok=True)
-    with locked(project) as planning:
-        made = [name for name in FILES if is_missing(project, name)]
-        for name in made:
-            content = files.read_text(os.path.join(os.path.dirname(__file__), "templates", name)) or ""
-            if name == "STATE.md":
-                content = content.format(
-                    **position(project), bar=phase_folders.progress(project).bar, today=clock.stamp()[:10]
-                )
-            elif name == "ROADMAP.md" and (found := phase_folders.folders(project)):
-                listed = (f"- [ ] Phase {f.id}: {os.path.basename(f.path).partition('-')[2]}\n" for f in found)
-                content = "# Roadmap\n\n## Phases\n\n" + "".join(listed)
-            files.write_atomic(os.path.join(planning, name), content.encode())
-    return made
+        os.makedirs(planning_dir.path(project, name), exist_ok=True)
+    with planning_dir.locked(project):
+        missing = [name for name in FILES if is_missing(project, name)]
+        for name in missing:
+            files.write_atomic(planning_dir.path(project, name), _new_content(project, name).encode())
+    return missing
+
+
+def _new_content(project: str, name: str) -> str:
+    template = files.read_text(os.path.join(_TEMPLATES, name)) or ""
+    if name == STATE:
+        today = clock.stamp()[:10]
+        return template.format(**implied_fields(project), bar=phase_folders.progress(project).bar, today=today)
+    if name == ROADMAP:
+        folders = phase_folders.read_all(project)
+        if folders:
+            return _roadmap_listing(folders)
+    return template
+
+
+def _roadmap_listing(folders: list[Folder]) -> str:
+    content = "# Roadmap\n\n## Phases\n\n"
+    for folder in folders:
+        phase_name = folder.name.partition("-")[2]
+        content += f"- [ ] Phase {folder.phase_id}: {phase_name}\n"
+    return content

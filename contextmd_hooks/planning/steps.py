@@ -4,114 +4,139 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Any
+from typing import NamedTuple
 
 from ..core import clock, files, paths
 from ..core.errors import Error
 from ..core.git import Git
 from ..core.settings import Settings
-from . import fields, phase_folders
-from .document import Document, editing, reading
-from .roadmap import Phase, Roadmap, slug
-
-POSITION = ("Phase", "Current Phase")
-
-
-def current_phase(state: Document, roadmap: Roadmap) -> Phase | None:
-    position = fields.find(state, *POSITION) or ""
-    return roadmap.lookup(position) or roadmap.lookup(re.split(r"\s+(?:of\b|[(—–-])", position)[0])
+from . import names, phase_folders, planning_dir, position
+from .phase_folders import Folder
+from .planning_dir import ROADMAP, STATE
+from .roadmap import Roadmap
+from .roadmap_parser import Phase
 
 
-def begin(project: str, given: str, step: str | None) -> dict[str, Any]:
-    roadmap = Roadmap(reading(project, "ROADMAP.md"))
+class PhaseReport(NamedTuple):
+    """The fields are the keys of `plan phase --json`."""
+
+    phase: str
+    name: str
+    goal: str
+    phase_requirement_ids: list[str]
+    uncovered_requirement_ids: list[str]
+    complete: bool
+    directory: str
+    file_prefix: str
+    has_context: bool
+    has_plans: bool
+    unfinished_plans: list[str]
+    next_phase: str | None
+    branch: str | None
+    warnings: list[str]
+
+
+class Completion(NamedTuple):
+    """The fields are the keys of `plan complete --json`."""
+
+    completed: str
+    next_phase: str | None
+    warnings: list[str]
+
+
+def begin(project: str, given: str, step: str | None) -> PhaseReport:
+    roadmap = Roadmap.read(project)
     phase = roadmap.get(given)
-    branch = _branch(project, phase) if step == "discuss" else None
-    folder, following = phase_folders.folder_of(project, phase), roadmap.after(phase)
-    plans, context = folder.named("PLAN"), folder.named("CONTEXT")
-    requirements = roadmap.requirement_ids(phase)
-    planned = "\n".join(files.read_text(path) or "" for path in plans.values())
-    warnings = []
-    if step == "plan" and not context:
-        warnings.append(
-            f"Phase {phase.id} has no CONTEXT.md. /contextmd:discuss-phase {phase.id} records your decisions first."
-        )
-    if step == "discuss" and plans:
-        warnings.append(
-            f"Phase {phase.id} already has plans, which will not reflect this discussion until they are redone."
-        )
-    if step == "execute" and not plans:
-        warnings.append(f"Phase {phase.id} has no plans yet. /contextmd:plan-phase {phase.id} writes them.")
-    return {
-        "phase": phase.id,
-        "name": phase.name,
-        "goal": roadmap.goal(phase),
-        "phase_requirement_ids": requirements,
-        "uncovered_requirement_ids": [r for r in requirements if not re.search(rf"{re.escape(r)}(?!\w|\.\d)", planned)],
-        "complete": phase.done,
-        "directory": os.path.relpath(folder.path, project),
-        "file_prefix": phase_folders.padded(phase),
-        "has_context": bool(context),
-        "has_plans": bool(plans),
-        "unfinished_plans": [os.path.basename(plans[plan]) for plan in folder.unfinished()],
-        "next_phase": following.id if following else None,
-        "branch": branch,
-        "warnings": warnings,
-    }
+    branch = _switch_to_phase_branch(project, phase) if step == "discuss" else None
 
-
-def _branch(project: str, phase: Phase) -> str | None:
-    settings = Settings(project)
-    if settings["branching_strategy"] != "phase":
-        return None
-    if (git := Git.find(project)) is None:
-        raise Error('branching_strategy is "phase", but this is not a git repository.', "git init")
-    name: str = (
-        settings["phase_branch_template"]
-        .replace("{phase}", phase_folders.padded(phase))
-        .replace("{slug}", slug(phase.name))
+    folder = phase_folders.folder_of(project, phase)
+    plans = folder.plans()
+    requirement_ids = roadmap.requirement_ids(phase)
+    next_phase = roadmap.after(phase)
+    return PhaseReport(
+        phase=phase.id,
+        name=phase.name,
+        goal=roadmap.goal(phase),
+        phase_requirement_ids=requirement_ids,
+        uncovered_requirement_ids=_not_in_plans(requirement_ids, list(plans.values())),
+        complete=phase.done,
+        directory=os.path.relpath(folder.path, project),
+        file_prefix=phase_folders.padded_id(phase),
+        has_context=bool(folder.context_files()),
+        has_plans=bool(plans),
+        unfinished_plans=[os.path.basename(plans[plan_id]) for plan_id in folder.unfinished_plans()],
+        next_phase=next_phase.id if next_phase else None,
+        branch=branch,
+        warnings=_out_of_order_warnings(phase, folder, step),
     )
-    name = name.rstrip("-")
-    if git.branch() != name:
-        git("switch", "--quiet", *(["--", name] if git.resolve(f"refs/heads/{name}") else [f"--create={name}"]))
-    return name
 
 
-def complete(project: str, given: str) -> dict[str, Any]:
-    today = clock.stamp()[:10]
-    # The roadmap is written first. If that is all that happens, running this again moves the state on.
-    with editing(project, "STATE.md") as state, editing(project, "ROADMAP.md") as document:
-        roadmap = Roadmap(document)
-        phase = roadmap.get(given)
-        following, current = roadmap.after(phase), current_phase(state, roadmap)
-        warnings = [f"Plan {plan} has no summary." for plan in phase_folders.folder_of(project, phase).unfinished()]
-        roadmap.tick(phase, today)
-        if current in (None, phase) or (current and current.done):
-            warnings += _move_on(state, phase, following, today)
-        elif current:
-            warnings.append(f"STATE.md stays at phase {current.id}, which is not finished.")
-    return {"completed": phase.id, "next_phase": following.id if following else None, "warnings": warnings}
+def _not_in_plans(requirement_ids: list[str], plan_paths: list[str]) -> list[str]:
+    planned = "\n".join(files.read_text(path) or "" for path in plan_paths)
+
+    def is_planned(requirement_id: str) -> bool:
+        # Neither A-10 nor A-1.2 covers A-1.
+        return bool(re.search(rf"{re.escape(requirement_id)}(?!\w|\.\d)", planned))
+
+    return [requirement_id for requirement_id in requirement_ids if not is_planned(requirement_id)]
 
 
-def _move_on(state: Document, phase: Phase, following: Phase | None, today: str) -> list[str]:
-    values = {"Status": "Ready to plan" if following else "All phases complete"}
-    values["Last activity"] = f"{today} — Completed phase {phase.id}"
-    if following:
-        values |= {"Plan": "Not started", "Current Plan": "Not started", "Current Phase Name": following.name}
-        values |= {name: _position(fields.find(state, name) or "", following) for name in POSITION}
-    for name, value in values.items():
-        if fields.find(state, name) is not None:
-            fields.put(state, name, value)
-    if fields.find(state, *POSITION) is None:
-        return [f"{paths.PLANNING}/STATE.md has no single Phase field to move on. See: context-md plan health"]
+def _out_of_order_warnings(phase: Phase, folder: Folder, step: str | None) -> list[str]:
+    if step == "discuss" and folder.plans():
+        return [f"Phase {phase.id} already has plans, which will not reflect this discussion until they are redone."]
+    if step == "plan" and not folder.context_files():
+        return [
+            f"Phase {phase.id} has no CONTEXT.md. /contextmd:discuss-phase {phase.id} records your decisions first."
+        ]
+    if step == "execute" and not folder.plans():
+        return [f"Phase {phase.id} has no plans yet. /contextmd:plan-phase {phase.id} writes them."]
     return []
 
 
-def _position(old: str, phase: Phase) -> str:
-    """The new phase, written the way that the old one was."""
-    number = phase_folders.padded(phase) if old.startswith("0") else phase.id
-    if re.fullmatch(r"[\d.]+", old):
-        return number
-    if re.match(r"[\d.]+-[a-z]", old):
-        return f"{number}-{slug(phase.name)}"
-    total = re.match(r"\S+( of \d+)", old)
-    return number + (total[1] if total else "") + (f" ({phase.name})" if phase.name else "")
+def _switch_to_phase_branch(project: str, phase: Phase) -> str | None:
+    """Returns the branch, or None if the project does not have one for each phase."""
+    settings = Settings(project)
+    if settings["branching_strategy"] != "phase":
+        return None
+    git = Git.find(project)
+    if git is None:
+        raise Error('branching_strategy is "phase", but this is not a git repository.', "git init")
+
+    branch = _branch_name(settings["phase_branch_template"], phase)
+    if git.branch() == branch:
+        return branch
+    if git.resolve(f"refs/heads/{branch}"):
+        git("switch", "--quiet", "--", branch)
+    else:
+        git("switch", "--quiet", f"--create={branch}")
+    return branch
+
+
+def _branch_name(template: str, phase: Phase) -> str:
+    name = template.replace("{phase}", phase_folders.padded_id(phase))
+    name = name.replace("{slug}", names.slug(phase.name))
+    return name.rstrip("-")
+
+
+def complete(project: str, given: str) -> Completion:
+    today = clock.stamp()[:10]
+    # The roadmap is written first. If that is all that happens, running this again moves the state on.
+    with planning_dir.editing(project, STATE) as state, planning_dir.editing(project, ROADMAP) as document:
+        roadmap = Roadmap(document)
+        phase = roadmap.get(given)
+        next_phase = roadmap.after(phase)
+        current = position.current_phase(state, roadmap)
+        unfinished = phase_folders.folder_of(project, phase).unfinished_plans()
+        warnings = [f"Plan {plan_id} has no summary." for plan_id in unfinished]
+
+        roadmap.tick(phase, today)
+
+        if current and current is not phase and not current.done:
+            warnings.append(f"STATE.md stays at phase {current.id}, which is not finished.")
+        else:
+            position.move_on(state, phase, next_phase, today)
+            if position.phase_text(state) is None:
+                warnings.append(
+                    f"{paths.PLANNING}/STATE.md has no single Phase field to move on. See: context-md plan health"
+                )
+    return Completion(completed=phase.id, next_phase=next_phase.id if next_phase else None, warnings=warnings)

@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 import sys
-from dataclasses import asdict
 
 import click
 
 from ...core import paths
 from ...core.settings import Settings
-from ...planning import attempts, backups, fields, health, lists, phase_folders, scaffold, steps
-from ...planning.document import editing, reading
+from ...planning import (
+    attempts,
+    backups,
+    fields,
+    health,
+    lists,
+    phase_folders,
+    planning_dir,
+    position,
+    repairs,
+    scaffold,
+    steps,
+)
+from ...planning.planning_dir import STATE
 from ..options import Group, json_option
 from ..output import project, say, show, show_fields, show_json, warn
 
@@ -24,7 +35,10 @@ def plan() -> None:
 def init() -> None:
     """Create the planning files that are missing."""
     made = scaffold.create(project())
-    say(f"Created in {paths.PLANNING}/: {', '.join(made)}" if made else "Every planning file exists already.")
+    if made:
+        say(f"Created in {paths.PLANNING}/: {', '.join(made)}")
+    else:
+        say("Every planning file exists already.")
 
 
 @plan.command(example='context-md plan get "Stopped at"')
@@ -32,11 +46,14 @@ def init() -> None:
 @json_option
 def get(field: str, as_json: bool) -> None:
     """Print a field of STATE.md."""
-    value = fields.get(reading(project(), "STATE.md"), field)
+    state = planning_dir.read(project(), STATE)
+    value = fields.get(state, field)
     if as_json:
         show_json({"field": field, "value": value})
-    else:  # a script gets it exactly
-        show(value) if sys.stdout.isatty() else print(value)
+    elif sys.stdout.isatty():
+        show(value)
+    else:
+        print(value)  # a script gets the exact value, with any control characters
 
 
 @plan.command("set", example='context-md plan set Plan "3 of 5"', literal_arguments=2)
@@ -44,7 +61,7 @@ def get(field: str, as_json: bool) -> None:
 @click.argument("value")
 def set_field(field: str, value: str) -> None:
     """Set a field of STATE.md, and its twin in the front matter. A missing or ambiguous field is refused."""
-    with editing(project(), "STATE.md") as state:
+    with planning_dir.editing(project(), STATE) as state:
         fields.put(state, field, value)
     say(f"{field}: {value}")
 
@@ -54,7 +71,7 @@ def set_field(field: str, value: str) -> None:
 @click.argument("text")
 def add(kind: str, text: str) -> None:
     """Add a decision or a blocker to STATE.md."""
-    with editing(project(), "STATE.md") as state:
+    with planning_dir.editing(project(), STATE) as state:
         lists.add(state, kind, text)
     say(f"Added the {kind}.")
 
@@ -64,19 +81,15 @@ def add(kind: str, text: str) -> None:
 @json_option
 def progress(write: bool, as_json: bool) -> None:
     """Show summaries over plans, as a bar."""
-    now = phase_folders.progress(project())
+    counts = phase_folders.progress(project())
     if write:
-        with editing(project(), "STATE.md") as state:
-            counts = {"percent": now.percent, "total_plans": now.plans, "completed_plans": now.summaries}
-            nested = {name: count for key, count in counts.items() if fields.exists(state, name := f"progress.{key}")}
-            for name, count in nested.items():
-                fields.put(state, name, str(count))
-            if not nested or fields.exists(state, "Progress"):
-                fields.put(state, "Progress", now.bar)
+        with planning_dir.editing(project(), STATE) as state:
+            position.write_progress(state, counts)
+
     if as_json:
-        show_json({**asdict(now), "percent": now.percent, "bar": now.bar})
+        show_json({**counts._asdict(), "percent": counts.percent, "bar": counts.bar})
     else:
-        show(f"{now.bar} ({now.summaries} of {now.plans} plans)")
+        show(f"{counts.bar} ({counts.summaries} of {counts.plans} plans)")
 
 
 @plan.command(example="context-md plan phase 3 --step plan --json")
@@ -85,14 +98,16 @@ def progress(write: bool, as_json: bool) -> None:
 @json_option
 def phase(number: str, step: str | None, as_json: bool) -> None:
     """Show a phase's goal, requirements and files. A step taken out of order warns, and is never blocked."""
-    facts = steps.begin(project(), number, step)
+    report = steps.begin(project(), number, step)
     if as_json:
-        show_json(facts)
+        show_json(report._asdict())
         return
-    for warning in facts.pop("warnings"):
+
+    for warning in report.warnings:
         warn(warning)
-    show(f"Phase {facts.pop('phase')}: {facts.pop('name')}", bold=True)
-    show_fields(facts)
+    show(f"Phase {report.phase}: {report.name}", bold=True)
+    shown_above = ("warnings", "phase", "name")
+    show_fields({name: value for name, value in report._asdict().items() if name not in shown_above})
 
 
 @plan.command(example="context-md plan complete 3")
@@ -100,38 +115,46 @@ def phase(number: str, step: str | None, as_json: bool) -> None:
 @json_option
 def complete(number: str, as_json: bool) -> None:
     """Tick a phase in the roadmap, and move STATE.md on to the next."""
-    done = steps.complete(project(), number)
+    completion = steps.complete(project(), number)
     if as_json:
-        show_json(done)
+        show_json(completion._asdict())
         return
-    for warning in done["warnings"]:
+
+    for warning in completion.warnings:
         warn(warning)
-    say(
-        f"Phase {done['completed']} is complete. "
-        + (f"Next is {done['next_phase']}." if done["next_phase"] else "It was the last.")
-    )
+    if completion.next_phase:
+        say(f"Phase {completion.completed} is complete. Next is {completion.next_phase}.")
+    else:
+        say(f"Phase {completion.completed} is complete. It was the last.")
 
 
 @plan.command(example='context-md plan attempt "Task 2" --plan 03-01')
 @click.argument("task")
 @click.option(
-    "--plan", "which", default="", metavar="ID", help="By default, the current phase's first unfinished plan."
+    "--plan", "plan_id", default="", metavar="ID", help="By default, the current phase's first unfinished plan."
 )
 @click.option("--reset", is_flag=True, help="Start the count again.")
 @json_option
-def attempt(task: str, which: str, reset: bool, as_json: bool) -> int:
+def attempt(task: str, plan_id: str, reset: bool, as_json: bool) -> int:
     """Count a try at a task. At the limit the exit code is 1, and the task is recorded as deferred."""
-    result = attempts.count(project(), task, which, Settings(project())["executor.max_task_attempts"], reset)
-    said = f"Attempt {result['attempt']} of {result['limit']} at {result['task']!r}."
+    root = project()
+    limit = Settings(root)["executor.max_task_attempts"]
+    outcome = attempts.count(root, task, plan_id, limit, reset)
     if as_json:
-        show_json(result)
-    elif result["status"] == "deferred":
-        show(f'{said} It is now under "Deferred Issues" in {result["summary"]}. Go on to the next task.', "red")
-    elif result["status"] == "warning":
-        show(f"warning: {said} Try a different approach.", "yellow")
+        show_json(outcome._asdict())
     else:
-        say(said)
-    return int(result["status"] == "deferred")
+        _show_attempt(outcome)
+    return 1 if outcome.status == attempts.DEFERRED else 0
+
+
+def _show_attempt(outcome: attempts.Outcome) -> None:
+    counted = f"Attempt {outcome.attempt} of {outcome.limit} at {outcome.task!r}."
+    if outcome.status == attempts.DEFERRED:
+        show(f'{counted} It is now under "Deferred Issues" in {outcome.summary}. Go on to the next task.', "red")
+    elif outcome.status == attempts.WARNING:
+        show(f"warning: {counted} Try a different approach.", "yellow")
+    else:
+        say(counted)
 
 
 @plan.command("health", example="context-md plan health --repair")
@@ -140,21 +163,45 @@ def attempt(task: str, which: str, reset: bool, as_json: bool) -> int:
 def check_health(repair: bool, as_json: bool) -> int:
     """Find missing and contradictory files. The exit code is 1 while any problem remains."""
     root = project()
-    backup, diff = health.repair(root) if repair else (None, "")
-    problems, count = health.check(root), len(backups.names(root))
-    advice = (
-        f"There are {count} backups. /contextmd:cleanup helps to remove old ones." if count >= backups.MANY else None
-    )
+    repaired = repairs.repair(root) if repair else None
+    problems = health.check(root)
+    suggestion = _cleanup_suggestion(root)
+
     if as_json:
-        show_json({"problems": [asdict(p) for p in problems], "backup": backup, "diff": diff, "suggestion": advice})
-        return int(bool(problems))
-    if backup:
-        say(f"Backed up to {paths.PLANNING}/backups/{backup}.")
-        show(diff or "Nothing was missing.")
+        show_json(
+            {
+                "problems": [problem._asdict() for problem in problems],
+                "backup": repaired.backup if repaired else None,
+                "diff": repaired.diff if repaired else "",
+                "suggestion": suggestion,
+            }
+        )
+    else:
+        _show_health(repaired, problems, suggestion)
+    return 1 if problems else 0
+
+
+def _cleanup_suggestion(root: str) -> str | None:
+    count = len(backups.names(root))
+    if count < backups.MANY:
+        return None
+    return f"There are {count} backups. /contextmd:cleanup helps to remove old ones."
+
+
+def _show_health(repaired: repairs.Repair | None, problems: list[health.Problem], suggestion: str | None) -> None:
+    if repaired:
+        say(f"Backed up to {paths.PLANNING}/backups/{repaired.backup}.")
+        show(repaired.diff or "Nothing was missing.")
     for problem in problems:
-        show(f"{problem.file} {problem.message}{' (--repair adds it)' if problem.repairable else ''}", "yellow")
-    say("\n".join(filter(None, ["" if problems else "The planning files agree.", advice])))
-    return int(bool(problems))
+        hint = " (--repair adds it)" if problem.repairable else ""
+        show(f"{problem.file} {problem.message}{hint}", "yellow")
+
+    closing_lines = []
+    if not problems:
+        closing_lines.append("The planning files agree.")
+    if suggestion:
+        closing_lines.append(suggestion)
+    say("\n".join(closing_lines))
 
 
 @plan.group("backups", example="context-md plan backups list")
@@ -166,20 +213,24 @@ def backup_commands() -> None:
 @json_option
 def list_backups(as_json: bool) -> None:
     """List the backups, oldest first."""
-    found = [
-        {"name": name, "files": paths.entries(backups.folder(project(), name))} for name in backups.names(project())
-    ]
-    show_json(found) if as_json else show(
-        "\n".join(f"{b['name']}  {' '.join(b['files'])}" for b in found) or "There are no backups."
-    )
+    root = project()
+    files_by_backup = {name: backups.file_names(root, name) for name in backups.names(root)}
+    if as_json:
+        show_json([{"name": name, "files": file_names} for name, file_names in files_by_backup.items()])
+        return
+
+    if not files_by_backup:
+        show("There are no backups.")
+    for name, file_names in files_by_backup.items():
+        show(f"{name}  {' '.join(file_names)}")
 
 
 @backup_commands.command(example="context-md plan backups restore 2026-03-01T09-30-00Z")
 @click.argument("name", default="")
 def restore(name: str) -> None:
     """Put back a backup, by default the newest. What it replaces is backed up first."""
-    restored, before = backups.restore(project(), name)
-    say(f"Restored {restored}. The files as they were are in backup {before}.")
+    restored = backups.restore(project(), name)
+    say(f"Restored {restored.name}. The files as they were are in backup {restored.backup_of_replaced}.")
 
 
 @backup_commands.command(example="context-md plan backups prune --keep 2")
@@ -188,4 +239,5 @@ def restore(name: str) -> None:
 )
 def prune(keep: int) -> None:
     """Delete old backups."""
-    say(f"Deleted: {', '.join(backups.prune(project(), keep)) or 'none'}.")
+    deleted = backups.prune(project(), keep)
+    say(f"Deleted: {', '.join(deleted) or 'none'}.")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from dataclasses import asdict
 
 import click
 
@@ -15,14 +14,13 @@ from ..output import project, say, show, show_json, warn
 _TITLES = {todos.IN_PROGRESS: "Currently working on", todos.PENDING: "Pending", todos.COMPLETED: "Completed"}
 
 
-def _from_project(path: str) -> str:
+def _relative_to_project(path: str) -> str:
     """A file that is named from a subfolder must compare equal to the same one named from the root."""
-    here = os.path.abspath(path)
-    return (
-        os.path.relpath(here, project()).replace(os.sep, "/")
-        if os.path.exists(here) and paths.inside(here, project())
-        else path
-    )
+    root = project()
+    absolute = os.path.abspath(path)
+    if os.path.exists(absolute) and paths.inside(absolute, root):
+        return os.path.relpath(absolute, root).replace(os.sep, "/")
+    return path
 
 
 @click.group(cls=Group, example="context-md todo list")
@@ -37,8 +35,12 @@ def todo() -> None:
 @json_option
 def add(title: str, touched: tuple[str, ...], body: str, as_json: bool) -> None:
     """Add a pending todo."""
-    made = todo_changes.add(project(), title, tuple(map(_from_project, touched)), body)
-    show_json(asdict(made)) if as_json else say(f"Added {made.file}.")
+    touched_paths = [_relative_to_project(path) for path in touched]
+    added = todo_changes.add(project(), title, touched_paths, body)
+    if as_json:
+        show_json(added._asdict())
+    else:
+        say(f"Added {added.file}.")
 
 
 @todo.command("list", example="context-md todo list --all")
@@ -48,15 +50,19 @@ def list_todos(everything: bool, as_json: bool) -> None:
     """List todos, those in progress first. --json always has them all."""
     found = todos.read_all(project())
     if as_json:
-        show_json([asdict(entry) for entry in found])
+        show_json([entry._asdict() for entry in found])
         return
-    for status, title in _TITLES.items():
-        if group := [entry for entry in found if entry.status == status]:
-            show(f"{title} ({len(group)})", bold=True)
-            for entry in group if everything or status != todos.COMPLETED else ():
-                show(f"  {entry.title}  [{entry.file}]")
     if not found:
         say("There are no todos.")
+        return
+
+    for status, title in _TITLES.items():
+        group = [entry for entry in found if entry.status == status]
+        if group:
+            show(f"{title} ({len(group)})", bold=True)
+        if everything or status != todos.COMPLETED:
+            for entry in group:
+                show(f"  {entry.title}  [{entry.file}]")
 
 
 @todo.command(example="context-md todo start crlf")
@@ -64,10 +70,13 @@ def list_todos(everything: bool, as_json: bool) -> None:
 @json_option
 def start(name: str, as_json: bool) -> None:
     """Mark a todo as in progress. It stays so across sessions."""
-    started, warnings = todo_changes.start(project(), name)
-    for warning in warnings:
+    started = todo_changes.start(project(), name)
+    for warning in started.warnings:
         warn(warning)
-    show_json({**asdict(started), "warnings": warnings}) if as_json else say(f"Started: {started.title}")
+    if as_json:
+        show_json({**started.todo._asdict(), "warnings": started.warnings})
+    else:
+        say(f"Started: {started.todo.title}")
 
 
 @todo.command(example="context-md todo complete crlf")
@@ -75,5 +84,8 @@ def start(name: str, as_json: bool) -> None:
 @json_option
 def complete(name: str, as_json: bool) -> None:
     """Mark a todo as completed."""
-    done = todo_changes.complete(project(), name)
-    show_json(asdict(done)) if as_json else say(f"Completed: {done.title}")
+    completed = todo_changes.complete(project(), name)
+    if as_json:
+        show_json(completed._asdict())
+    else:
+        say(f"Completed: {completed.title}")

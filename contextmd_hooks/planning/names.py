@@ -1,0 +1,36 @@
+"""One spelling for names that people write in many ways, so that they can be compared."""
+
+from __future__ import annotations
+
+import re
+
+# A pattern for numbers such as 3, 03, 3a and 3.1.
+PHASE_NUMBER = r"\d{1,6}[a-z]?(?:\.\d{1,6})*"
+
+
+def field_name(name: str) -> str:
+    """`Stopped at`, `stopped_at` and `STOPPED  AT` are one field."""
+    spaced = name.lower().replace("_", " ").replace("-", " ")
+    return " ".join(spaced.split())
+
+
+def phase_id(given: str) -> str:
+    """`03`, `3` and `03-auth` are one phase; `3.10` is not `3.1`."""
+    given = re.sub(r"^phase[\s-]*", "", given.strip().lower())
+    number = re.match(rf"{PHASE_NUMBER}(?!\w)", given)
+    if not number:
+        return slug(given)
+    return ".".join(_without_leading_zeros(part) for part in number.group().split("."))
+
+
+def _without_leading_zeros(number: str) -> str:
+    return re.sub(r"^0+(?=\d)", "", number)
+
+
+def words(text: str) -> list[str]:
+    """The runs of letters and digits."""
+    return re.findall(r"[^\W_]+", text)
+
+
+def slug(name: str) -> str:
+    return "-".join(words(name.lower()))[:50].strip("-")
