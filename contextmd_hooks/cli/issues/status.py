@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -12,14 +12,41 @@ from ...core.errors import Error
 from ...core.settings import Settings
 from ...issues.lifecycle import detect_merge
 from ...issues.reports import blocking, overview, stuck
+from ...issues.reports.blocking import Blocker
 from ...issues.store import notes, store
 from ...session.handoff import handoff_file
+from ...session.loop import description
 from ...session.queue.queue_file import Queue
 from ...session.state.store import active_loops
 from ..options import Command, json_option
 from ..output import project, show, show_json, table, warn
-from ..sessions.loop import describe as describe_loop
 from .repository import here, show_stuck, show_worktrees
+
+_HANDOFFS_SHOWN = 5
+
+
+class _Issues(NamedTuple):
+    mode: str
+    # How many issues have each status. None outside a git repository.
+    counts: dict[str, int] | None
+    worktrees: list[dict[str, Any]]
+    # The numbers of the issues that this command found to be merged, and closed.
+    merged: list[int]
+    set_aside: list[int]
+    stuck: list[dict[str, Any]]
+    blocking: list[Blocker]
+
+
+class _Handoff(NamedTuple):
+    id: str
+    status: str | None
+    task: str
+
+
+class _Sessions(NamedTuple):
+    loops: list[dict[str, Any]]
+    queue: list[str]
+    handoffs: list[_Handoff]
 
 
 @click.command(cls=Command, example="context-md status --watch")
@@ -28,83 +55,120 @@ from .repository import here, show_stuck, show_worktrees
 def status(watch: bool, as_json: bool) -> None:
     """Show issues, worktrees, loops, the queue and handoffs. An issue whose work has been merged is closed."""
     while True:
-        facts = {**_issues(), **_sessions(project())}
-        if watch and not as_json:
-            click.clear()
-        show_json(facts) if as_json else _print(facts)
+        issues = _gather_issues()
+        sessions = _gather_sessions(project())
+        if as_json:
+            show_json(_as_json(issues, sessions))
+        else:
+            if watch:
+                click.clear()
+            _show(issues, sessions)
+
         if not watch:
             return
         time.sleep(2)
 
 
-def _issues() -> dict[str, Any]:
+def _gather_issues() -> _Issues:
     try:
         repo = here()
     except Error:
-        return {
-            "mode": Settings(project())["mode"],
-            "issues": None,
-            "worktrees": [],
-            "merged": [],
-            "set_aside": [],
-            "stuck": [],
-            "blocking": [],
-        }
+        mode = Settings(project())["mode"]
+        return _Issues(mode, counts=None, worktrees=[], merged=[], set_aside=[], stuck=[], blocking=[])
+
     snapshot, tips = store.read_all(repo)
-    if merged := detect_merge.notice(repo, snapshot, tips):
+    merged = [issue for issue, _ in detect_merge.notice(repo, snapshot, tips)]
+    if merged:
         snapshot = store.read(repo)
-    for doubt in filter(None, (detect_merge.doubt(issue) for issue, _ in merged)):
-        warn(doubt)
+    for issue in merged:
+        doubt = detect_merge.doubt(issue)
+        if doubt:
+            warn(doubt)
     notes.refresh(repo, snapshot, tips)
-    return {
-        "mode": repo.settings["mode"],
-        "issues": overview.counts(snapshot),
-        "worktrees": overview.worktrees(repo, snapshot),
-        "merged": [issue.number for issue, _ in merged],
-        "set_aside": [issue.number for issue in snapshot.all() if issue.set_aside],
-        "stuck": [stuck.describe(snapshot, entry) for entry in stuck.find(snapshot)],
-        "blocking": blocking.most(snapshot),
-    }
+
+    return _Issues(
+        mode=repo.settings["mode"],
+        counts=overview.counts(snapshot),
+        worktrees=overview.worktrees(repo, snapshot),
+        merged=[issue.number for issue in merged],
+        set_aside=[issue.number for issue in snapshot.all() if issue.set_aside],
+        stuck=[stuck.describe(snapshot, entry) for entry in stuck.find(snapshot)],
+        blocking=blocking.most(snapshot),
+    )
 
 
-def _sessions(root: str) -> dict[str, Any]:
-    queue, handoffs = [], []
+def _gather_sessions(root: str) -> _Sessions:
+    queue = []
+    handoffs = []
     try:
         queue = [item.text for item in Queue.of(root).items_for(root)]
-        handoffs = [handoff_file.read(path) for path in handoff_file.paths_in(root)[:5]]
+        handoffs = [_read_handoff(path) for path in handoff_file.paths_in(root)[:_HANDOFFS_SHOWN]]
     except Error as error:
         warn(error.fact)
+    loops = [description.describe(session, loop) for session, loop in active_loops(root)]
+    return _Sessions(loops, queue, handoffs)
+
+
+def _read_handoff(path: str) -> _Handoff:
+    handoff = handoff_file.read(path)
+    return _Handoff(handoff.id, handoff.meta.get("status"), text.line(handoff.task, 200))
+
+
+def _as_json(issues: _Issues, sessions: _Sessions) -> dict[str, Any]:
     return {
-        "loops": [describe_loop(*pair) for pair in active_loops(root)],
-        "queue": queue,
-        "handoffs": [{"id": h.id, "status": h.meta.get("status"), "task": text.line(h.task, 200)} for h in handoffs],
+        "mode": issues.mode,
+        "issues": issues.counts,
+        "worktrees": issues.worktrees,
+        "merged": issues.merged,
+        "set_aside": issues.set_aside,
+        "stuck": issues.stuck,
+        "blocking": [blocker._asdict() for blocker in issues.blocking],
+        "loops": sessions.loops,
+        "queue": sessions.queue,
+        "handoffs": [handoff._asdict() for handoff in sessions.handoffs],
     }
 
 
-def _print(facts: dict[str, Any]) -> None:
-    show(f"Mode: {facts['mode']}")
-    if facts["issues"]:
-        show("Issues: " + ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in facts["issues"].items()))
-    for number in facts["merged"]:
+def _show(issues: _Issues, sessions: _Sessions) -> None:
+    _show_issue_summary(issues)
+    _show_sessions(sessions)
+    if issues.stuck:
+        show()
+        show_stuck(issues.stuck)
+    if issues.blocking:
+        show()
+        _show_blocking(issues.blocking)
+    if issues.worktrees:
+        show()
+        show_worktrees(issues.worktrees)
+
+
+def _show_issue_summary(issues: _Issues) -> None:
+    show(f"Mode: {issues.mode}")
+    if issues.counts:
+        counts = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in issues.counts.items())
+        show(f"Issues: {counts}")
+    for number in issues.merged:
         show(f"Issue {number} is merged, and now closed.", "green")
-    if facts["set_aside"]:
-        show(f"Set aside by a run: {', '.join(f'#{number}' for number in facts['set_aside'])}", "yellow")
-    for found in facts["loops"]:
-        count = f"{found['reinforcement_count']}/{found['maxReinforcements']}"
-        show(f"Loop: {found['mode']} {count}, {text.line(found['task'])}")
-    show(
-        f"Queue: {text.plural(len(facts['queue']), 'item')}"
-        + "".join(f"; next: {text.line(t)}" for t in facts["queue"][:1])
-    )
-    for found in facts["handoffs"]:
-        show(f"Handoff: {found['id']}, {found['status']}: {text.line(found['task'], 60)}")
-    if facts["stuck"]:
-        show()
-        show_stuck(facts["stuck"])
-    if facts["blocking"]:
-        show()
-        rows = ((b["number"], b["blocks"], b["status"], text.line(b["title"], 60)) for b in facts["blocking"])
-        table(("BLOCKING", "ISSUES WAITING", "STATUS", "TITLE"), rows)
-    if facts["worktrees"]:
-        show()
-        show_worktrees(facts["worktrees"])
+    if issues.set_aside:
+        numbers = ", ".join(f"#{number}" for number in issues.set_aside)
+        show(f"Set aside by a run: {numbers}", "yellow")
+
+
+def _show_sessions(sessions: _Sessions) -> None:
+    for loop in sessions.loops:
+        rounds = f"{loop['reinforcement_count']}/{loop['maxReinforcements']}"
+        show(f"Loop: {loop['mode']} {rounds}, {text.line(loop['task'])}")
+
+    queue_line = f"Queue: {text.plural(len(sessions.queue), 'item')}"
+    if sessions.queue:
+        queue_line += f"; next: {text.line(sessions.queue[0])}"
+    show(queue_line)
+
+    for handoff in sessions.handoffs:
+        show(f"Handoff: {handoff.id}, {handoff.status}: {text.line(handoff.task, 60)}")
+
+
+def _show_blocking(blockers: list[Blocker]) -> None:
+    rows = [(blocker.number, blocker.blocks, blocker.status, text.line(blocker.title, 60)) for blocker in blockers]
+    table(("BLOCKING", "ISSUES WAITING", "STATUS", "TITLE"), rows)

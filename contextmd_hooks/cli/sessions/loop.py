@@ -8,8 +8,8 @@ from ...claude import host
 from ...core import paths
 from ...session.events.actions import loops
 from ...session.loop import loop_text
-from ...session.state.records import Loop
-from ...session.state.store import Session, active_loops
+from ...session.loop.description import describe
+from ...session.state.store import active_loops
 from ..options import Group, json_option
 from ..output import project, say, show_json, table
 
@@ -19,16 +19,6 @@ _all = click.option("--all", "every", is_flag=True, help="The loops of every pro
 @click.group(cls=Group, example="context-md loop status")
 def loop() -> None:
     """See and cancel loops, from any terminal."""
-
-
-def describe(session: Session, found: Loop) -> dict[str, object]:
-    fields = ("mode", "active", "task", "startedAt", "projectDir", "reinforcement_count", "maxReinforcements")
-    return {
-        "session": session.id,
-        **{name: getattr(found, name) for name in fields},
-        "paused": found.paused or None,
-        "checks": [check["command"] for check in found.checks],
-    }
 
 
 @loop.command(example="context-md loop status --all")

@@ -2,40 +2,57 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections import Counter
+from typing import NamedTuple
 
 from ..store import untrusted
 from ..store.model import CLOSED
 from ..store.store import Snapshot
 
 
-def most(snapshot: Snapshot, limit: int = 5) -> list[dict[str, Any]]:
-    live = {issue.uid: issue for issue in snapshot.all() if issue.status != CLOSED}
-    needs = {
-        uid: {d.uid for d in issue.dependencies if d.uid in live} for uid, issue in live.items() if issue.dependencies
-    }
-    dependants: dict[str, int] = {}
-    for needed in needs.values():
-        for uid in needed:
-            dependants[uid] = dependants.get(uid, 0) + 1
-    # Each issue passes the set of those waiting on it, as bits, to its dependencies once its own set is whole.
-    bit = {uid: 1 << index for index, uid in enumerate(needs)}
-    waiting = dict.fromkeys(dependants, 0)
-    whole = [uid for uid in needs if uid not in dependants]
-    while whole:
-        uid = whole.pop()
-        for needed_uid in needs.get(uid, ()):
-            waiting[needed_uid] |= waiting.get(uid, 0) | bit[uid]
-            dependants[needed_uid] -= 1
-            if not dependants[needed_uid]:
-                whole.append(needed_uid)
-    counts = {uid: bin(bits).count("1") for uid, bits in waiting.items() if bits}
-    return [
-        {
-            "number": live[uid].number,
-            "title": untrusted.title(live[uid]),
-            "status": live[uid].status,
-            "blocks": counts[uid],
-        }
-        for uid in sorted(counts, key=lambda uid: (-counts[uid], live[uid].number))[:limit]
-    ]
+class Blocker(NamedTuple):
+    """The fields are keys in the JSON of `status` and `dashboard`."""
+
+    number: int
+    title: str
+    status: str
+    # How many issues wait on it.
+    blocks: int
+
+
+def most(snapshot: Snapshot, limit: int = 5) -> list[Blocker]:
+    unclosed = {issue.uid: issue for issue in snapshot.all() if issue.status != CLOSED}
+    needs = {}
+    for uid, issue in unclosed.items():
+        if issue.dependencies:
+            needs[uid] = {dependency.uid for dependency in issue.dependencies if dependency.uid in unclosed}
+
+    counts = _count_waiting(needs)
+    ranked = sorted(counts, key=lambda uid: (-counts[uid], unclosed[uid].number))
+
+    blockers = []
+    for uid in ranked[:limit]:
+        issue = unclosed[uid]
+        blockers.append(Blocker(issue.number, untrusted.title(issue), issue.status, counts[uid]))
+    return blockers
+
+
+def _count_waiting(needs: dict[str, set[str]]) -> dict[str, int]:
+    """For each issue that others wait on, how many do. `needs` gives each issue's direct dependencies.
+
+    Once an issue has heard from all that depend on it, it passes them, and itself, on to its own dependencies.
+    A set of issues is an integer with one bit for each, which keeps a long chain fast.
+    """
+    own_bit = {uid: 1 << index for index, uid in enumerate(needs)}
+    yet_to_hear_from = Counter(needed for dependencies in needs.values() for needed in dependencies)
+    waiting_bits = dict.fromkeys(yet_to_hear_from, 0)
+
+    ready = [uid for uid in needs if uid not in yet_to_hear_from]
+    while ready:
+        uid = ready.pop()
+        for needed in needs.get(uid, ()):
+            waiting_bits[needed] |= waiting_bits.get(uid, 0) | own_bit[uid]
+            yet_to_hear_from[needed] -= 1
+            if not yet_to_hear_from[needed]:
+                ready.append(needed)
+    return {uid: bin(bits).count("1") for uid, bits in waiting_bits.items() if bits}

@@ -7,13 +7,13 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
-from typing import Optional
+from typing import NamedTuple, Optional
 
 from pydantic import BaseModel
 
 from ...core import clock
 from ..store.model import ROLES
-from .history import Story
+from .history import ALL_ROLES, Effort, History
 
 _WEEKS = 26
 
@@ -32,6 +32,20 @@ class Figures(BaseModel):
     max_context_tokens: Optional[int]
     failures: dict[str, int]
 
+    @property
+    def has_data(self) -> bool:
+        return bool(self.completed or self.failures or self.context_files)
+
+
+class Row(NamedTuple):
+    """One figure. The fields are the columns of the CSV export."""
+
+    scope: str
+    # Which role or week.
+    key: str
+    figure: str
+    value: object
+
 
 class Metrics(BaseModel):
     version: int = 1
@@ -42,80 +56,150 @@ class Metrics(BaseModel):
     # By the Monday that each begins on.
     by_week: dict[str, Figures]
 
-    def rows(self) -> Iterator[tuple[str, str, str, object]]:
-        """Flat, for CSV: the scope, which one, the figure and its value."""
-        scopes = {"overall": {"": self.overall}, "role": self.by_role, "week": self.by_week}
-        for scope, groups in scopes.items():
-            for key, figures in groups.items():
-                values = figures.model_dump(exclude={"failures"}) | {
-                    f"failures.{k}": n for k, n in figures.failures.items()
-                }
-                yield from ((scope, key, name, value) for name, value in values.items())
+    def rows(self) -> Iterator[Row]:
+        yield from _rows("overall", "", self.overall)
+        for role, figures in self.by_role.items():
+            yield from _rows("role", role, figures)
+        for week, figures in self.by_week.items():
+            yield from _rows("week", week, figures)
+
+
+def _rows(scope: str, key: str, figures: Figures) -> Iterator[Row]:
+    for name, value in figures.model_dump(exclude={"failures"}).items():
+        yield Row(scope, key, name, value)
+    for kind, count in figures.failures.items():
+        yield Row(scope, key, f"failures.{kind}", count)
+
+
+class Label(NamedTuple):
+    title: str
+    value_format: str
 
 
 LABELS = {
-    "completed": ("Completed", "{:,}"),
-    "merged": ("Merged", "{:,}"),
-    "success_rate": ("Success rate", "{:g}%"),
-    "first_attempt_rate": ("First attempt", "{:g}%"),
-    "bugs_after_merge": ("Bugs after merge", "{:,}"),
-    "median_hours": ("Median time", "{:g} h"),
-    "mean_revisions": ("Revisions per issue", "{:g}"),
-    "mean_context_tokens": ("Mean context", "{:,.0f} tokens"),
+    "completed": Label("Completed", "{:,}"),
+    "merged": Label("Merged", "{:,}"),
+    "success_rate": Label("Success rate", "{:g}%"),
+    "first_attempt_rate": Label("First attempt", "{:g}%"),
+    "bugs_after_merge": Label("Bugs after merge", "{:,}"),
+    "median_hours": Label("Median time", "{:g} h"),
+    "mean_revisions": Label("Revisions per issue", "{:g}"),
+    "mean_context_tokens": Label("Mean context", "{:,.0f} tokens"),
 }
 
 
 def shown(figures: Figures, name: str) -> str:
     value = getattr(figures, name)
-    return "no data" if value is None else LABELS[name][1].format(value)
+    if value is None:
+        return "no data"
+    return LABELS[name].value_format.format(value)
 
 
-def _mean(values: Sequence[float], scale: int = 1, digits: int = 1) -> float | None:
-    return round(statistics.fmean(values) * scale, digits) if values else None
+class _Period(NamedTuple):
+    """Time stamps are compared as text. An empty start sorts before every stamp, and "~" after."""
+
+    start: str
+    end: str = "~"
+
+    def includes(self, stamp: str) -> bool:
+        return self.start <= stamp < self.end
 
 
-def _figures(stories: list[Story], start: str, end: str = "~", role: str = "") -> Figures:
-    """An issue counts when it was first completed; a failure or a context file when it happened."""
-    ours = [(story, story.efforts[role]) for story in stories if role in story.efforts]
-    done = [(story, effort) for story, effort in ours if effort.completed_at and start <= effort.completed_at < end]
-    timed = [effort for _, effort in done if "" < effort.claimed_at <= effort.completed_at]
-    hours = [(clock.seconds(effort.completed_at) - clock.seconds(effort.claimed_at)) / 3600 for effort in timed]
-    tokens = [size for _, effort in ours for at, size in effort.contexts if start <= at < end]
-    failures = Counter(
-        f.kind for story in stories for f in story.failures if start <= f.at < end and role in ("", f.role)
-    )
-    return Figures(
-        completed=len(done),
-        merged=sum(bool(story.merged_at) for story, _ in done),
-        bugs_after_merge=len({bug for story, _ in done for bug in story.bugs}),
-        success_rate=_mean([not story.bugs for story, _ in done], 100),
-        first_attempt_rate=_mean([next(iter(effort.attempts.values())) for _, effort in done if effort.attempts], 100),
-        median_hours=round(statistics.median(hours), 2) if hours else None,
-        mean_hours=_mean(hours, digits=2),
-        mean_revisions=_mean([effort.revisions for _, effort in done], digits=2),
-        context_files=len(tokens),
-        mean_context_tokens=_mean(tokens),
-        max_context_tokens=max(tokens, default=None),
-        failures=dict(failures.most_common()),
-    )
-
-
-def measure(stories: list[Story], days: int | None = None) -> Metrics:
+def measure(histories: list[History], days: int | None = None) -> Metrics:
     start = clock.stamp(time.time() - days * 86400) if days else ""
-    stories = [story for story in stories if story.efforts or story.failures]
-    by_role = {role: _figures(stories, start, role=role) for role in ROLES}
-    today = date.fromisoformat(clock.stamp()[:10])
-    mondays = [today - timedelta(days=today.weekday(), weeks=back) for back in reversed(range(_WEEKS))]
-    weeks = [(str(day), _figures(stories, max(start, str(day)), str(day + timedelta(weeks=1)))) for day in mondays]
-    first = next((index for index, (_, figures) in enumerate(weeks) if _has_data(figures)), len(weeks))
+    histories = [history for history in histories if history.efforts or history.failures]
+    by_role = {role: _figures(histories, _Period(start), role) for role in ROLES}
     return Metrics(
         generated_at=clock.stamp(),
         since=start or None,
-        overall=_figures(stories, start),
-        by_role={role: figures for role, figures in by_role.items() if _has_data(figures)},
-        by_week=dict(weeks[first:]),
+        overall=_figures(histories, _Period(start), ALL_ROLES),
+        by_role={role: figures for role, figures in by_role.items() if figures.has_data},
+        by_week=_by_week(histories, start),
     )
 
 
-def _has_data(figures: Figures) -> bool:
-    return bool(figures.completed or figures.failures or figures.context_files)
+def _by_week(histories: list[History], start: str) -> dict[str, Figures]:
+    """From the first recent week that has data, up to this one."""
+    today = date.fromisoformat(clock.stamp()[:10])
+    this_monday = today - timedelta(days=today.weekday())
+
+    weeks: dict[str, Figures] = {}
+    for weeks_back in reversed(range(_WEEKS)):
+        monday = this_monday - timedelta(weeks=weeks_back)
+        next_monday = monday + timedelta(weeks=1)
+        period = _Period(start=max(start, str(monday)), end=str(next_monday))
+        figures = _figures(histories, period, ALL_ROLES)
+        if weeks or figures.has_data:
+            weeks[str(monday)] = figures
+    return weeks
+
+
+def _figures(histories: list[History], period: _Period, role: str) -> Figures:
+    """An issue counts when it was first completed; a failure or a context file when it happened."""
+    worked_on = [history for history in histories if role in history.efforts]
+    completed = [history for history in worked_on if _was_completed_in(history.efforts[role], period)]
+    efforts = [history.efforts[role] for history in completed]
+
+    bugs = {bug for history in completed for bug in history.bugs}
+    hours = _hours_taken(efforts)
+    tokens = _context_tokens(worked_on, period, role)
+    return Figures(
+        completed=len(completed),
+        merged=sum(1 for history in completed if history.merged_at),
+        bugs_after_merge=len(bugs),
+        success_rate=_percentage([not history.bugs for history in completed]),
+        first_attempt_rate=_percentage(_first_attempts(efforts)),
+        median_hours=round(statistics.median(hours), 2) if hours else None,
+        mean_hours=_mean(hours, digits=2),
+        mean_revisions=_mean([effort.revisions for effort in efforts], digits=2),
+        context_files=len(tokens),
+        mean_context_tokens=_mean(tokens, digits=1),
+        max_context_tokens=max(tokens, default=None),
+        failures=_failure_counts(histories, period, role),
+    )
+
+
+def _was_completed_in(effort: Effort, period: _Period) -> bool:
+    return bool(effort.completed_at) and period.includes(effort.completed_at)
+
+
+def _hours_taken(efforts: list[Effort]) -> list[float]:
+    """From claim to completion, for those that were claimed first."""
+    hours = []
+    for effort in efforts:
+        if effort.claimed_at and effort.claimed_at <= effort.completed_at:
+            seconds = clock.seconds(effort.completed_at) - clock.seconds(effort.claimed_at)
+            hours.append(seconds / 3600)
+    return hours
+
+
+def _first_attempts(efforts: list[Effort]) -> list[bool]:
+    """Whether the first attempt passed the gate, for those that made one."""
+    return [next(iter(effort.attempts.values())) for effort in efforts if effort.attempts]
+
+
+def _context_tokens(worked_on: list[History], period: _Period, role: str) -> list[int]:
+    tokens = []
+    for history in worked_on:
+        for context_file in history.efforts[role].context_files:
+            if period.includes(context_file.at):
+                tokens.append(context_file.tokens)
+    return tokens
+
+
+def _failure_counts(histories: list[History], period: _Period, role: str) -> dict[str, int]:
+    """By kind, the commonest first."""
+    counts: Counter[str] = Counter()
+    for history in histories:
+        for failure in history.failures:
+            if role in (ALL_ROLES, failure.role) and period.includes(failure.at):
+                counts[failure.kind] += 1
+    return dict(counts.most_common())
+
+
+def _mean(values: Sequence[float], digits: int) -> float | None:
+    return round(statistics.fmean(values), digits) if values else None
+
+
+def _percentage(outcomes: list[bool]) -> float | None:
+    return round(statistics.fmean(outcomes) * 100, 1) if outcomes else None

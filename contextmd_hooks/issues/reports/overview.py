@@ -1,4 +1,7 @@
-"""Where the work stands, for `status` and `subagent`."""
+"""Where the work stands, for `status` and `subagent`.
+
+A worktree is a dict, as `--json` prints it: it keeps any fields that a later version has stored in the registry.
+"""
 
 from __future__ import annotations
 
@@ -8,50 +11,54 @@ from typing import Any
 from ...core.git import Git
 from ...core.worktree_marker import live_sessions
 from ..store import registry, untrusted
-from ..store.model import STATUSES
+from ..store.model import STATUSES, Issue
 from ..store.repo import Repo
 from ..store.store import Snapshot
 
 
 def counts(snapshot: Snapshot) -> dict[str, int]:
+    """How many issues have each status, and how many are ready."""
     issues = snapshot.all()
-    return {status: sum(issue.status == status for issue in issues) for status in STATUSES} | {
-        "ready": sum(map(snapshot.is_ready, issues))
-    }
+    found = {status: sum(issue.status == status for issue in issues) for status in STATUSES}
+    found["ready"] = sum(snapshot.is_ready(issue) for issue in issues)
+    return found
 
 
 def worktrees(repo: Repo, snapshot: Snapshot) -> list[dict[str, Any]]:
-    found = []
-    for worktree in registry.read(repo).worktrees:
-        issue = snapshot.by_uid(worktree.uid)
-        entry = worktree.model_dump() | {"exists": os.path.isdir(worktree.path), "title": "", "status": "unknown"}
-        entry["last_activity"] = issue.activity_at if issue else worktree.created_at
-        if issue:
-            entry |= {
-                "issue": issue.number,
-                "branch": issue.branch,
-                "title": untrusted.title(issue),
-                "status": issue.status,
-            }
-        found.append(entry)
+    found = [_describe(worktree, snapshot.by_uid(worktree.uid)) for worktree in registry.read(repo).worktrees]
     return sorted(found, key=lambda entry: entry["issue"])
 
 
+def _describe(worktree: registry.Worktree, issue: Issue | None) -> dict[str, Any]:
+    entry = worktree.model_dump()
+    entry["exists"] = os.path.isdir(worktree.path)
+    if issue is None:
+        entry.update(title="", status="unknown", last_activity=worktree.created_at)
+        return entry
+
+    entry.update(title=untrusted.title(issue), status=issue.status, last_activity=issue.activity_at)
+    # The issue may have been renumbered since its worktree was made.
+    entry.update(issue=issue.number, branch=issue.branch)
+    return entry
+
+
 def in_detail(repo: Repo, snapshot: Snapshot, entry: dict[str, Any]) -> dict[str, Any]:
+    """An entry of `worktrees`, with its commits, uncommitted files and last gate."""
     issue = snapshot.by_uid(entry["uid"])
-    commits = repo.git.ask(
-        "rev-list", "--count", f"refs/heads/{entry['base']}..refs/heads/{entry['branch']}", "--", "."
-    )
+    own_commits = f"refs/heads/{entry['base']}..refs/heads/{entry['branch']}"
+    commit_count = repo.git.ask("rev-list", "--count", own_commits, "--", ".")
     changes = Git(entry["path"]).ask("status", "--porcelain", "--untracked-files=all")
-    gate = (
-        "not run"
-        if not issue or not issue.gate
-        else f"{'passed' if issue.gate.passed else 'failed'} at {issue.gate.commit[:12]}"
-    )
-    live = live_sessions(entry["path"])
-    return entry | {
-        "commits": int(commits or 0),
+    return {
+        **entry,
+        "commits": int(commit_count or 0),
         "uncommitted": len(changes.splitlines()),
-        "gate": gate,
-        "live_session": live,
+        "gate": _last_gate(issue),
+        "live_session": live_sessions(entry["path"]),
     }
+
+
+def _last_gate(issue: Issue | None) -> str:
+    if issue is None or issue.gate is None:
+        return "not run"
+    result = "passed" if issue.gate.passed else "failed"
+    return f"{result} at {issue.gate.commit[:12]}"

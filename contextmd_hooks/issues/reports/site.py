@@ -3,24 +3,32 @@
 from __future__ import annotations
 
 import os
-from typing import Any
 
 from ...core import files
 from ...core.errors import Error
 from ..rendering import render
 from . import metrics
+from .board import Board
 
 PAGES = {"index": "Overview", "trends": "Trends", "agents": "Agents", "quality": "Quality"}
-_OURS = b'<meta name="generator" content="contextmd">'
+_GENERATOR_TAG = b'<meta name="generator" content="contextmd">'
 
 
-def write(folder: str, board: dict[str, Any]) -> list[str]:
+def write(folder: str, board: Board) -> list[str]:
+    """Returns the paths of the pages, the index first."""
     targets = {page: os.path.join(os.path.abspath(folder), f"{page}.html") for page in PAGES}
     for path in targets.values():
-        if _OURS not in (files.read_bytes(path) or _OURS):
+        existing = files.read_bytes(path)
+        if existing and _GENERATOR_TAG not in existing:
             raise Error(f"{path} was not written by contextmd, so it is not replaced.", "Choose another folder.")
+
     os.makedirs(folder, exist_ok=True)
     for page, path in targets.items():
-        html = render(f"site/{page}.html", page=page, pages=PAGES, labels=metrics.LABELS, shown=metrics.shown, **board)
-        files.write_atomic(path, html.encode("utf-8", "replace"))
+        files.write_atomic(path, _html(page, board).encode("utf-8", "replace"))
     return list(targets.values())
+
+
+def _html(page: str, board: Board) -> str:
+    return render(
+        f"site/{page}.html", page=page, pages=PAGES, labels=metrics.LABELS, shown=metrics.shown, **board._asdict()
+    )

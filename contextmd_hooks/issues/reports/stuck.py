@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 import time
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...core import clock
 from ..store import store, tracker, untrusted
@@ -13,15 +12,18 @@ from ..store.model import IN_PROGRESS, Comment, Issue, derived_id
 from ..store.repo import Repo
 from ..store.store import Draft, Snapshot
 
+# How long an issue of each type may be quiet, unless it sets a threshold of its own.
 HOURS = {"bug": 12, "story": 24, "feature": 48, "epic": 72}
-# As a line, a table row, a label, or a heading of GitHub's form with its answer below.
-_OWN = re.compile(
-    r"(?i)stuck[ _-]threshold(?: ?\(hours\))?[\s:=*_`|]{1,12}(\d{1,6}(?:[.,]\d+)?) ?(d(?:ays?)?\b|m(?:in\w*)?\b)?"
+# It may be written as a line, a table row, a label, or a heading of GitHub's form with its answer below.
+_OWN_THRESHOLD = re.compile(
+    r"(?i)stuck[ _-]threshold(?: ?\(hours\))?[\s:=*_`|]{1,12}"
+    r"(?P<amount>\d{1,6}(?:[.,]\d+)?) ?(?:(?P<days>d(?:ays?)?\b)|(?P<minutes>m(?:in\w*)?\b))?"
 )
+_HOURS_IN_A_MINUTE = 1 / 60
+_ISSUE_BRANCHES = ("refs/heads/issue-*", "refs/heads/epic-*", "refs/remotes/*/issue-*", "refs/remotes/*/epic-*")
 
 
-@dataclass
-class Stuck:
+class Stuck(NamedTuple):
     issue: Issue
     last_activity: float
     idle_hours: float
@@ -29,65 +31,51 @@ class Stuck:
 
 def threshold(issue: Issue) -> float:
     """In hours."""
-    if found := _OWN.search("\n".join([*issue.labels, issue.body])):
-        return float(found[1].replace(",", ".")) * {"d": 24, "m": 1 / 60}.get((found[2] or "h")[0].lower(), 1)
-    return HOURS.get(issue.type, HOURS["story"])
+    own = _OWN_THRESHOLD.search("\n".join([*issue.labels, issue.body]))
+    if not own:
+        return HOURS.get(issue.type, HOURS["story"])
+
+    amount = float(own["amount"].replace(",", "."))
+    if own["days"]:
+        return amount * 24
+    if own["minutes"]:
+        return amount * _HOURS_IN_A_MINUTE
+    return amount
 
 
 def find(snapshot: Snapshot) -> list[Stuck]:
     """The longest quiet first. A commit counts as activity even if no hook saw it."""
     now = time.time()
-    quiet = [
-        i
-        for i in snapshot.all()
-        if i.status == IN_PROGRESS and now - clock.seconds(i.activity_at) > threshold(i) * 3600
-    ]
-    committed = _commit_times(snapshot.repo) if quiet else {}
-    latest = [(issue, max(clock.seconds(issue.activity_at), committed.get(issue.branch, 0))) for issue in quiet]
-    found = [Stuck(issue, at, (now - at) / 3600) for issue, at in latest if now - at > threshold(issue) * 3600]
+    in_progress = [issue for issue in snapshot.all() if issue.status == IN_PROGRESS]
+    quiet = [issue for issue in in_progress if _is_past_threshold(issue, clock.seconds(issue.activity_at), now)]
+    if not quiet:
+        return []
+
+    commit_times = _latest_commit_times(snapshot.repo)
+    found = []
+    for issue in quiet:
+        last_activity = max(clock.seconds(issue.activity_at), commit_times.get(issue.branch, 0))
+        if _is_past_threshold(issue, last_activity, now):
+            found.append(Stuck(issue, last_activity, idle_hours=(now - last_activity) / 3600))
     return sorted(found, key=lambda entry: entry.last_activity)
 
 
-def _commit_times(repo: Repo) -> dict[str, int]:
+def _is_past_threshold(issue: Issue, last_activity: float, now: float) -> bool:
+    return now - last_activity > threshold(issue) * 3600
+
+
+def _latest_commit_times(repo: Repo) -> dict[str, int]:
+    """By the name of each issue's branch, whether it is here or on a remote."""
+    listing = repo.git("for-each-ref", "--format=%(committerdate:unix) %(refname:lstrip=-1)", *_ISSUE_BRANCHES)
     times: dict[str, int] = {}
-    patterns = [f"refs/{place}/{kind}-*" for place in ("heads", "remotes/*") for kind in ("issue", "epic")]
-    for line in repo.git("for-each-ref", "--format=%(committerdate:unix) %(refname:lstrip=-1)", *patterns).splitlines():
-        at, _, name = line.partition(" ")
-        times[name] = max(int(at or 0), times.get(name, 0))
+    for line in listing.splitlines():
+        seconds, _, branch = line.partition(" ")
+        times[branch] = max(int(seconds or 0), times.get(branch, 0))
     return times
 
 
-def escalate(repo: Repo) -> None:
-    """The ids follow from the issue's, so two clones that both escalate make one issue and one comment between them."""
-
-    def edit(draft: Draft) -> None:
-        for entry in find(draft):
-            issue = entry.issue
-            if issue.escalation or issue.escalates:
-                continue
-            since = f"has had no activity since {clock.stamp(entry.last_activity)}, past its limit of {threshold(issue):g} h"
-            holder = f" {issue.claim.owner} has it." if issue.claim else ""
-            changes = tracker.Changes(
-                title=f"Stuck: {_mention(issue)} for {entry.idle_hours:.0f} h",
-                body=f"{_mention(issue).capitalize()} {since}.{holder}\n\nTo free it: `context-md issue reopen {issue.number}`",
-                labels=("needs:help", "priority:p1"),
-            )
-            filed = tracker.add(draft, changes, uid=derived_id("escalation", issue.uid), escalates=issue.uid)
-            issue.escalation = filed.uid
-            words = f"This {since}. An issue labelled needs:help was filed for it."  # whose number may change
-            issue.comments.append(Comment(id=derived_id("escalation comment", issue.uid), author=repo.user, body=words))
-            draft.put(issue, "escalate", idle_hours=round(entry.idle_hours, 1), role=issue.effective_role)
-
-    store.change(repo, edit)
-
-
-def _mention(issue: Issue) -> str:
-    """GitHub would link `#N` to its own N."""
-    linked = issue.github.number if issue.github else 0
-    return f"issue #{linked}" if linked == issue.number else f"issue {issue.number}" + f" (#{linked})" * bool(linked)
-
-
 def describe(snapshot: Snapshot, entry: Stuck) -> dict[str, Any]:
+    """The entry as `--json` prints it."""
     issue = entry.issue
     escalation = snapshot.by_uid(issue.escalation)
     return {
@@ -100,3 +88,54 @@ def describe(snapshot: Snapshot, entry: Stuck) -> dict[str, Any]:
         "threshold_hours": round(threshold(issue), 2),
         "escalation": escalation.number if escalation else None,
     }
+
+
+def escalate(repo: Repo) -> None:
+    """File an issue and a comment for each stuck issue, once. An escalation is never escalated itself."""
+
+    def edit(draft: Draft) -> None:
+        for entry in find(draft):
+            if not entry.issue.escalation and not entry.issue.escalates:
+                _escalate_one(draft, entry, repo)
+
+    store.change(repo, edit)
+
+
+def _escalate_one(draft: Draft, entry: Stuck, repo: Repo) -> None:
+    """The ids follow from the issue's, so two clones that both escalate make one issue and one comment between them."""
+    issue = entry.issue
+    uid = derived_id("escalation", issue.uid)
+    filed = tracker.add(draft, _escalation_issue(entry), uid=uid, escalates=issue.uid)
+    issue.escalation = filed.uid
+
+    # The comment does not give the new issue's number, because that may change.
+    body = f"This {_has_been_quiet(entry)}. An issue labelled needs:help was filed for it."
+    issue.comments.append(Comment(id=derived_id("escalation comment", issue.uid), author=repo.user, body=body))
+    draft.put(issue, "escalate", idle_hours=round(entry.idle_hours, 1), role=issue.effective_role)
+
+
+def _escalation_issue(entry: Stuck) -> tracker.Changes:
+    issue = entry.issue
+    mention = _mention(issue)
+    body = f"{mention.capitalize()} {_has_been_quiet(entry)}."
+    if issue.claim:
+        body += f" {issue.claim.owner} has it."
+    body += f"\n\nTo free it: `context-md issue reopen {issue.number}`"
+
+    title = f"Stuck: {mention} for {entry.idle_hours:.0f} h"
+    return tracker.Changes(title=title, body=body, labels=("needs:help", "priority:p1"))
+
+
+def _has_been_quiet(entry: Stuck) -> str:
+    since = clock.stamp(entry.last_activity)
+    return f"has had no activity since {since}, past its limit of {threshold(entry.issue):g} h"
+
+
+def _mention(issue: Issue) -> str:
+    """GitHub links `#N` to its own issue N, so only GitHub's number is written that way."""
+    github_number = issue.github.number if issue.github else 0
+    if github_number == issue.number:
+        return f"issue #{github_number}"
+    if github_number:
+        return f"issue {issue.number} (#{github_number})"
+    return f"issue {issue.number}"
