@@ -64,10 +64,14 @@ def _values_taken(option: str, at_most: int) -> int:
 
 
 def values_of(option: str, arguments: list[str]) -> list[str]:
-    """The values given as `--option=value`, then those given as `--option value`."""
-    joined = [word.partition("=")[2] for word in arguments if word.startswith(option + "=")]
-    separate = [value for name, value in zip(arguments, arguments[1:]) if name == option]
-    return joined + separate
+    """The values given as `--option=value` or `--option value`, in order."""
+    values = []
+    for position, word in enumerate(arguments):
+        if word.startswith(option + "="):
+            values.append(word.partition("=")[2])
+        elif word == option:
+            values += arguments[position + 1 : position + 2]
+    return values
 
 
 def autocompact(arguments: list[str]) -> int:

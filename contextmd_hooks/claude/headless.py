@@ -14,7 +14,7 @@ from typing import IO, NamedTuple
 
 from ..core import files, process, switches
 from ..core.errors import Error
-from . import command_line, host, plugin_folder, transcript
+from . import command_line, plugin_folder, plugins, transcript
 from .stream import Stream
 
 # Every process of a session inherits this variable, which is how its leftovers are found.
@@ -92,8 +92,8 @@ def check_arguments(arguments: list[str]) -> None:
 
 def how_to_turn_hooks_on(start_dir: str) -> str:
     """What to change, if Claude Code has been told to run no hooks. Otherwise empty."""
-    if any(layer.get("disableAllHooks") for layer in host.settings(start_dir, "disableAllHooks")):
-        return "Remove disableAllHooks from Claude Code's settings."
+    if plugins.all_hooks_are_disabled(start_dir):
+        return f"Remove {plugins.DISABLE_HOOKS_SETTING} from Claude Code's settings."
     if switches.is_on("CLAUDE_CODE_SIMPLE"):
         return "Unset CLAUDE_CODE_SIMPLE, which turns hooks off."
     return ""

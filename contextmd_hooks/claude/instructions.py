@@ -61,7 +61,7 @@ class _Packer:
             if piece:
                 self.parts[-1] += heading + piece + _SEPARATOR
                 taken += len(piece)
-                heading = _continued(heading)
+                heading = f"Contents of {name}, continued:\n\n"
             if taken == len(content) or self._is_on_last_part():
                 break
             self.parts.append("")
@@ -75,12 +75,6 @@ class _Packer:
         if self._is_on_last_part():
             room -= _LEFT_OUT_UNITS
         return room
-
-
-def _continued(heading: str) -> str:
-    if "continued" in heading:
-        return heading
-    return heading.replace(":\n\n", ", continued:\n\n")
 
 
 def _start_that_fits(content: str, room: int) -> str:

@@ -40,7 +40,7 @@ COMMANDS = {
     "queue": Listing("sessions.queue", "Queue work for later sessions."),
     "run": Listing("sessions.run", "Run a task or the queue unattended."),
     "spawn": Listing("sessions.spawn", "Open Claude Code in a new tmux window."),
-    "statusline": Listing("setup.statusline_setup", "Print the status line."),
+    "statusline": Listing("sessions.statusline_command", "Print the status line."),
     "init": Listing("issues.init", "Set a repository up for issues."),
     "issue": Listing("issues.issue", "Keep issues in git."),
     "validate": Listing("issues.validate", "Check an issue's text, readiness or Definition of Done."),

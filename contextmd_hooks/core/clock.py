@@ -11,6 +11,10 @@ def stamp(seconds: float | None = None) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
+def today() -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime())
+
+
 def file_stamp() -> str:
     """The present time in a form that sorts, and that every file system accepts in a name."""
     return stamp().replace(":", "-")

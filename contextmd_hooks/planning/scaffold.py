@@ -60,7 +60,7 @@ def create(project: str) -> list[str]:
 def _new_content(project: str, name: str) -> str:
     template = files.read_text(os.path.join(_TEMPLATES, name)) or ""
     if name == STATE:
-        today = clock.stamp()[:10]
+        today = clock.today()
         return template.format(**implied_fields(project), bar=phase_folders.progress(project).bar, today=today)
     if name == ROADMAP:
         folders = phase_folders.read_all(project)

@@ -119,7 +119,7 @@ def _branch_name(template: str, phase: Phase) -> str:
 
 
 def complete(project: str, given: str) -> Completion:
-    today = clock.stamp()[:10]
+    today = clock.today()
     # The roadmap is written first. If that is all that happens, running this again moves the state on.
     with planning_dir.editing(project, STATE) as state, planning_dir.editing(project, ROADMAP) as document:
         roadmap = Roadmap(document)

@@ -59,7 +59,7 @@ def _new_content(title: str, touched: list[str], body: str) -> str:
 
 def _new_name(project: str, title: str) -> str:
     """A file name that no todo has, in any folder."""
-    today = clock.stamp()[:10]
+    today = clock.today()
     slug = names.slug(title) or "todo"
     taken = {todo.file for todo in todos.read_all(project)}
     return next(name for name in _numbered_names(f"{today}-{slug}.md") if name not in taken)
@@ -151,7 +151,7 @@ def _update_status(document: Document, status: str) -> None:
 
 def _set_completion_date(document: Document) -> None:
     """A file without front matter is left as it is."""
-    today = clock.stamp()[:10]
+    today = clock.today()
     existing = yaml_values.find(document, "completed")
     front = document.front_matter()
     if existing:

@@ -240,3 +240,10 @@ def test_beside_real_husky(repo):
     assert repo.read("../ran").startswith(f"refs/heads/{issue['branch']} ")
     repo.cli("init", "--remove-hooks")
     assert repo.git("status", "--porcelain") == ""
+
+
+def test_a_shared_hook_that_is_only_a_shebang_gets_its_line_below_it(repo):
+    repo.write("hooks/pre-commit", "#!/bin/sh")
+    repo.git("config", "core.hooksPath", "hooks")
+    repo.cli("init", "--edit-hooks")
+    assert repo.read("hooks/pre-commit").startswith("#!/bin/sh\ncmd_hook=")

@@ -9,7 +9,8 @@ from ...core import paths
 from ...session.events.actions import loops
 from ...session.loop import loop_text
 from ...session.loop.description import describe
-from ...session.state.store import active_loops
+from ...session.state.records import Loop
+from ...session.state.store import Session, active_loops
 from ..options import Group, json_option
 from ..output import project, say, show_json, table
 

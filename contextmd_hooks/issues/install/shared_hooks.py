@@ -30,8 +30,11 @@ def add_line(folder: str, name: str) -> list[str]:
     if has_shebang and not _SHELL.search(lines[0]):
         return [f"{path} is not a shell script, so have it run: .git/contextmd/hooks/{name}"]
 
-    position = 1 if has_shebang else 0
-    lines.insert(position, _line(name))
+    if has_shebang:
+        lines[0] = lines[0].removesuffix(b"\n") + b"\n"  # it may be all that the file holds
+        lines.insert(1, _line(name))
+    else:
+        lines.insert(0, _line(name))
     os.makedirs(folder, exist_ok=True)
     files.write_atomic(path, b"".join(lines), mode=0o777)
     return []

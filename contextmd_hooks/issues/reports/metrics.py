@@ -120,7 +120,7 @@ def measure(histories: list[History], days: int | None = None) -> Metrics:
 
 def _by_week(histories: list[History], start: str) -> dict[str, Figures]:
     """From the first recent week that has data, up to this one."""
-    today = date.fromisoformat(clock.stamp()[:10])
+    today = date.fromisoformat(clock.today())
     this_monday = today - timedelta(days=today.weekday())
 
     weeks: dict[str, Figures] = {}

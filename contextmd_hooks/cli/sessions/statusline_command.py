@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from ..options import Command
-from ..sessions.statusline import main
+from .statusline import main
 
 
 @click.command(cls=Command, example="context-md statusline < event.json")
