@@ -9,13 +9,13 @@ MAX_TEXT = 10_000
 
 
 class Answer:
-    def __init__(self, *, model: str = "", user: str = "", reply: str = "", halt: str = "", wake: str = "") -> None:
+    def __init__(self, *, model: str = "", user: str = "", block: str = "", halt: str = "", wake: str = "") -> None:
         # Added to the model's context. At a Stop, that continues the turn.
         self.model = model
         # Shown to the user.
         self.user = user
         # Answers a prompt in the model's place, or refuses a compaction.
-        self.reply = reply
+        self.block = block
         # Ends the turn, for this reason.
         self.halt = halt
         # Starts a turn, with this text.
@@ -25,7 +25,7 @@ class Answer:
         """Append another answer to this one, and return this one."""
         self.model = _joined(self.model, other.model, "\n\n")
         self.user = _joined(self.user, other.user, "\n")
-        self.reply = _joined(self.reply, other.reply, "\n")
+        self.block = _joined(self.block, other.block, "\n")
         self.halt = _joined(self.halt, other.halt, "\n")
         self.wake = _joined(self.wake, other.wake, "\n\n")
         return self
@@ -34,9 +34,9 @@ class Answer:
         """The hook's JSON output. It is empty if there is nothing to say."""
         output: dict[str, object] = {}
         specific: dict[str, object] = {}
-        if self.reply:
+        if self.block:
             output["decision"] = "block"
-            output["reason"] = clip(f"{self.reply}\n{self.user}".strip(), MAX_TEXT)
+            output["reason"] = clip(f"{self.block}\n{self.user}".strip(), MAX_TEXT)
             if event_name == "UserPromptSubmit":
                 specific["suppressOriginalPrompt"] = True
         else:

@@ -31,7 +31,7 @@ def failure(hook: str, event: Event | None, error: Exception) -> Answer:
         return Answer()
     if isinstance(event, events.Prompt) and event.text.startswith("/contextmd:"):
         # The user asked for something and it did not happen, so that is said every time.
-        return Answer(reply=f"contextmd: {cause}")
+        return Answer(block=f"contextmd: {cause}")
     # A full disk fails with one file after another. Without the file's name, that is told once.
     subject = getattr(error, "strerror", None) or cause
     if not _is_first_time(event, subject):

@@ -65,7 +65,7 @@ def test_freed_context_starts_the_levels_afresh(trigger):
 def test_work_that_is_over_reopens_only_with_a_prompt_and_then_a_tool_call(ending):
     state = state_after(ending)
     wrap_up.note_tool_batch(state)
-    wrap_up.note_prompt(state)
+    wrap_up.note_prompt(state, was_typed=True)
     assert wrap_up.phase(state) in wrap_up.OVER
     wrap_up.note_tool_batch(state)
     assert wrap_up.phase(state) == wrap_up.NONE
@@ -74,7 +74,7 @@ def test_work_that_is_over_reopens_only_with_a_prompt_and_then_a_tool_call(endin
 @pytest.mark.parametrize(("turn", "phase"), [("turn 1", wrap_up.ASKED), ("turn 2", wrap_up.SUPERSEDED)])
 def test_typing_ends_a_wrap_up_only_in_a_new_turn(turn, phase):
     state = state_after(wrap_up.FILLED)
-    wrap_up.note_typing(state, turn, loop_goes_on=False)
+    wrap_up.note_typing(state, turn, says_continue=False, loop_goes_on=False)
     assert wrap_up.phase(state) == phase
 
 

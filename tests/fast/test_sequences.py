@@ -25,7 +25,8 @@ EMPTY = 20_000
 FULL = 152_000
 LEVELS = (EMPTY, 130_000, 141_000, FULL)
 
-DONE = "All is done.\n\nCONTEXTMD_DONE"
+DONE = "CONTEXTMD_DONE"
+LAST_LINES = st.sampled_from(["", DONE, "CONTEXTMD_BLOCKED: I need a key", "Which database is it?"])
 ASKS_TO_WIND_DOWN = "finish the step in hand"
 GIVES_AN_ITEM = "The user queued this task"
 RESUMES = "continues here from an earlier context"
@@ -59,6 +60,7 @@ class OneTerminal(RuleBasedStateMachine):
         self.in_turn = False
         # The work was cancelled, discarded or finished.
         self.is_over = False
+        self.is_declined = False
         # Something has happened since, after which a tool call is new work.
         self.may_reopen = False
         self.was_asked = False
@@ -70,9 +72,14 @@ class OneTerminal(RuleBasedStateMachine):
         self.unanswered = []
         self.has_loop = False
         self.pipeline_item = ""
+        self.agent_is_running = False
+        # A wake-up that the model has scheduled for itself.
+        self.scheduled = ""
 
-    @initialize(auto_clear=st.booleans(), compacts=st.booleans(), queued=st.integers(0, 2))
-    def open_terminal(self, auto_clear, compacts, queued):
+    @initialize(
+        auto_clear=st.booleans(), compacts=st.booleans(), queued=st.integers(0, 2), tokens=st.sampled_from(LEVELS)
+    )
+    def open_terminal(self, auto_clear, compacts, queued, tokens):
         folder = tempfile.mkdtemp()
         self.cleanup.callback(shutil.rmtree, folder)
         self.world = World(Path(folder).resolve())
@@ -83,6 +90,7 @@ class OneTerminal(RuleBasedStateMachine):
         assert self.session.start().silent
         for _ in range(queued):
             self.queue_an_item()
+        self.tokens = tokens
 
     def teardown(self):
         self.cleanup.close()
@@ -96,7 +104,7 @@ class OneTerminal(RuleBasedStateMachine):
         return json.loads(path.read_text()) if path.exists() else []
 
     def type(self, text):
-        if not self.in_turn and not text.startswith("/"):
+        if not self.in_turn and not text.startswith("/") and text != "continue":
             self.was_asked = False
         outcome = self.session.prompt(text, mid_turn=self.in_turn)
         if not outcome.reply:
@@ -105,12 +113,17 @@ class OneTerminal(RuleBasedStateMachine):
         return outcome
 
     def start_new_work(self):
-        self.is_over = self.may_reopen = self.was_asked = False
+        self.is_over = self.is_declined = self.may_reopen = self.was_asked = False
         self.closed_with = ""
 
     def end_work(self):
-        self.start_new_work()
+        if not self.is_over:
+            self.start_new_work()
         self.is_over = True
+
+    def decline_work(self):
+        self.start_new_work()
+        self.is_over = self.is_declined = True
 
     def note_reply(self):
         self.begun += self.unanswered
@@ -151,12 +164,12 @@ class OneTerminal(RuleBasedStateMachine):
 
     @precondition(is_working)
     @rule(tokens=st.sampled_from(LEVELS))
-    def tool_batch(self, tokens):
+    def tool_batch(self, tokens, **call):
         self.tokens = max(self.tokens, tokens)
-        outcome = self.session.tool(self.tokens)
+        outcome = self.session.tool(self.tokens, **call)
         self.note_reply()
         if self.may_reopen:
-            self.is_over = False
+            self.is_over = self.is_declined = False
 
         is_asked = ASKS_TO_WIND_DOWN in outcome.model
         assert not (is_asked and self.is_over), "work that is over was wrapped up"
@@ -166,6 +179,36 @@ class OneTerminal(RuleBasedStateMachine):
         self.was_asked = self.was_asked or is_asked
         self.note_tokens_seen()
 
+    @precondition(is_working)
+    @rule()
+    def leave_work_in_the_background(self):
+        self.scheduled = "See whether CI is green"
+        self.tool_batch(EMPTY, name="ScheduleWakeup", prompt=self.scheduled)
+        self.agent_is_running = True
+
+    @precondition(lambda machine: not machine.in_turn and machine.agent_is_running)
+    @rule()
+    def agent_reports(self):
+        self.session.prompt("<task-notification>The agent has finished.</task-notification>")
+        self.agent_is_running = False
+        self.in_turn = True
+        self.closed_with = ""
+
+    @precondition(lambda machine: not machine.in_turn and machine.scheduled)
+    @rule()
+    def scheduled_prompt_fires(self):
+        self.session.prompt(self.scheduled)
+        self.scheduled = ""
+        self.in_turn = True
+        self.closed_with = ""
+        self.may_reopen = self.may_reopen or not self.is_declined
+
+    @precondition(is_working)
+    @rule()
+    def hit_the_rate_limit(self):
+        self.session.fire("StopFailure", error="rate_limit")
+        self.in_turn = False
+
     def note_tokens_seen(self):
         if self.tokens < 50_000:
             self.is_armed = True
@@ -173,11 +216,13 @@ class OneTerminal(RuleBasedStateMachine):
             self.is_armed = False
 
     @precondition(is_working)
-    @rule(claims_done=st.booleans(), growth=st.sampled_from([0, 3_000]))
-    def stop(self, claims_done, growth):
+    @rule(last_line=LAST_LINES, growth=st.sampled_from([0, 3_000]))
+    def stop(self, last_line, growth):
         self.tokens += growth
         notes = self.numbered("Remaining step")
-        outcome = self.session.stop(DONE if claims_done else notes, self.tokens)
+        claims_done = last_line == DONE
+        background = [{"type": "subagent", "status": "running"}] if self.agent_is_running else []
+        outcome = self.session.stop(f"{notes}\n\n{last_line}", self.tokens, background_tasks=background)
         self.note_reply()
         self.note_tokens_seen()
         self.in_turn = bool(outcome.model)
@@ -193,26 +238,30 @@ class OneTerminal(RuleBasedStateMachine):
         assert not (promises_to_resume and self.is_over), "work that is over is said to resume"
         if self.was_asked:
             assert not self.in_turn, "the model wound down and was sent back"
-            assert claims_done or promises_to_resume, "the wrap-up was not closed"
+            assert claims_done or promises_to_resume or "/clear starts afresh" in outcome.user, "it was not closed"
         self.was_asked = False
 
         if "not verified" in outcome.user:  # a loop has accepted the claim
             self.has_loop = False
             self.end_work()
+        elif re.search(r"(ralph|pipeline) ended", outcome.user):
+            assert not promises_to_resume, "a loop that gave up is said to resume"
+            self.has_loop = False
+            self.pipeline_item = ""
         elif claims_done and not self.has_loop:
             assert not promises_to_resume, "finished work is said to resume"
             self.end_work()
         elif promises_to_resume and not claims_done:
             self.closed_with = notes
 
-    @rule(levels=st.lists(st.sampled_from(LEVELS), min_size=1, max_size=2), claims_done=st.booleans())
-    def whole_turn(self, levels, claims_done):
+    @rule(levels=st.lists(st.sampled_from(LEVELS), min_size=1, max_size=2), last_line=LAST_LINES)
+    def whole_turn(self, levels, last_line=""):
         """Single steps alone seldom get far into a context."""
         if not self.in_turn:
             self.prompt("Write the exporter")
         for tokens in sorted(levels):
             self.tool_batch(tokens)
-        self.stop(claims_done, growth=0)
+        self.stop(last_line, growth=0)
 
     @precondition(is_working)
     @rule()
@@ -226,7 +275,7 @@ class OneTerminal(RuleBasedStateMachine):
             self.press_escape()
         self.type("/contextmd:cancel" if by_command else "cancel")
         self.cancelled_items |= {*self.unanswered, self.pipeline_item}
-        self.end_work()
+        self.decline_work()
         self.has_loop = False
         self.pipeline_item = ""
 
@@ -234,11 +283,11 @@ class OneTerminal(RuleBasedStateMachine):
     @rule()
     def discard(self):
         if "will not resume" in self.type("/contextmd:handoff discard").reply:
-            self.end_work()
+            self.cancelled_items |= {*self.unanswered, self.pipeline_item}
+            self.decline_work()
 
     def free_the_context(self):
         self.tokens = EMPTY
-        self.may_reopen = True
         self.closed_with = ""
 
     @precondition(lambda machine: machine.tokens > 100_000)
@@ -296,15 +345,15 @@ TestOneTerminal.settings = settings(
 def terminal():
     """For sequences that the short seeded run may not reach. The machine's own assertions judge them."""
     machine = OneTerminal()
-    machine.open_terminal(auto_clear=False, compacts=True, queued=0)
+    machine.open_terminal(auto_clear=False, compacts=True, queued=0, tokens=EMPTY)
     yield machine
     machine.teardown()
 
 
 def test_the_wrap_up_comes_again_after_a_rewind(terminal):
-    terminal.whole_turn([FULL], claims_done=False)
+    terminal.whole_turn([FULL])
     terminal.rewind()
-    terminal.whole_turn([EMPTY, FULL], claims_done=False)
+    terminal.whole_turn([EMPTY, FULL])
     assert terminal.closed_with
 
 
@@ -312,7 +361,7 @@ def test_the_wrap_up_comes_again_after_a_rewind(terminal):
 def test_done_ends_a_pending_wrap_up(terminal, in_a_loop):
     if in_a_loop:
         terminal.start_a_loop()
-    terminal.whole_turn([FULL], claims_done=True)
+    terminal.whole_turn([FULL], DONE)
     terminal.clear()
     assert not terminal.in_turn
 

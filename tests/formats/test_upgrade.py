@@ -49,9 +49,7 @@ def test_a_wrap_up_that_was_asked_for_closes_and_resumes(plugin, session):
     assert "Build the exporter" in start.wake and "Remaining: the tests." in start.model
 
 
-@pytest.mark.parametrize(
-    ("notes", "typed"), [(DONE, ""), ("Notes.", "/contextmd:handoff discard"), ("Notes.", "cancel")]
-)
+@pytest.mark.parametrize(("notes", "typed"), [(DONE, ""), ("Notes.", "/contextmd:handoff discard")])
 def test_work_that_was_over_stays_so(plugin, session, notes, typed):
     session.wrap_up(notes=notes)
     if typed:
@@ -61,6 +59,7 @@ def test_work_that_was_over_stays_so(plugin, session, notes, typed):
     session.prompt("thanks")
     session.stop("You are welcome.", 147_000)
     assert not session.clear()[1].wake
+    assert session.world.session().start().silent
 
 
 def test_an_unanswered_item_goes_back_to_the_queue(repo, plugin):

@@ -1,8 +1,10 @@
 """Sequences of events in which the session's state must not be lost or misread."""
 
+import shutil
+
 import pytest
 
-from ..support.world import HOOKS
+from ..support.world import HOOKS, ROOT
 from .test_keywords import state
 from .test_loop import DONE, work
 
@@ -133,3 +135,110 @@ def test_approving_a_plan_with_clear_context_brings_the_handoff_but_starts_no_se
     present_a_plan(session, 146_000)
     start = session.clear()[1]
     assert "Plan the exporter" in start.model and not start.wake
+
+
+AGENT = [{"type": "subagent", "status": "running"}]
+REPORT = "<task-notification>The agent has finished.</task-notification>"
+
+
+@pytest.mark.parametrize("asked_by_user", [False, True])
+def test_a_loop_goes_on_if_its_subagents_report_compacts_the_context(repo, asked_by_user):
+    session = repo.session(DISABLE_AUTO_COMPACT="" if asked_by_user else "1")
+    session.prompt("ultrawork: port the parser")
+    if asked_by_user:
+        session.prompt("handoff", mid_turn=True)
+    session.tool(155_000)
+    repo.write("app.py", "half written")
+    repo.git("add", "app.py")
+    assert "once the subagent has reported" in session.stop("Waiting.", 156_000, background_tasks=AGENT).user
+    assert repo.git("status", "--porcelain") == "M  app.py"
+
+    session.prompt(REPORT)
+    assert "carries on" in session.compact().user
+    assert "ultrawork 1/50" in work(session).user
+
+
+def test_a_full_loop_pauses_and_commits_once_its_subagent_has_reported(repo):
+    session = repo.session(DISABLE_AUTO_COMPACT="1")
+    session.prompt("ultrawork: port the parser")
+    session.tool(155_000)
+    repo.write("app.py", "written")
+    repo.git("add", "app.py")
+    session.stop("Waiting.", 156_000, background_tasks=AGENT)
+    session.prompt(REPORT)
+    stop = session.stop("Remaining: the tests.", 157_000)
+    assert "Staged work was committed" in stop.user and "is paused" in stop.user
+    assert "ultrawork 1/50 carries on" in session.clear()[1].user
+
+
+def test_a_prompt_that_a_cancelled_loop_scheduled_does_not_bring_it_back(session):
+    session.prompt("ralph: drop the legacy tables")
+    session.tool(130_000, name="ScheduleWakeup", prompt="see whether CI is green")
+    session.prompt("cancel", mid_turn=True)
+    session.stop("Stopped.", 139_000)
+    session.wrap_up("see whether CI is green")
+    assert session.clear()[1].silent
+
+
+@pytest.mark.parametrize("next_request", ["What did you change so far?", "ralph: write the notes"])
+def test_work_after_a_cancelled_loop_resumes_without_that_loops_request(session, next_request):
+    session.prompt("ralph: drop the legacy tables")
+    session.tool(138_000)
+    session.prompt("cancel", mid_turn=True)
+    session.stop("Stopped.", 139_000)
+    session.wrap_up(next_request)
+    start = session.clear()[1]
+    assert next_request in start.wake and "legacy tables" not in start.wake
+    assert "which the user cancelled\n\n> ralph: drop the legacy tables" in start.model
+
+
+def test_a_loop_that_gives_up_at_a_wrap_up_is_not_resumed_without_its_checks(session):
+    session.prompt('ralph: deploy it --until "false"')
+    session.prompt("handoff", mid_turn=True)
+    stop = session.stop("CONTEXTMD_BLOCKED: I need your approval")
+    assert "blocked" in stop.user and "/clear starts afresh" in stop.user
+    start = session.clear()[1]
+    assert not start.wake and "/contextmd:resume" in start.user
+
+
+def test_a_plain_stop_leaves_the_handoff_of_an_earlier_compaction_on_offer(world, session):
+    session.prompt("Build the exporter")
+    session.compact()
+    assert session.prompt("stop", mid_turn=True).silent
+    assert "Build the exporter" in world.session().start().user
+
+
+def test_a_loop_that_starts_after_a_small_rewind_uses_the_room(world):
+    session = world.session(DISABLE_AUTO_COMPACT="1")
+    session.prompt("Build the exporter")
+    session.stop("Half done.", 156_000)
+    session.prompt("ralph: fix the parser")
+    assert session.tool(112_000).silent
+    assert session.stop(tokens=113_000).model
+
+
+def test_continue_after_a_rate_limit_finishes_the_wrap_up(session):
+    session.prompt("Build the exporter")
+    session.prompt("handoff")
+    session.fire("StopFailure", error="rate_limit")
+    session.prompt("continue")
+    assert "Run /clear" in session.stop("Remaining: the tests.").user
+
+
+def test_finished_work_stays_so_through_a_compaction(world, session):
+    session.wrap_up(notes=DONE)
+    session.compact()
+    session.fire("StopFailure", error="rate_limit")
+    assert status_of_handoff(world) == "finished"
+
+
+def test_a_cancel_from_another_terminal_during_the_snapshot_is_kept(repo):
+    session = repo.session()
+    session.prompt("ralph: drop the legacy tables")
+    repo.write("app.py", "changed")
+    cancel = f'(unset GIT_INDEX_FILE; "{ROOT}/bin/context-md" loop cancel --all)'
+    git = f'case "$*" in *write-tree*) {cancel} >/dev/null;; esac; exec {shutil.which("git")} "$@"'
+    slow_git = repo.script("path/git", git, repo.folder)
+    session.extra_env["PATH"] = f"{slow_git.parent}:{repo.env['PATH']}"
+    session.tool(145_000)
+    assert state(session)["deactivatedReason"] == "cancelled" and status_of_handoff(repo) == "discarded"

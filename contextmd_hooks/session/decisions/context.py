@@ -22,7 +22,12 @@ class Context(NamedTuple):
 
     @property
     def is_full(self) -> bool:
+        """It is full, or was and has not been freed by much."""
         return wrap_up.FULL in (self.level, self.known_level)
+
+    @property
+    def loop_is_out_of_room(self) -> bool:
+        return self.level == wrap_up.FULL and self.loop_needs_fresh_one and not self.is_assumed
 
     @property
     def has_just_filled(self) -> bool:
@@ -59,6 +64,8 @@ class Step(NamedTuple):
     notice: Notice = Notice.NONE
     # For the wrap-up's machine. Empty leaves it in its phase.
     trigger: str = ""
+    # A background agent is still changing files, so nothing is committed and `/clear` should wait.
+    waits_for_agent: bool = False
 
 
 def first_notice(context: Context, when_full: Notice = Notice.NONE) -> Notice:

@@ -84,12 +84,20 @@ def _before_checks(facts: Facts, evidence: Evidence) -> Decision:
         return _loop_ends(facts, ending)
     if evidence.interrupted:
         return _turn_ends(facts, LoopStep.PAUSE_FOR_USER)
-    if not facts.agent_is_running:
-        return Decision(LoopStep.CHECK)
-    # The agent is still changing files, so there is nothing to check yet.
-    if facts.context.phase == wrap_up.ASKED:
-        return _pause_for_context(facts)
-    return Decision(LoopStep.WAIT)
+    if facts.agent_is_running:
+        return _wait_for_agent(facts)
+    return Decision(LoopStep.CHECK)
+
+
+def _wait_for_agent(facts: Facts) -> Decision:
+    """The agent is still changing files, so there is nothing to check yet."""
+    if facts.context.phase != wrap_up.ASKED:
+        return Decision(LoopStep.WAIT)
+    decision = _pause_for_context(facts)
+    if facts.context.loop_is_out_of_room:
+        # The Stop after the report checks the work and pauses then, unless a compaction has made room.
+        return decision._replace(loop=LoopStep.WAIT)
+    return decision
 
 
 def _loop_ends(facts: Facts, ending: Ending) -> Decision:
@@ -99,23 +107,19 @@ def _loop_ends(facts: Facts, ending: Ending) -> Decision:
         return Decision(LoopStep.END, ending, Step(action, trigger=wrap_up.CANCELLED))
     if ending.reason in loop_state.SUCCESSES:
         return _with_next_item(facts, Decision(LoopStep.END, ending, Step(action, trigger=wrap_up.DONE)))
-    if phase == wrap_up.ASKED and facts.context.can_turn_over:
-        # The user may still `/clear` to carry on. It is not sent for them, as the loop has given up.
-        return Decision(LoopStep.END, ending, Step(Action.CLOSE, trigger=wrap_up.CLOSED), acts_on_level=True)
-    return Decision(LoopStep.END, ending, Step(action, trigger=wrap_up.MOVED_ON))
+    # The loop has given up. A `/clear` would resume its task with no checks, so it resumes nothing.
+    return Decision(LoopStep.END, ending, Step(action, Notice.WILL_NOT_RESUME, wrap_up.MOVED_ON))
 
 
 def _loop_must_pause(context: Context) -> bool:
     if context.phase == wrap_up.ASKED:
         return True
-    if context.phase in wrap_up.OVER or context.is_assumed:
-        return False
-    return context.is_full and context.loop_needs_fresh_one
+    return context.loop_is_out_of_room and context.phase not in wrap_up.OVER
 
 
 def _pause_for_context(facts: Facts) -> Decision:
     """A claim of done does not finish the work here, because the loop has not accepted it."""
-    step = Step(Action.CLOSE, trigger=wrap_up.CLOSED)
+    step = Step(Action.CLOSE, trigger=wrap_up.CLOSED, waits_for_agent=facts.agent_is_running)
     return Decision(LoopStep.PAUSE_FOR_CONTEXT, step=step, acts_on_level=True, clear=_clear_to_resume(facts))
 
 
@@ -125,7 +129,7 @@ def _while_the_loop_goes_on(context: Context) -> Step:
     if not context.is_full and context.phase == wrap_up.NONE:
         return leave_undisturbed(context)
     notice = first_notice(context, Notice.LOOP_GOES_ON)
-    may_commit = context.is_full and context.can_turn_over and not context.is_assumed
+    may_commit = context.level == wrap_up.FULL and context.can_turn_over and not context.is_assumed
     if may_commit and context.phase != wrap_up.READY:
         return Step(Action.CHECKPOINT, notice, wrap_up.CLOSED)
     return Step(Action.SAVE, notice)
@@ -154,7 +158,8 @@ def _wrap_up_step(facts: Facts) -> Step:
         return leave_undisturbed(context)._replace(trigger=wrap_up.DONE if is_done else "")
     if _wrap_up_is_due(context):
         action = Action.CLOSE if context.can_turn_over else Action.SAVE
-        return Step(action, trigger=wrap_up.DONE if is_done else wrap_up.CLOSED)
+        trigger = wrap_up.DONE if is_done else wrap_up.CLOSED
+        return Step(action, trigger=trigger, waits_for_agent=facts.agent_is_running)
     return Step(Action.SAVE, first_notice(context, Notice.SAVED), wrap_up.DONE if is_done else "")
 
 

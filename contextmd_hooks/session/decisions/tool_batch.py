@@ -36,8 +36,10 @@ def decide(facts: Facts) -> Step:
 
 
 def _full_in_a_loop(context: Context) -> Step:
-    if context.loop_needs_fresh_one:
+    if context.loop_is_out_of_room:
         return Step(Action.ASK, trigger=wrap_up.FILLED)
+    if context.level < wrap_up.FULL:  # a rewind has made some room
+        return Step()
     if context.phase in wrap_up.RESUMABLE:
         return leave_undisturbed(context, Notice.LOOP_GOES_ON)
     return Step(Action.SAVE, Notice.LOOP_GOES_ON, wrap_up.LOOP_FILLED)

@@ -72,7 +72,7 @@ def note_prompt(session: Session, event: Prompt) -> Heard:
         heard = Heard(was_typed=True, command=commands.recognise(event.text, session.aliases))
     if heard.command is None and wrap_up.phase(session.state) in wrap_up.OVER:
         with session.edit() as state:
-            wrap_up.note_prompt(state)
+            wrap_up.note_prompt(state, heard.was_typed)
     return heard
 
 

@@ -26,6 +26,8 @@ def before(session: Session, event: PreCompact) -> Answer:
     with session.edit() as state:
         wrap_up.apply(state, wrap_up.MOVED_ON)
         state.surprised_at = surprised_at
+    if event.is_automatic:
+        loops.go_on_after_compaction(session)
     handoffs.save(session, "before a compaction")
     return Answer()
 
@@ -36,7 +38,7 @@ def _refuse(session: Session) -> Answer:
         wrap_up.reach_level(state, wrap_up.FULL, files.size(session.transcript))
         wrap_up.apply(state, wrap_up.REQUESTED, session.turn)
     handoffs.save(session, "before a compaction")
-    return Answer(reply="contextmd: the work goes on in a fresh context instead.")
+    return Answer(block="contextmd: the work goes on in a fresh context instead.")
 
 
 def _tokens_if_surprising(session: Session, event: PreCompact) -> int:

@@ -78,10 +78,15 @@ def _note_typing(session: Session, event: Prompt, loop: Loop | None, loop_was_go
     state = session.state
     answer = Answer(model=wrap_up.take_note(state))
 
-    was_told_to_clear = wrap_up.phase(state) == wrap_up.READY
-    wrap_up.note_typing(state, event.turn, loop_goes_on=bool(loop_was_going and loop and loop.is_going))
+    expected_to_resume = wrap_up.phase(state) in (wrap_up.ASKED, wrap_up.READY)
+    wrap_up.note_typing(
+        state,
+        event.turn,
+        says_continue=keywords.is_continue(event.text, session.aliases),
+        loop_goes_on=bool(loop_was_going and loop and loop.is_going),
+    )
     item_in_hand.note_typing(state, time.time())
-    if was_told_to_clear and loop_state.status(loop) == loop_state.ENDED:
+    if expected_to_resume and not wrap_up.is_resumable(state) and loop_state.status(loop) == loop_state.ENDED:
         answer.user = _STARTS_AFRESH
 
     if idle.deserves_hint(state, event.text):

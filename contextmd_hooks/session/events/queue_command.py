@@ -33,7 +33,7 @@ def answer(session: Session, arguments: str) -> Answer:
     else:
         # "remove the old flag" and "clear the cache" are tasks too.
         reply = _add(session, rest if verb == "add" else arguments, is_global)
-    return Answer(reply=f"contextmd: {reply}")
+    return Answer(block=f"contextmd: {reply}")
 
 
 def _without_global(arguments: str) -> tuple[bool, str]:

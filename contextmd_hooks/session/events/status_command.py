@@ -19,7 +19,7 @@ def answer(session: Session, arguments: str) -> Answer:
         f"Queue: {_queue(session)}",
         f"Handoff: {_handoff(session)}",
     ]
-    return Answer(reply="\n".join(lines))
+    return Answer(block="\n".join(lines))
 
 
 def _context(session: Session) -> str:

@@ -173,8 +173,8 @@ def _act(
 ) -> Answer:
     clears = decision.clear is Clear.TO_RESUME
     about_context = steps.carry_out(session, decision.step, reading.usage, event.reply, will_clear=clears)
-    if decision.ending == endings.CANCELLED:
-        loops.keep_from_restarting(session, loop)
+    if loop and decision.ending == endings.CANCELLED:
+        loops.after_cancel(session, loop)
     elif decision.step.trigger == wrap_up.DONE:
         handoffs.settle_status(session)
     if clears:

@@ -20,12 +20,14 @@ from ..words.commands import Command, first_word
 from . import queue_command, status_command
 from .actions import handoffs, loops
 
+_NOT_RESUMED = "/clear will not resume this work."
+
 
 def answer(session: Session, command: Command) -> Answer:
     try:
         return _HANDLERS[command.name](session, command.arguments)
     except Error as error:
-        return Answer(reply=f"contextmd: {error}")
+        return Answer(block=f"contextmd: {error}")
     except OSError as error:
         if command.name != commands.MODE_KEYWORD:
             raise
@@ -51,12 +53,13 @@ def _handoff(session: Session, remark: str) -> Answer:
 
 def _discard(session: Session) -> Answer:
     if not session.state.handoff:
-        return Answer(reply="contextmd: this session has no handoff.")
+        return Answer(block="contextmd: this session has no handoff.")
     with session.edit() as state:
         wrap_up.apply(state, wrap_up.CANCELLED)
-    loops.keep_from_restarting(session, session.active_loop())
+    handoffs.settle_status(session)
+    loops.hold_back_item(session, session.active_loop())
     kept = paths.shown(session.state.handoff, session.start_dir)
-    return Answer(reply=f"contextmd: /clear will not resume this work. The handoff stays in {kept}.")
+    return Answer(block=f"contextmd: {_NOT_RESUMED} The handoff stays in {kept}.")
 
 
 def _switch_tool(session: Session, tool: str) -> Answer:
@@ -70,7 +73,7 @@ def _switch_tool(session: Session, tool: str) -> Answer:
     with session.edit() as state:
         wrap_up.apply(state, wrap_up.MOVED_ON)
     loops.end(session, loop_state.HANDED_OFF, f"handed to {tool}.")
-    return Answer(reply=message)
+    return Answer(block=message)
 
 
 def _resume(session: Session, name: str) -> Answer:
@@ -102,26 +105,34 @@ def _mode_keyword(session: Session, arguments: str) -> Answer:
 
 
 def _cancel(session: Session, arguments: str) -> Answer:
+    had_wrap_up = wrap_up.is_resumable(session.state)
     loop = loops.cancel(session)
-    return Answer(reply=loop_text.cancelled(loop) if loop else "contextmd: no loop is active.")
+    if loop:
+        return Answer(block=loop_text.cancelled(loop))
+    if had_wrap_up:
+        return Answer(block=f"contextmd: no loop is active. {_NOT_RESUMED}")
+    return Answer(block="contextmd: no loop is active.")
 
 
 def _cancel_word(session: Session, arguments: str) -> Answer:
     """The prompt goes on to the model, which may be in mid-turn and should stop too."""
+    had_wrap_up = wrap_up.is_resumable(session.state)
     loop = loops.cancel(session)
-    if loop is None:
-        return Answer()
-    return Answer(user=loop_text.cancelled(loop), model=text.prompt("loop-cancelled", mode=loop.mode))
+    if loop:
+        return Answer(user=loop_text.cancelled(loop), model=text.prompt("loop-cancelled", mode=loop.mode))
+    if had_wrap_up:
+        return Answer(user=f"contextmd: {_NOT_RESUMED}")
+    return Answer()
 
 
 def _setup(session: Session, arguments: str) -> Answer:
-    return Answer(reply=f"contextmd: {launcher.add_to_path()}")
+    return Answer(block=f"contextmd: {launcher.add_to_path()}")
 
 
 def _spawn(session: Session, arguments: str) -> Answer:
     path, _, prompt = f" {arguments}".partition(" --prompt ")
     folder = os.path.join(session.start_dir, os.path.expanduser(_unquoted(path)))
-    return Answer(reply=f"contextmd: {tmux.spawn(folder, _unquoted(prompt))}")
+    return Answer(block=f"contextmd: {tmux.spawn(folder, _unquoted(prompt))}")
 
 
 def _unquoted(words: str) -> str:

@@ -23,6 +23,8 @@ class Carried(Record):
     tasks = ""
     # The transcript before this offset is about other work.
     since = 0
+    # The transcript's size when a loop was last cancelled.
+    cancelled_at = 0
 
 
 def load(session: Session) -> Carried:
@@ -40,6 +42,11 @@ def editing(session: Session) -> Iterator[Carried]:
 def add_request(session: Session, request: str) -> None:
     with editing(session) as carried:
         carried.requests.append(request)
+
+
+def note_cancel(session: Session) -> None:
+    with editing(session) as carried:
+        carried.cancelled_at = files.size(session.transcript)
 
 
 def start_new_handoff(session: Session) -> None:

@@ -25,6 +25,7 @@ BACKGROUND = "Background tasks"
 FAILURE = "Last failure"
 FILES = "Files changed"
 COMMANDS = "Recent commands"
+CANCELLED = "Earlier requests, which the user cancelled"
 GIT = "Git"
 
 # Most important first, each with the room it is sure of when the handoff must be shortened.
@@ -42,6 +43,7 @@ _SHARES = {
     FILES: 400,
     GIT: 400,
     COMMANDS: 300,
+    CANCELLED: 300,
 }
 # For a section that someone has added by hand.
 _OTHER_SHARE = 300

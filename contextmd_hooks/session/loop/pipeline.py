@@ -13,7 +13,7 @@ from ..state.store import Session
 _LONGEST_REMINDER = 1500
 
 
-def item_in_hand(loop: Loop) -> holding.Held:
+def held_item(loop: Loop) -> holding.Held:
     return holding.Held(Queue(loop.queue), loop.item)
 
 

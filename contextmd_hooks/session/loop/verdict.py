@@ -92,7 +92,7 @@ class Judge:
         return self._failed_check() or self._done("the queue is empty")
 
     def _unfinished_item(self) -> Verdict | None:
-        if not pipeline.item_in_hand(self._loop).copies():  # someone has taken it off the queue
+        if not pipeline.held_item(self._loop).copies():  # someone has taken it off the queue
             if not self._claimed:
                 self.verification = {}
             return None
@@ -102,7 +102,7 @@ class Judge:
         return problem._replace(status=f"{pipeline.reminder(self._session, self._loop)}\n\n{problem.status}")
 
     def _next_item(self) -> Verdict | None:
-        held = pipeline.item_in_hand(self._loop)
+        held = pipeline.held_item(self._loop)
         held.finish()
         self.item = pipeline.first_item(self._session, held.queue)
         if not self.item:

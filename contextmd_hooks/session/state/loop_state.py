@@ -33,7 +33,7 @@ INTERRUPTED = "interrupted"  # the user pressed Esc, or turned to something else
 SESSION_CLOSED = "session closed"
 CONTEXT_FULL = "context full"
 CONTINUED = "continued"  # the user said "continue"
-CARRIED_OVER = "carried over"
+ROOM_MADE = "room made"  # by a `/clear`, or by a compaction in mid-turn
 END = "end"
 
 # From each status, where each trigger leads. A trigger that is not listed leaves the status as it is.
@@ -45,7 +45,7 @@ TRANSITIONS = {
         END: ENDED,
     },
     WAITING: {
-        WORKED: RUNNING, CONTINUED: RUNNING, CARRIED_OVER: RUNNING,
+        WORKED: RUNNING, CONTINUED: RUNNING, ROOM_MADE: RUNNING,
         INTERRUPTED: PAUSED_BY_USER, SESSION_CLOSED: PAUSED_BY_USER, CONTEXT_FULL: PAUSED_FOR_CONTEXT,
         END: ENDED,
     },
@@ -54,7 +54,7 @@ TRANSITIONS = {
         END: ENDED,
     },
     PAUSED_FOR_CONTEXT: {
-        CONTINUED: RUNNING, CARRIED_OVER: RUNNING,
+        CONTINUED: RUNNING, ROOM_MADE: RUNNING,
         INTERRUPTED: PAUSED_BY_USER,
         END: ENDED,
     },
@@ -151,7 +151,7 @@ def ignore_last_interrupt(loop: Loop, transcript_size: int) -> None:
 def carried_over(loop: Loop, now: float) -> Loop:
     """A copy of the loop, for the session that continues its work."""
     copy = Loop(**vars(loop))
-    apply(copy, CARRIED_OVER)
+    apply(copy, ROOM_MADE)
     copy.promptId = ""
     copy.lastStop = ""
     copy.transcriptOffset = 0

@@ -6,10 +6,11 @@ import os
 
 from ...claude import host
 from ...claude.events import BadEvent, Event, valid_session_id
-from ...core import paths
+from ...core import files, paths
 from ...core.errors import Error
 from ...core.locks import Lock
 from ...core.settings import Settings
+from . import wrap_up
 from .records import Loop, State
 
 _STATE_FILE = "session.json"
@@ -25,7 +26,7 @@ class Session:
     def __init__(self, session_id: str, event: Event | None = None, settings: Settings | None = None) -> None:
         self.id = session_id
         self.folder = paths.state_dir(session_id)
-        self.state = State.load(self.file(_STATE_FILE))
+        self.state = self._load()
         self.event = event
         self.start_dir = self.state.start_dir
         self.transcript = self.state.transcript
@@ -121,6 +122,12 @@ class Session:
         """The same lock, which also saves the state at the end of the `with`."""
         return _Locked(self, saves=True)
 
+    def _load(self) -> State:
+        state = State.load(self.file(_STATE_FILE))
+        if wrap_up.may_have_been_finished(state) and _handoff_says_finished(state.handoff):
+            wrap_up.apply(state, wrap_up.DONE)
+        return state
+
     def _save(self) -> None:
         if self.event:
             self.state.start_dir = self.start_dir
@@ -142,7 +149,7 @@ class _Locked:
         is_outermost = self._lock.__enter__().acquired
         if is_outermost:
             try:
-                self._session.state = State.load(self._session.file(_STATE_FILE))
+                self._session.state = self._session._load()
             except BaseException:
                 self._lock.__exit__()
                 raise
@@ -154,6 +161,11 @@ class _Locked:
                 self._session._save()
         finally:
             self._lock.__exit__()
+
+
+def _handoff_says_finished(path: str) -> bool:
+    # Whatever a person or the model wrote is block-quoted, so only the front matter has such a line.
+    return "\nstatus: finished\n" in (files.read_text(path) or "")
 
 
 def receipts_dir() -> str:

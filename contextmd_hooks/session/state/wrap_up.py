@@ -31,7 +31,7 @@ DECLINED = "declined"
 FINISHED = "finished"
 
 RESUMABLE = (ASKED, SAVED, READY)
-# No Stop and no tool batch leads out of these, so this work cannot restart unless the user asks.
+# Only a request or new work leads out of these, so this work cannot restart by itself.
 OVER = (DECLINED, FINISHED)
 
 # Triggers
@@ -78,13 +78,11 @@ TRANSITIONS = {
     DECLINED: {
         REQUESTED: ASKED,
         NEW_WORK: NONE, NEW_WORK_WHEN_FULL: SUPERSEDED,
-        COMPACTED: NONE, REWOUND: NONE,
     },
     FINISHED: {
         REQUESTED: ASKED,
         CANCELLED: DECLINED,
         NEW_WORK: NONE, NEW_WORK_WHEN_FULL: SUPERSEDED,
-        COMPACTED: NONE, REWOUND: NONE,
     },
 }
 # fmt: on
@@ -119,6 +117,11 @@ def phase(state: State) -> str:
     if state.wrap or state.level == FULL:
         return SUPERSEDED
     return NONE
+
+
+def may_have_been_finished(state: State) -> bool:
+    """Release 0.1.0 stores finished and superseded work alike. Only the handoff's status tells them apart."""
+    return not state.phase and phase(state) == SUPERSEDED
 
 
 def is_resumable(state: State) -> bool:
@@ -166,9 +169,12 @@ def start_other_work(state: State) -> None:
     apply(state, NEW_WORK_WHEN_FULL if state.level == FULL else NEW_WORK)
 
 
-def note_prompt(state: State) -> None:
-    """A prompt alone does not reopen work that is over, as it may be "thanks". The next tool call does."""
-    if phase(state) in OVER:
+def note_prompt(state: State, was_typed: bool) -> None:
+    """A prompt alone does not reopen work that is over, as it may be "thanks". The next tool call does.
+
+    A prompt that the model scheduled may be part of the work that was cancelled, so it never reopens that.
+    """
+    if phase(state) == FINISHED or (phase(state) == DECLINED and was_typed):
         state.prompted = True
 
 
@@ -178,11 +184,11 @@ def note_tool_batch(state: State) -> None:
     state.prompted = False
 
 
-def note_typing(state: State, turn: str, loop_goes_on: bool) -> None:
+def note_typing(state: State, turn: str, *, says_continue: bool, loop_goes_on: bool) -> None:
     """The user typed a prompt. It ends the wrap-up, unless it only corrects work that is under way."""
     state.clearing = ""
     if phase(state) == ASKED:
-        is_correction = not turn or turn == state.wrap_turn
+        is_correction = says_continue or not turn or turn == state.wrap_turn
     else:
         is_correction = loop_goes_on
     if not is_correction:

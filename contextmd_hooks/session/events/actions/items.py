@@ -41,8 +41,8 @@ def start_on_request(session: Session) -> Answer:
     queue = Queue.of(session.project)
     holder = holding.holder(queue)
     if holder:
-        return Answer(reply=f"contextmd: {holder} is working through the queue.")
-    nothing_queued = Answer(reply="contextmd: nothing is queued for this project.")
+        return Answer(block=f"contextmd: {holder} is working through the queue.")
+    nothing_queued = Answer(block="contextmd: nothing is queued for this project.")
     if not queue.items_for(session.project):
         return nothing_queued
 
@@ -53,7 +53,7 @@ def start_on_request(session: Session) -> Answer:
             return nothing_queued
         loops.set_aside_for_other_work(session)
         if skills.user_only(item.text, session.start_dir):
-            return Answer(reply=_ask_to_type(session, item))
+            return Answer(block=_ask_to_type(session, item))
         delivered = _deliver(session, queue, items, item)
     return Answer(model=delivered.model, user=delivered.user)
 

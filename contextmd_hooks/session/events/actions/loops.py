@@ -7,6 +7,7 @@ import time
 from ....claude.answer import Answer
 from ....core import files, text
 from ....core.errors import Error
+from ...handoff import carried
 from ...loop import endings, loop_text, modes, new_loop, pipeline, swarm
 from ...queue import holding, marks, receipts
 from ...queue.queue_file import Queue
@@ -80,16 +81,29 @@ def end(session: Session, reason: str, message: str) -> Loop | None:
 def cancel(session: Session) -> Loop | None:
     """Cancel the session's work, so that nothing restarts it. Returns the loop, if there was one."""
     with session.edit() as state:
+        had_wrap_up = wrap_up.is_resumable(state)
         wrap_up.apply(state, wrap_up.CANCELLED)
         item_in_hand.apply(state, item_in_hand.DROPPED)
         loop = end(session, endings.CANCELLED.reason, endings.CANCELLED.message)
-    keep_from_restarting(session, loop)
-    return loop
+    if loop:
+        after_cancel(session, loop)
+        return loop
+    hold_back_item(session, None)
+    # A plain "stop" may only mean "not now", so the handoff of an earlier compaction stays on offer.
+    if had_wrap_up:
+        handoffs.settle_status(session)
+    return None
 
 
-def keep_from_restarting(session: Session, loop: Loop | None) -> None:
-    """After a cancel or a discard, mark what a fresh context would otherwise take up: the handoff and the item."""
+def after_cancel(session: Session, loop: Loop) -> None:
+    """Mark all that a fresh context could take a cancelled loop's work from."""
     handoffs.settle_status(session)
+    carried.note_cancel(session)
+    hold_back_item(session, loop)
+
+
+def hold_back_item(session: Session, loop: Loop | None) -> None:
+    """Keep `/clear` from starting the queue item that the session or its pipeline had."""
     receipts.mark_cancelled(session)
     if loop and loop.item:
         marks.add(marks.CANCELLED, loop.queue, loop.item)
@@ -112,6 +126,16 @@ def set_aside_for_other_work(session: Session) -> None:
         loop = session.active_loop()
         if loop and loop_state.status(loop) == loop_state.PAUSED_FOR_CONTEXT:
             loop_state.apply(loop, loop_state.INTERRUPTED)
+            session.save_loop(loop)
+
+
+def go_on_after_compaction(session: Session) -> None:
+    """A subagent's report can compact a context in which the loop awaits a `/clear`. None will come then."""
+    with session.lock():
+        loop = session.active_loop()
+        if loop and loop_state.status(loop) == loop_state.PAUSED_FOR_CONTEXT:
+            loop_state.apply(loop, loop_state.ROOM_MADE)
+            loop_state.note_activity(loop, time.time(), session.turn)
             session.save_loop(loop)
 
 

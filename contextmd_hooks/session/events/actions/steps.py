@@ -33,11 +33,11 @@ def carry_out(session: Session, step: Step, usage: Usage, reply: str = "", will_
     if step.action is Action.ASK:
         return _ask(session, usage)
 
-    checkpoint = _checkpoint(session, usage, reply)
+    checkpoint = _checkpoint(session, usage, reply, may_commit=not step.waits_for_agent)
     if step.action is Action.CUT_SHORT:
         return Answer(halt="contextmd: the context is full. The work goes on in a fresh one.")
     if step.action is Action.CLOSE:
-        lines = [*checkpoint.done, *_about_the_pause(session, usage), _what_clear_does(session, will_clear)]
+        lines = [*checkpoint.done, *_about_the_pause(session, usage), _what_clear_does(session, step, will_clear)]
     elif checkpoint.done or step.notice is Notice.LOOP_GOES_ON:
         lines = [*checkpoint.done, _loop_goes_on()]
     else:
@@ -113,25 +113,29 @@ def _about_the_pause(session: Session, usage: Usage) -> list[str]:
     return [f"{loop.progress()} is paused, because compaction is off."]
 
 
-def _what_clear_does(session: Session, will_clear: bool) -> str:
+def _what_clear_does(session: Session, step: Step, will_clear: bool) -> str:
     if wrap_up.phase(session.state) == wrap_up.FINISHED:
         return "Claude says the work is finished. Run /clear for a fresh context; this task will not restart."
     if not wrap_up.is_resumable(session.state):  # the user cancelled while the handoff was being saved
         return "/clear starts afresh."
     how = "by itself" if session.settings["queue.auto_start"] else "with your next prompt"
+    if step.waits_for_agent and session.can_clear_itself:
+        return f"/clear is sent once the subagent has reported, and the work resumes {how}."
+    if step.waits_for_agent:
+        return f"Run /clear once the subagent has reported, and the work resumes {how} in a fresh context."
     if will_clear:
         return f"/clear is sent as soon as the prompt is free, and the work resumes {how}."
     return f"Run /clear, and the work resumes {how} in a fresh context."
 
 
-def _checkpoint(session: Session, usage: Usage, reply: str) -> Checkpoint:
+def _checkpoint(session: Session, usage: Usage, reply: str, may_commit: bool) -> Checkpoint:
     saved = handoffs.save(session, _reason(usage), reply)
     with carried.editing(session) as record:
         record.notes = saved.quoted(handoff_file.NOTES)
 
     done = []
     has_state_file = os.path.exists(os.path.join(session.workdir, paths.PLANNING, "STATE.md"))
-    if _should_commit(session, has_state_file):
+    if may_commit and _should_commit(session, has_state_file):
         outcome = commit.commit_staged(session.workdir)
         if outcome:
             done.append(outcome)
