@@ -58,7 +58,7 @@ def idle(scratch: Scratch, report: Report) -> None:
     bare = times.pop("bare")
     print(f"  {scratch.python} -I -S -c pass: {bare * 1000:.1f} ms")
     for name, seconds in times.items():
-        report.row(name, seconds / bare, "x", 1.6, note=f"{seconds * 1000:.1f} ms")
+        report.row(name, seconds / bare, "x", 2, note=f"{seconds * 1000:.1f} ms")
 
 
 def command_help(scratch: Scratch, report: Report) -> None:

@@ -35,22 +35,14 @@ def compared(scratch: Scratch, report: Report) -> None:
         )
 
     def ours(name: str, stdin: str, expect: str | None = None) -> Case:
-        """All of our hooks for the event, started together as Claude Code starts them."""
-        (scratch.folder / (key := f"event-{len(stdin)}-{name}")).write_text(stdin)
-        commands = [
-            f"{shlex.join(argv)} <{shlex.quote(str(scratch.folder / key))} &" for argv in hook_commands(name).values()
-        ]
-        argv = (
-            ["/bin/sh", "-c", " ".join([*commands, "wait"])]
-            if commands[1:]
-            else next(iter(hook_commands(name).values()))
-        )
+        """The one hook that Claude Code waits for at the event."""
+        (argv,) = hook_commands(name).values()
         return Case(argv, partial(str, stdin), expect=expect)
 
     def working() -> str:
         """A loop that sees no tool used between stops ends itself."""
         scratch.run(ours("PostToolBatch", event("PostToolBatch", "our-loop")))
-        return ""
+        return event("Stop", "our-loop")
 
     scratch.env["CONTEXTMD_LOOP_MAX_REINFORCEMENTS"] = "10000"
     scratch.run(

@@ -61,6 +61,11 @@ class Decision(NamedTuple):
     follow: str = ""
     clear: Clear = Clear.NO
 
+    @property
+    def is_a_plain_round(self) -> bool:
+        """The model is sent back, and nothing else is to be done."""
+        return self.loop is LoopStep.SEND_BACK and self.step == Step()
+
 
 def decide(facts: Facts) -> Decision:
     if facts.evidence is None:

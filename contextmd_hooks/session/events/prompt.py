@@ -13,7 +13,7 @@ from ..state import item_in_hand, loop_state, wrap_up
 from ..state.records import Loop
 from ..state.store import Session
 from ..words import keywords
-from . import idle, user_commands
+from . import idle
 from .bookkeeping import Heard
 
 _STARTS_AFRESH = 'contextmd: /clear now starts afresh. To carry the work over, say "handoff" first.'
@@ -23,6 +23,8 @@ def handle(session: Session, event: Prompt, heard: Heard) -> Answer:
     if heard.was_typed and item_in_hand.is_announced(session.state, event.text):
         _take_announced_item(session)
     if heard.command:
+        from . import user_commands  # slow to load, and most prompts in a loop are no command
+
         return user_commands.answer(session, heard.command)
 
     answer = Answer()

@@ -10,12 +10,11 @@ import os
 import time
 from typing import NamedTuple
 
-from ...checks import stall
 from ...claude import host, transcript
 from ...claude.answer import Answer
 from ...claude.events import Stop
 from ...core import files, paths
-from ..decisions.stop import Clear, Decision, Facts, LoopStep, decide
+from ..decisions.stop import Decision, Facts, LoopStep, decide
 from ..loop import endings, loop_text, signs
 from ..loop.endings import Evidence, Round
 from ..loop.verdict import Judge, Verdict
@@ -23,7 +22,6 @@ from ..state import item_in_hand, loop_state, wrap_up
 from ..state.records import Loop
 from ..state.store import Session
 from . import facts
-from .actions import auto_clear, handoffs, items, loops, steps
 from .bookkeeping import Reading
 
 
@@ -36,6 +34,11 @@ class Checked(NamedTuple):
     round: Round
     # The files' fingerprint after the checks, for the next round to compare with.
     tree_key: str
+
+
+class Fingerprints(NamedTuple):
+    failure: str = ""
+    tree: str = ""
 
 
 def handle(session: Session, event: Stop, reading: Reading) -> Answer:
@@ -52,7 +55,12 @@ def handle(session: Session, event: Stop, reading: Reading) -> Answer:
                 return Answer()  # it was cancelled or replaced during the checks, and the user was told then
             decision = _decide_and_move(session, event, reading, loop, checked)
 
-    return _act(session, event, reading, decision, loop, checked)
+    about_loop = _about_the_loop(loop, decision, checked)
+    if decision.is_a_plain_round and not session.state.quota_alert:
+        return about_loop
+    from .actions import after_stop  # slow to load, and most of a loop's Stops are plain rounds
+
+    return after_stop.carry_out(session, decision, reading.usage, event.reply, loop, about_loop)
 
 
 def _going_loop(session: Session) -> Loop | None:
@@ -106,17 +114,19 @@ def _evidence(session: Session, event: Stop, loop: Loop, checked: Checked | None
 
 
 def _check(session: Session, event: Stop, loop: Loop) -> Checked:
-    # A fingerprint costs several git commands, so one is taken only around a failure.
-    tree_before = stall.tree_key(loop.folder) if loop.failureKey else ""
+    before = _fingerprints(loop, "") if loop.failureKey else Fingerprints()
     judge = Judge(session, loop, event.reply)
     verdict = judge.verdict()
-    failure_key = ""
-    tree_after = ""
-    if verdict.failure:
-        failure_key = stall.failure_key(verdict.status)
-        tree_after = stall.tree_key(loop.folder)
-    round_ = Round(verdict.ending, _used_a_tool(session, loop), failure_key, tree_before)
-    return Checked(loop.id, judge, verdict, round_, tree_after)
+    after = _fingerprints(loop, verdict.status) if verdict.failure else Fingerprints()
+    round_ = Round(verdict.ending, _used_a_tool(session, loop), after.failure, before.tree)
+    return Checked(loop.id, judge, verdict, round_, after.tree)
+
+
+def _fingerprints(loop: Loop, failure: str) -> Fingerprints:
+    """This is slow to load and runs several git commands, so it is done only around a failure."""
+    from ...checks import stall
+
+    return Fingerprints(stall.failure_key(failure), stall.tree_key(loop.folder))
 
 
 def _used_a_tool(session: Session, loop: Loop) -> bool:
@@ -168,45 +178,11 @@ def _moved_to(session: Session, loop: Loop) -> str:
     return ""
 
 
-def _act(
-    session: Session, event: Stop, reading: Reading, decision: Decision, loop: Loop | None, checked: Checked | None
-) -> Answer:
-    clears = decision.clear is Clear.TO_RESUME
-    about_context = steps.carry_out(session, decision.step, reading.usage, event.reply, will_clear=clears)
-    if loop and decision.ending == endings.CANCELLED:
-        loops.after_cancel(session, loop)
-    elif decision.step.trigger == wrap_up.DONE:
-        handoffs.settle_status(session)
-    if clears:
-        auto_clear.send_when_idle(session, only_if_resumable=True)
-
-    answer = Answer()
-    if decision.loop is LoopStep.SEND_BACK and loop and checked:
-        answer = _send_back(session, loop, checked.verdict)
-    elif loop:
-        answer = _about_the_loop(loop, decision)
-    if not answer.model and about_context.model:
-        # Saying anything to the model at a Stop would cost a turn, so it waits for the next prompt.
-        with session.edit() as state:
-            wrap_up.hold_note(state, about_context.model)
-        about_context.model = ""
-    answer.add(about_context)
-
-    answer.add(handoffs.save_at_quota_alert(session, event.reply))
-    return answer.add(items.go_on_to_next(session, decision.follow, decision.clear is Clear.FOR_NEXT_ITEM))
-
-
-def _send_back(session: Session, loop: Loop, verdict: Verdict) -> Answer:
-    latest = _going_loop(session)
-    if latest is None or latest.id != loop.id:
-        return Answer()  # it was cancelled while the handoff was being saved
-    shown = f"contextmd: {loop.progress()}"
-    if verdict.failure or verdict.news:
-        shown += f", {verdict.failure or verdict.news}"
-    return Answer(user=shown, model=loop_text.feedback(loop, verdict.status))
-
-
-def _about_the_loop(loop: Loop, decision: Decision) -> Answer:
+def _about_the_loop(loop: Loop | None, decision: Decision, checked: Checked | None) -> Answer:
+    if loop is None:
+        return Answer()
+    if decision.loop is LoopStep.SEND_BACK and checked:
+        return _send_back(loop, checked.verdict)
     if decision.ending == endings.CANCELLED:
         return Answer(user=loop_text.cancelled(loop))
     if decision.ending:
@@ -214,3 +190,10 @@ def _about_the_loop(loop: Loop, decision: Decision) -> Answer:
     if decision.loop is LoopStep.PAUSE_FOR_USER:
         return Answer(user=loop_text.interrupted(loop))
     return Answer()
+
+
+def _send_back(loop: Loop, verdict: Verdict) -> Answer:
+    shown = f"contextmd: {loop.progress()}"
+    if verdict.failure or verdict.news:
+        shown += f", {verdict.failure or verdict.news}"
+    return Answer(user=shown, model=loop_text.feedback(loop, verdict.status))

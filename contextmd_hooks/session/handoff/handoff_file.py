@@ -11,6 +11,7 @@ import re
 
 from ...core import files, front_matter, paths, text
 from ...core.errors import Error
+from ..state import wrap_up
 
 VERSION = 1
 REQUEST = "Request"
@@ -153,6 +154,10 @@ def _split_sections(content: str) -> dict[str, str]:
     titles = [title.strip() for title in parts[1::2]]
     bodies = [body.strip("\n") for body in parts[2::2]]
     return {known.get(title.lower(), title): body for title, body in zip(titles, bodies)}
+
+
+def status_for(phase: str) -> str:
+    return {wrap_up.DECLINED: DISCARDED, wrap_up.FINISHED: FINISHED}.get(phase, UNFINISHED)
 
 
 def set_status(path: str, status: str) -> None:

@@ -18,11 +18,6 @@ from .handoff_file import Handoff, quote
 from .markdown import bullets, code_block
 
 _MAX_LATER_REQUESTS = 200
-_STATUS_OF_PHASE = {wrap_up.DECLINED: handoff_file.DISCARDED, wrap_up.FINISHED: handoff_file.FINISHED}
-
-
-def status(session: Session) -> str:
-    return _STATUS_OF_PHASE.get(wrap_up.phase(session.state), handoff_file.UNFINISHED)
 
 
 def save(session: Session, reason: str, reply: str, loop_paragraph: str) -> Handoff:
@@ -49,7 +44,7 @@ def save(session: Session, reason: str, reply: str, loop_paragraph: str) -> Hand
 def _write(session: Session, handoff: Handoff, offset: int) -> None:
     """The status is read under the lock, because another terminal may cancel the work at any time."""
     with session.edit() as state:
-        handoff.meta["status"] = status(session)
+        handoff.meta["status"] = handoff_file.status_for(wrap_up.phase(state))
         handoff.write()
         state.handoff = handoff.path
         state.handoff_offset = offset

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import os
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ...checks import running
 from ...claude import tasks
-from ...core import clock, files, text
+from ...core import text
 from ...core.errors import Error
 from ..state import loop_state, wrap_up
 from ..state.records import Loop
 from ..state.store import Session
 from ..words import markers, next_up
-from . import loop_text, modes, pipeline, signs, swarm
+from . import loop_text, modes, pipeline
 from .endings import Ending
 
 _MAX_OPEN_TASKS_SHOWN = 20
@@ -70,6 +68,8 @@ class Judge:
         return self._failed_check() or self._done("done")
 
     def _by_issues(self) -> Verdict:
+        from . import swarm  # slow to load, and only one mode needs it
+
         try:
             progress = swarm.survey(self._session, self._loop.timeout)
         except Error as error:
@@ -119,26 +119,17 @@ class Judge:
         return Verdict(Ending(loop_state.UNVERIFIED, message))
 
     def _failed_check(self) -> Verdict | None:
-        """Run the checks as far as the first that fails."""
         if not self._loop.checks:
             return None
-        began = files.size(self._session.transcript)
-        results = []
-        for result in running.run(_checks(self._loop), self._loop.timeout, None, lambda: self._is_cancelled(began)):
-            results.append(result)
-            if not result.passed:
-                break
-        last = results[-1]
-        self.verification = {"at": clock.stamp(), "passed": last.passed, "results": list(map(_stored, results))}
-        if last.passed:
-            return None
-        summary = last.summary + loop_text.place(self._loop)
-        status = text.prompt("loop-failed", summary=summary, output=last.output or "(nothing)")
-        return Verdict(status=status, failure=summary)
+        from . import loop_checks  # slow to load, and a Stop with no claim of done runs none
 
-    def _is_cancelled(self, since: int) -> bool:
-        latest = self._session.active_loop()
-        return latest is None or latest.id != self._loop.id or signs.cancel_is_held(self._session, since)
+        outcome = loop_checks.run(self._session, self._loop)
+        self.verification = outcome.verification
+        if outcome.last.passed:
+            return None
+        summary = outcome.last.summary + loop_text.place(self._loop)
+        status = text.prompt("loop-failed", summary=summary, output=outcome.last.output or "(nothing)")
+        return Verdict(status=status, failure=summary)
 
     def _open_tasks(self) -> Verdict | None:
         items = tasks.open_items(self._session.id, self._session.transcript)
@@ -151,27 +142,3 @@ class Judge:
 
 def _unclaimed() -> Verdict:
     return Verdict(status=text.prompt("loop-unclaimed"))
-
-
-def _checks(loop: Loop) -> list[running.Check]:
-    """The loop's checks, in the worktree that the session has moved to if it has."""
-    checks = []
-    for stored in loop.checks:
-        cwd = stored["cwd"]
-        if loop.movedTo:
-            cwd = os.path.join(loop.movedTo, os.path.relpath(cwd, loop.projectDir))
-        checks.append(running.Check(stored["name"], stored["command"], cwd))
-    return checks
-
-
-def _stored(result: running.Result) -> dict[str, Any]:
-    """An entry of `lastVerification`, whose keys are public."""
-    return {
-        "name": result.check.name,
-        "command": result.check.command,
-        "passed": result.passed,
-        "exitCode": result.exit_code,
-        "seconds": result.seconds,
-        "summary": result.summary,
-        "output": result.output,
-    }

@@ -8,7 +8,7 @@ from ....claude import transcript
 from ....claude.answer import Answer
 from ....core import text
 from ...context import quota
-from ...handoff import carried, handoff_file, handoff_text, saving
+from ...handoff import carried, handoff_file, handoff_text
 from ...handoff.handoff_file import Handoff
 from ...loop import loop_text
 from ...state import loop_state, terminal, wrap_up
@@ -18,6 +18,8 @@ _HANDOFFS_LOOKED_AT = 20
 
 
 def save(session: Session, reason: str, reply: str = "") -> Handoff:
+    from ...handoff import saving  # slow to load, and most commands save nothing
+
     saved = saving.save(session, reason, reply, _loop_paragraph(session))
     # SessionEnd claims the terminal too, but Claude Code may cut that hook off.
     if session.event and wrap_up.is_resumable(session.state):
@@ -38,7 +40,7 @@ def _loop_paragraph(session: Session) -> str:
 def settle_status(session: Session) -> None:
     """If the work is over, mark its handoff so, and no new session offers it."""
     if wrap_up.phase(session.state) in wrap_up.OVER:
-        handoff_file.set_status(session.state.handoff, saving.status(session))
+        handoff_file.set_status(session.state.handoff, handoff_file.status_for(wrap_up.phase(session.state)))
 
 
 def save_at_quota_alert(session: Session, reply: str = "") -> Answer:
