@@ -11,6 +11,7 @@ from ..core.errors import Error
 from ..core.fastjson import mapping
 from . import command_line, host, messages
 
+PROJECT_SKILLS = ".claude/skills"
 _USER_ONLY = re.compile(r"""(?mi)^disable-model-invocation[ \t]*:[ \t]*["']?(?:true|yes|on|1)\b""")
 
 

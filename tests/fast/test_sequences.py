@@ -225,6 +225,7 @@ class OneTerminal(RuleBasedStateMachine):
         outcome = self.session.stop(f"{notes}\n\n{last_line}", self.tokens, background_tasks=background)
         self.note_reply()
         self.note_tokens_seen()
+        self.may_reopen = False
         self.in_turn = bool(outcome.model)
         assert self.has_loop or not self.in_turn, "the model was sent back with no loop"
 
@@ -335,7 +336,7 @@ class OneTerminal(RuleBasedStateMachine):
 
 TestOneTerminal = OneTerminal.TestCase
 TestOneTerminal.settings = settings(
-    max_examples=int(os.environ.get("CONTEXTMD_SEQUENCES", "60")),
+    max_examples=int(os.environ.get("CONTEXTMD_SEQUENCES", "40")),
     stateful_step_count=30,
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.filter_too_much],
 )

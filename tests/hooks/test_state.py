@@ -180,25 +180,67 @@ def test_a_prompt_that_a_cancelled_loop_scheduled_does_not_bring_it_back(session
     assert session.clear()[1].silent
 
 
-@pytest.mark.parametrize("next_request", ["What did you change so far?", "ralph: write the notes"])
-def test_work_after_a_cancelled_loop_resumes_without_that_loops_request(session, next_request):
+def cancel_a_loop(session):
     session.prompt("ralph: drop the legacy tables")
     session.tool(138_000)
     session.prompt("cancel", mid_turn=True)
     session.stop("Stopped.", 139_000)
+
+
+@pytest.mark.parametrize("next_request", ["What did you change so far?", "ralph: write the notes"])
+def test_work_after_a_cancelled_loop_resumes_with_the_cancel_and_every_request(session, next_request):
+    cancel_a_loop(session)
     session.wrap_up(next_request)
+    for _ in range(2):
+        session, start = session.clear()
+        assert f"latest instruction was:\n\n> {next_request}" in start.wake and f"Task: {next_request}" in start.user
+        assert "cancelled a loop" in start.wake and "## Request\n\n> ralph: drop the legacy tables" in start.model
+        session.wrap_up(task="")
+
+
+@pytest.mark.parametrize("prompt", ["continue", "handoff", "ralph: drop the legacy tables"])
+def test_asking_for_cancelled_work_again_takes_the_cancel_back(session, prompt):
+    cancel_a_loop(session)
+    session.wrap_up(prompt)
     start = session.clear()[1]
-    assert next_request in start.wake and "legacy tables" not in start.wake
-    assert "which the user cancelled\n\n> ralph: drop the legacy tables" in start.model
+    assert "request was:\n\n> ralph: drop the legacy tables" in start.wake and "user cancelled" not in start.model
 
 
-def test_a_loop_that_gives_up_at_a_wrap_up_is_not_resumed_without_its_checks(session):
-    session.prompt('ralph: deploy it --until "false"')
+def test_a_report_that_follows_a_cancel_and_thanks_is_not_new_work(session):
+    cancel_a_loop(session)
+    session.prompt("thanks")
+    session.stop("You are welcome.", 140_000)
+    session.wrap_up(REPORT)
+    assert session.clear()[1].silent
+
+
+def test_a_paused_loop_whose_handoff_was_discarded_stays_paused_through_a_compaction(session):
+    session.prompt("ultrawork: port the parser")
     session.prompt("handoff", mid_turn=True)
-    stop = session.stop("CONTEXTMD_BLOCKED: I need your approval")
+    session.stop("Waiting.", background_tasks=AGENT)
+    session.prompt("/contextmd:handoff discard")
+    session.prompt(REPORT)
+    assert "is paused" in session.compact().user
+
+
+@pytest.mark.parametrize("was_asked", [True, False])
+def test_a_loop_that_gives_up_at_a_wrap_up_is_not_resumed_without_its_checks(session, was_asked):
+    session.prompt('ralph: deploy it --until "false"')
+    if was_asked:
+        session.prompt("handoff", mid_turn=True)
+    stop = session.stop("CONTEXTMD_BLOCKED: I need your approval", 146_000)
     assert "blocked" in stop.user and "/clear starts afresh" in stop.user
+    session.prompt(REPORT)
+    session.stop("I still need your approval.", 147_000)
     start = session.clear()[1]
     assert not start.wake and "/contextmd:resume" in start.user
+
+
+def test_a_loop_goes_by_a_count_that_reaches_the_transcript_during_its_check(world, session):
+    late = world.session()
+    late.replied("Round one.", 150_000)
+    session.prompt(f'ralph: fix it --until "cat {late.transcript} >> {session.transcript}; false"')
+    assert "handoff is saved" in session.stop(tokens=100_000).user
 
 
 def test_a_plain_stop_leaves_the_handoff_of_an_earlier_compaction_on_offer(world, session):

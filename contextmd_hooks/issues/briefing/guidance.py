@@ -6,6 +6,7 @@ import glob
 import os
 import re
 
+from ...claude.skills import PROJECT_SKILLS
 from ...core import files, front_matter, paths
 from ..store.model import Issue
 
@@ -34,7 +35,7 @@ _SYNONYMS = {
     "logging-monitoring": "logging",
 }
 # Of two skills with the same name, the one that is found later wins.
-_SKILL_FOLDERS = (".github/skills", ".claude/skills")
+_SKILL_FOLDERS = (".github/skills", PROJECT_SKILLS)
 _SKILL_PATTERNS = ("*.md", "*/*/SKILL.md", "*/SKILL.md")
 _SHIPPED_SKILLS = os.path.join(os.path.dirname(__file__), "skills")
 

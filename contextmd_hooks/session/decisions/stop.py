@@ -113,7 +113,10 @@ def _loop_ends(facts: Facts, ending: Ending) -> Decision:
     if ending.reason in loop_state.SUCCESSES:
         return _with_next_item(facts, Decision(LoopStep.END, ending, Step(action, trigger=wrap_up.DONE)))
     # The loop has given up. A `/clear` would resume its task with no checks, so it resumes nothing.
-    return Decision(LoopStep.END, ending, Step(action, Notice.WILL_NOT_RESUME, wrap_up.MOVED_ON))
+    if phase in wrap_up.RESUMABLE or facts.context.has_just_filled:
+        step = Step(Action.SAVE, Notice.WILL_NOT_RESUME, wrap_up.GAVE_UP)
+        return Decision(LoopStep.END, ending, step, acts_on_level=True)
+    return Decision(LoopStep.END, ending)
 
 
 def _loop_must_pause(context: Context) -> bool:

@@ -54,8 +54,9 @@ def note_subagent_activity(session: Session) -> None:
 
 def note_stop(session: Session, event: Stop) -> Reading:
     _note_scheduled(session, event.scheduled_prompts)
-    if session.state.item:
+    if session.state.item or session.state.prompted:
         with session.edit() as state:
+            wrap_up.note_stop(state)
             _discard_receipt(session)
             item_in_hand.note_stop(state, time.time())
     return measure(session, event)

@@ -36,7 +36,7 @@ def prompt(session: Session, heard: Heard, text: str) -> bool:
     if not heard.was_typed:
         return True
     state = session.state
-    if wrap_up.is_resumable(state) or state.clearing or state.model_note:
+    if wrap_up.phase(state) in (*wrap_up.RESUMABLE, wrap_up.DECLINED) or state.clearing or state.model_note:
         return False
     if item_in_hand.stage(state) != item_in_hand.NONE:
         return False

@@ -7,6 +7,7 @@ import time
 from ...claude.answer import Answer
 from ...claude.events import Prompt
 from ...core import files, text
+from ..handoff import carried
 from ..loop import endings, loop_text, signs
 from ..queue.queue_file import Queue
 from ..state import item_in_hand, loop_state, wrap_up
@@ -80,11 +81,14 @@ def _note_typing(session: Session, event: Prompt, loop: Loop | None, loop_was_go
     state = session.state
     answer = Answer(model=wrap_up.take_note(state))
 
+    says_continue = keywords.is_continue(event.text, session.aliases)
+    if says_continue and wrap_up.phase(state) == wrap_up.DECLINED:
+        carried.forget_cancel(session)
     expected_to_resume = wrap_up.phase(state) in (wrap_up.ASKED, wrap_up.READY)
     wrap_up.note_typing(
         state,
         event.turn,
-        says_continue=keywords.is_continue(event.text, session.aliases),
+        says_continue=says_continue,
         loop_goes_on=bool(loop_was_going and loop and loop.is_going),
     )
     item_in_hand.note_typing(state, time.time())

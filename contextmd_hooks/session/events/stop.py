@@ -21,7 +21,7 @@ from ..loop.verdict import Judge, Verdict
 from ..state import item_in_hand, loop_state, wrap_up
 from ..state.records import Loop
 from ..state.store import Session
-from . import facts
+from . import bookkeeping, facts
 from .bookkeeping import Reading
 
 
@@ -49,6 +49,8 @@ def handle(session: Session, event: Stop, reading: Reading) -> Answer:
 
     if loop and decision.loop is LoopStep.CHECK:
         checked = _check(session, event, loop)
+        # Claude Code writes its transcript late, so the last reply may be there only now.
+        reading = bookkeeping.measure(session, event)
         with session.edit():
             loop = _going_loop(session)
             if loop is None or loop.id != checked.loop_id:

@@ -40,6 +40,8 @@ def _handoff(session: Session, remark: str) -> Answer:
     if remark:
         with carried.editing(session) as record:
             record.remarks.append(remark)
+    if wrap_up.phase(session.state) == wrap_up.DECLINED:
+        carried.forget_cancel(session)
     loops.ignore_last_interrupt(session)
     with session.edit() as state:
         wrap_up.apply(state, wrap_up.REQUESTED, session.turn)
@@ -105,24 +107,26 @@ def _mode_keyword(session: Session, arguments: str) -> Answer:
 
 
 def _cancel(session: Session, arguments: str) -> Answer:
-    had_wrap_up = wrap_up.is_resumable(session.state)
+    about_clear = _what_a_cancel_undoes(session)
     loop = loops.cancel(session)
-    if loop:
-        return Answer(block=loop_text.cancelled(loop))
-    if had_wrap_up:
-        return Answer(block=f"contextmd: no loop is active. {_NOT_RESUMED}")
-    return Answer(block="contextmd: no loop is active.")
+    about_loop = loop_text.cancelled(loop) if loop else "contextmd: no loop is active."
+    return Answer(block=f"{about_loop} {about_clear}".strip())
 
 
 def _cancel_word(session: Session, arguments: str) -> Answer:
     """The prompt goes on to the model, which may be in mid-turn and should stop too."""
-    had_wrap_up = wrap_up.is_resumable(session.state)
+    about_clear = _what_a_cancel_undoes(session)
     loop = loops.cancel(session)
     if loop:
-        return Answer(user=loop_text.cancelled(loop), model=text.prompt("loop-cancelled", mode=loop.mode))
-    if had_wrap_up:
-        return Answer(user=f"contextmd: {_NOT_RESUMED}")
+        told = f"{loop_text.cancelled(loop)} {about_clear}".strip()
+        return Answer(user=told, model=text.prompt("loop-cancelled", mode=loop.mode))
+    if about_clear:
+        return Answer(user=f"contextmd: {about_clear}")
     return Answer()
+
+
+def _what_a_cancel_undoes(session: Session) -> str:
+    return _NOT_RESUMED if wrap_up.is_resumable(session.state) else ""
 
 
 def _setup(session: Session, arguments: str) -> Answer:

@@ -23,8 +23,8 @@ class Carried(Record):
     tasks = ""
     # The transcript before this offset is about other work.
     since = 0
-    # The transcript's size when a loop was last cancelled.
-    cancelled_at = 0
+    # The task of the loop that was last cancelled.
+    cancelled = ""
 
 
 def load(session: Session) -> Carried:
@@ -44,9 +44,15 @@ def add_request(session: Session, request: str) -> None:
         carried.requests.append(request)
 
 
-def note_cancel(session: Session) -> None:
+def note_cancel(session: Session, task: str) -> None:
     with editing(session) as carried:
-        carried.cancelled_at = files.size(session.transcript)
+        carried.cancelled = task
+
+
+def forget_cancel(session: Session) -> None:
+    """The user wants the cancelled work after all."""
+    if load(session).cancelled:
+        note_cancel(session, "")
 
 
 def start_new_handoff(session: Session) -> None:
@@ -62,5 +68,6 @@ def adopt(session: Session, handoff: Handoff) -> None:
         carried.requests += handoff.requests
         carried.notes = handoff.quoted(handoff_file.NOTES) or handoff.quoted(handoff_file.EARLIER_NOTES)
         carried.goal = handoff.quoted(handoff_file.GOAL)
+        carried.cancelled = handoff.quoted(handoff_file.CANCELLED)
         carried.tasks = handoff.sections.get(handoff_file.TASKS, "")
     handoff_file.set_status(handoff.path, handoff_file.RESUMED)

@@ -16,6 +16,7 @@ from ..state import wrap_up
 VERSION = 1
 REQUEST = "Request"
 LATER = "Later instructions from the user"
+CANCELLED = "The task of a loop that the user cancelled"
 LOOP = "Loop"
 GOAL = "Active /goal"
 NOTES = "The model's latest notes"
@@ -26,13 +27,13 @@ BACKGROUND = "Background tasks"
 FAILURE = "Last failure"
 FILES = "Files changed"
 COMMANDS = "Recent commands"
-CANCELLED = "Earlier requests, which the user cancelled"
 GIT = "Git"
 
 # Most important first, each with the room it is sure of when the handoff must be shortened.
 _SHARES = {
     REQUEST: 2400,
     LATER: 1600,
+    CANCELLED: 300,
     LOOP: 300,
     GOAL: 300,
     NOTES: 1600,
@@ -44,7 +45,6 @@ _SHARES = {
     FILES: 400,
     GIT: 400,
     COMMANDS: 300,
-    CANCELLED: 300,
 }
 # For a section that someone has added by hand.
 _OTHER_SHARE = 300

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...claude.answer import MAX_TEXT
 from ...core import paths, text
-from .handoff_file import Handoff, quote
+from .handoff_file import CANCELLED, Handoff, quote
 
 # Room for the gaps between the parts of an answer.
 _SPARE = 200
@@ -17,6 +17,14 @@ def injection(handoff: Handoff, intro: str, beside: str = "") -> str:
 
 
 def wake(handoff: Handoff) -> str:
+    cancelled = handoff.quoted(CANCELLED)
+    if cancelled:
+        return text.prompt(
+            "wake-after-cancel",
+            latest=quote(text.clip(_current_task(handoff), 3_000)),
+            cancelled=quote(text.clip(cancelled, 1_500)),
+            path=handoff.path,
+        )
     task = quote(text.clip(handoff.task, 3_000))
     if len(handoff.requests) > 1:
         task += f"\n\nThe latest instruction:\n{quote(text.clip(handoff.requests[-1], 1500))}"
@@ -24,7 +32,15 @@ def wake(handoff: Handoff) -> str:
 
 
 def resuming(handoff: Handoff, start_dir: str) -> str:
-    return f"contextmd: resuming from {paths.shown(handoff.path, start_dir)}\nTask: {text.line(handoff.task, 200)}"
+    task = text.line(_current_task(handoff), 200)
+    return f"contextmd: resuming from {paths.shown(handoff.path, start_dir)}\nTask: {task}"
+
+
+def _current_task(handoff: Handoff) -> str:
+    """After a cancel, the first request may be the very work that must not go on."""
+    if handoff.quoted(CANCELLED) and handoff.requests:
+        return handoff.requests[-1]
+    return handoff.task
 
 
 def saved(handoff: Handoff, start_dir: str) -> str:

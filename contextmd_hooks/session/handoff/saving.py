@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from itertools import dropwhile
 
 from ...claude import digest, tasks
 from ...claude.events import Stop
@@ -12,7 +11,7 @@ from ...core.redact import redact
 from ...planning import todos
 from ..state import wrap_up
 from ..state.store import Session
-from ..words import commands, keywords
+from ..words import commands
 from . import carried, git_section, handoff_file
 from .handoff_file import Handoff, quote
 from .markdown import bullets, code_block
@@ -31,7 +30,7 @@ def save(session: Session, reason: str, reply: str, loop_paragraph: str) -> Hand
     handoff.meta.update(_earlier_snapshot(handoff.path))
     handoff.sections = {
         handoff_file.LOOP: redact(loop_paragraph),
-        **_what_was_asked(session, before, seen),
+        **_what_was_asked(before, seen),
         **_where_it_stands(session, before, seen, reply),
     }
     # The words are saved before git is asked anything, in case git outlasts the hook.
@@ -78,31 +77,16 @@ def _earlier_snapshot(path: str) -> dict[str, str]:
     return {key: earlier[key] for key in ("snapshot", "worktree") if key in earlier}
 
 
-def _what_was_asked(session: Session, before: carried.Carried, seen: digest.Digest) -> dict[str, str]:
-    asked = before.requests + seen.requests
-    cancelled = []
-    after_cancel = _requests_after_cancel(session, before)
-    if after_cancel:  # a fresh context must go on with these, and not with what was cancelled
-        cancelled = [redact(request) for request in asked if request not in after_cancel]
-        asked = after_cancel
-
-    requests = _distinct([redact(request) for request in asked + before.remarks])
+def _what_was_asked(before: carried.Carried, seen: digest.Digest) -> dict[str, str]:
+    requests = _distinct([redact(request) for request in before.requests + seen.requests + before.remarks])
     later = [text.clip(request, 20_000) for request in requests[1:][-_MAX_LATER_REQUESTS:]]
     goal = before.goal if seen.goal is None else seen.goal
     return {
         handoff_file.REQUEST: quote(*requests[:1]),
         handoff_file.LATER: quote(*later),
         handoff_file.GOAL: quote(redact(goal)),
-        handoff_file.CANCELLED: text.clip(quote(*cancelled), 20_000),
+        handoff_file.CANCELLED: quote(redact(before.cancelled)),
     }
-
-
-def _requests_after_cancel(session: Session, before: carried.Carried) -> list[str]:
-    """What the user has asked for since cancelling a loop, once that has become new work."""
-    if not before.cancelled_at or wrap_up.phase(session.state) == wrap_up.DECLINED:
-        return []
-    requests = digest.read(session.transcript, before.cancelled_at, commands.is_about_the_work).requests
-    return list(dropwhile(lambda request: keywords.is_cancel(request, session.aliases), requests))
 
 
 def _distinct(requests: list[str]) -> list[str]:

@@ -42,6 +42,7 @@ CLOSED = "closed"  # a Stop added the model's notes
 DONE = "done"  # the model claimed that the work is done, or a loop succeeded
 CANCELLED = "cancelled"  # a cancel or a discard
 MOVED_ON = "moved on"  # a typed prompt in a new turn, other work, or the handoff was taken up
+GAVE_UP = "gave up"  # a loop ended unfinished, at a wrap-up or in a full context
 NEW_WORK = "new work"  # work has begun again, with room in the context
 NEW_WORK_WHEN_FULL = "new work when full"  # the same, after the user was told that the context is full
 COMPACTED = "compacted"
@@ -52,22 +53,22 @@ REWOUND = "rewound"  # a rewind or a larger window has freed context
 TRANSITIONS = {
     NONE: {
         REQUESTED: ASKED, FILLED: ASKED, LOOP_FILLED: SAVED, CLOSED: READY,
-        DONE: FINISHED, CANCELLED: DECLINED,
+        DONE: FINISHED, CANCELLED: DECLINED, GAVE_UP: SUPERSEDED,
     },
     # A rewind comes before the prompt that asks, and is only noticed after it. So it does not undo the asking.
     ASKED: {
         CLOSED: READY,
-        DONE: FINISHED, CANCELLED: DECLINED, MOVED_ON: SUPERSEDED,
+        DONE: FINISHED, CANCELLED: DECLINED, MOVED_ON: SUPERSEDED, GAVE_UP: SUPERSEDED,
         COMPACTED: NONE,
     },
     SAVED: {
         REQUESTED: ASKED, FILLED: ASKED, CLOSED: READY,
-        DONE: FINISHED, CANCELLED: DECLINED, MOVED_ON: SUPERSEDED,
+        DONE: FINISHED, CANCELLED: DECLINED, MOVED_ON: SUPERSEDED, GAVE_UP: SUPERSEDED,
         COMPACTED: NONE, REWOUND: NONE,
     },
     READY: {
         REQUESTED: ASKED, FILLED: ASKED,
-        DONE: FINISHED, CANCELLED: DECLINED, MOVED_ON: SUPERSEDED,
+        DONE: FINISHED, CANCELLED: DECLINED, MOVED_ON: SUPERSEDED, GAVE_UP: SUPERSEDED,
         COMPACTED: NONE, REWOUND: NONE,
     },
     SUPERSEDED: {
@@ -181,6 +182,11 @@ def note_prompt(state: State, was_typed: bool) -> None:
 def note_tool_batch(state: State) -> None:
     if state.prompted and phase(state) in OVER:
         start_other_work(state)
+    state.prompted = False
+
+
+def note_stop(state: State) -> None:
+    """The prompt needed no tool. A later turn, such as a subagent's report, must not pass for work on it."""
     state.prompted = False
 
 

@@ -40,6 +40,8 @@ def start(session: Session, mode: str, request: str) -> Answer:
         replaced = end(session, loop_state.REPLACED, f"replaced by {mode}.")
         session.save_loop(loop)
         wrap_up.start_other_work(state)
+    if carried.load(session).cancelled == loop.task:
+        carried.forget_cancel(session)
     if replaced:
         told.append(f"It replaces {replaced.mode} ({text.line(replaced.task, 60)}).")
     told.append(loop_text.HOW_TO_CANCEL)
@@ -98,7 +100,7 @@ def cancel(session: Session) -> Loop | None:
 def after_cancel(session: Session, loop: Loop) -> None:
     """Mark all that a fresh context could take a cancelled loop's work from."""
     handoffs.settle_status(session)
-    carried.note_cancel(session)
+    carried.note_cancel(session, loop.task)
     hold_back_item(session, loop)
 
 
@@ -133,7 +135,8 @@ def go_on_after_compaction(session: Session) -> None:
     """A subagent's report can compact a context in which the loop awaits a `/clear`. None will come then."""
     with session.lock():
         loop = session.active_loop()
-        if loop and loop_state.status(loop) == loop_state.PAUSED_FOR_CONTEXT:
+        was_discarded = wrap_up.phase(session.state) == wrap_up.DECLINED
+        if loop and loop_state.status(loop) == loop_state.PAUSED_FOR_CONTEXT and not was_discarded:
             loop_state.apply(loop, loop_state.ROOM_MADE)
             loop_state.note_activity(loop, time.time(), session.turn)
             session.save_loop(loop)
