@@ -18,6 +18,8 @@ _FIRST_CHUNK_BYTES = 8 * 1024
 _LARGEST_CHUNK_BYTES = 256 * 1024
 # A tool result says what it is within this many bytes.
 _ROW_START_BYTES = 600
+# How far back a turn is searched. A model that is told to stop does little after that.
+_TURN_BYTES = 1024 * 1024
 
 
 class Count:
@@ -141,6 +143,18 @@ def held_prompts(path: str, since: int) -> list[str]:
         elif row.get("operation") == "enqueue" and prompt not in taken_back:
             held.append(prompt)
     return held
+
+
+def last_mid_turn_prompt(path: str) -> str:
+    """What the user last typed during this turn. Claude Code 2.1.240 tells no hook of such a prompt."""
+    since = max(files.size(path) - _TURN_BYTES, 0)
+    for _, row in _rows_backwards(path, (b'"queued_command"', b'"user"'), since):
+        if _prompts_in(row):
+            break  # the prompt that began the turn
+        attachment = fastjson.mapping(row.get("attachment"))
+        if attachment.get("type") == "queued_command" and not from_machine(attachment):
+            return "\n".join(texts(content_blocks(attachment.get("prompt"))))
+    return ""
 
 
 def has_reply(path: str, since: int = 0) -> bool:

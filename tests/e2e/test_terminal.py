@@ -3,6 +3,8 @@ import os
 import re
 import time
 
+import pytest
+
 from ..support.model import Reply, bash, call
 from ..support.world import ROOT
 from .test_context import TASK, both_versions
@@ -146,3 +148,30 @@ def test_approving_a_plan_with_clear_context_leaves_the_queue_alone(host, termin
     terminal.idle()
     assert [item["task"] for item in world.json("queue", "list")] == ["Write the notes"]
     assert not any("Write the notes" in request.text for request in host.requests)
+
+
+@both_versions
+@pytest.mark.parametrize("mode", ["ralph: ", ""])
+def test_work_that_is_cancelled_as_the_context_fills_is_not_cleared_and_restarted(host, terminal, mode):
+    host.world.settings(context={"auto_clear": True})
+
+    def script(request):
+        if request.turn == 0:
+            return bash("touch waiting; while [ ! -e go ]; do sleep 0.1; done", 141_000)
+        return bash("sleep 0.4", 146_000) if request.turn == 1 else Reply("Stopped.", 147_000)
+
+    host.script = script
+    terminal.open("--plugin-dir", ROOT)
+    terminal.type(f"{mode}drop the legacy tables")
+    terminal.until((host.world.project / "waiting").exists)
+    terminal.type("cancel")
+    time.sleep(1)
+    host.world.write("go", "")
+    terminal.see("Stopped.")
+    terminal.until(lambda: re.search("/clear (starts afresh|will not resume)", terminal.screen()))
+    terminal.idle()
+    terminal.type("/clear")
+    terminal.until(lambda: "Stopped." not in terminal.screen())
+    terminal.type("hello")
+    terminal.until(lambda: len(host.sessions()) == 2)
+    assert "hello" in host.sessions()[1][0].text and "legacy tables" not in host.sessions()[1][0].text

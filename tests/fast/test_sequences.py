@@ -64,6 +64,7 @@ class OneTerminal(RuleBasedStateMachine):
         # Something has happened since, after which a tool call is new work.
         self.may_reopen = False
         self.was_asked = False
+        self.asked_in_turn = ""
         # The notes that `/clear` must bring back.
         self.closed_with = ""
         # The hooks have seen the context nearly empty, and have not seen it full since.
@@ -104,7 +105,8 @@ class OneTerminal(RuleBasedStateMachine):
         return json.loads(path.read_text()) if path.exists() else []
 
     def type(self, text):
-        if not self.in_turn and not text.startswith("/") and text != "continue":
+        is_another_turn = not self.in_turn or self.session.turn != self.asked_in_turn
+        if is_another_turn and not text.startswith("/") and text != "continue":
             self.was_asked = False
         outcome = self.session.prompt(text, mid_turn=self.in_turn)
         if not outcome.reply:
@@ -145,7 +147,11 @@ class OneTerminal(RuleBasedStateMachine):
     def ask_for_a_handoff(self):
         assert ASKS_TO_WIND_DOWN in self.type("handoff").model
         self.start_new_work()
+        self.note_asked()
+
+    def note_asked(self):
         self.was_asked = True
+        self.asked_in_turn = self.session.turn
 
     @rule()
     def start_a_loop(self):
@@ -176,7 +182,8 @@ class OneTerminal(RuleBasedStateMachine):
         if self.is_armed and self.tokens >= FULL and not self.was_asked:
             assert "handoff is saved in" in outcome.user, "the context filled and nothing was saved"
             assert is_asked or self.is_over or self.has_loop, "the context filled and the model was not asked"
-        self.was_asked = self.was_asked or is_asked
+        if is_asked:
+            self.note_asked()
         self.note_tokens_seen()
 
     @precondition(is_working)

@@ -26,6 +26,14 @@ def test_work_cancelled_just_before_the_wrap_up_level_does_not_restart(session, 
     assert session.clear()[1].silent
 
 
+@pytest.mark.parametrize("works_on", [False, True])
+def test_a_cancel_that_only_the_transcript_shows_counts_in_its_own_turn(session, works_on):
+    session.prompt("Drop the legacy tables")
+    session.row("attachment", attachment={"type": "queued_command", "prompt": "cancel", "commandMode": "prompt"})
+    session.wrap_up("Write the notes instead" if works_on else "")
+    assert bool(session.clear()[1].wake) == works_on
+
+
 def test_a_wrap_up_whose_stop_crosses_the_warning_level_closes_with_the_notes(session):
     session.prompt("Build the exporter")
     session.tool(120_000)

@@ -109,7 +109,7 @@ def _loop_ends(facts: Facts, ending: Ending) -> Decision:
     phase = facts.context.phase
     action = Action.SAVE if phase in wrap_up.RESUMABLE else Action.NOTHING
     if ending.reason == loop_state.CANCELLED:
-        return Decision(LoopStep.END, ending, Step(action, trigger=wrap_up.CANCELLED))
+        return Decision(LoopStep.END, ending, Step(action, Notice.WILL_NOT_RESUME, wrap_up.CANCELLED))
     if ending.reason in loop_state.SUCCESSES:
         return _with_next_item(facts, Decision(LoopStep.END, ending, Step(action, trigger=wrap_up.DONE)))
     # The loop has given up. A `/clear` would resume its task with no checks, so it resumes nothing.

@@ -21,6 +21,7 @@ from ..loop.verdict import Judge, Verdict
 from ..state import item_in_hand, loop_state, wrap_up
 from ..state.records import Loop
 from ..state.store import Session
+from ..words import commands
 from . import bookkeeping, facts
 from .bookkeeping import Reading
 
@@ -42,6 +43,20 @@ class Fingerprints(NamedTuple):
 
 
 def handle(session: Session, event: Stop, reading: Reading) -> Answer:
+    return _answer_unheard_cancel(session).add(_decide_and_act(session, event, reading))
+
+
+def _answer_unheard_cancel(session: Session) -> Answer:
+    """A loop's own rules notice a cancel. Other work would be wrapped up and resumed in spite of one."""
+    if _going_loop(session) or not signs.cancel_went_unheard(session):
+        return Answer()
+    from . import user_commands  # slow to load, and rarely needed
+
+    told = user_commands.answer(session, commands.Command(commands.CANCEL_WORD))
+    return Answer(user=told.user)
+
+
+def _decide_and_act(session: Session, event: Stop, reading: Reading) -> Answer:
     checked = None
     with session.edit():
         loop = _going_loop(session)

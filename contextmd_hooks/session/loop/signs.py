@@ -1,9 +1,9 @@
-"""What the transcript shows the user to have done during a loop. No event tells of these."""
+"""What the transcript shows the user to have done during a turn. No event tells of these."""
 
 from __future__ import annotations
 
 from ...claude import messages, scheduled_prompts, transcript
-from ..state import loop_state
+from ..state import loop_state, wrap_up
 from ..state.records import Loop
 from ..state.store import Session
 from ..words import keywords
@@ -21,6 +21,13 @@ def cancel_is_held(session: Session, since: int) -> bool:
     if session.state.run:
         return False
     return any(_is_typed_cancel(session, prompt) for prompt in transcript.held_prompts(session.transcript, since))
+
+
+def cancel_went_unheard(session: Session) -> bool:
+    """Whether the user's last word in this turn was a cancel, which no hook has acted on."""
+    if session.state.run or wrap_up.phase(session.state) == wrap_up.DECLINED:
+        return False
+    return _is_typed_cancel(session, transcript.last_mid_turn_prompt(session.transcript))
 
 
 def _is_typed_cancel(session: Session, prompt: str) -> bool:
