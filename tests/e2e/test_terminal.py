@@ -143,7 +143,15 @@ def test_approving_a_plan_with_clear_context_leaves_the_queue_alone(host, termin
     terminal.type("Plan the exporter")
     terminal.see("clear context")
     world.cli("queue", "add", "Write the notes")
-    terminal.tmux("send-keys", "1")
+
+    def approve():
+        """A dialog that has just opened can drop a key, so it is sent until the dialog closes."""
+        if "clear context" in terminal.screen():
+            terminal.tmux("send-keys", "1")
+            time.sleep(1)
+        return len(host.sessions()) > 1
+
+    terminal.until(approve)
     terminal.see("Carrying out the plan.")
     terminal.idle()
     assert [item["task"] for item in world.json("queue", "list")] == ["Write the notes"]
