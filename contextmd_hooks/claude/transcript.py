@@ -58,6 +58,10 @@ def content_blocks(content: object) -> list[dict[str, Any]]:
     return fastjson.objects(content)
 
 
+def is_mid_turn_prompt(attachment: dict[str, Any]) -> bool:
+    return attachment.get("type") == "queued_command" and attachment.get("commandMode", "prompt") == "prompt"
+
+
 def texts(content: list[dict[str, Any]]) -> list[str]:
     return [block["text"] for block in content if block.get("type") == "text" and isinstance(block.get("text"), str)]
 
@@ -152,7 +156,7 @@ def last_mid_turn_prompt(path: str) -> str:
         if _prompts_in(row):
             break  # the prompt that began the turn
         attachment = fastjson.mapping(row.get("attachment"))
-        if attachment.get("type") == "queued_command" and not from_machine(attachment):
+        if is_mid_turn_prompt(attachment) and not from_machine(attachment):
             return "\n".join(texts(content_blocks(attachment.get("prompt"))))
     return ""
 

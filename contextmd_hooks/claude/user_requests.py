@@ -20,7 +20,7 @@ _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]")
 def request_in(row: dict[str, Any], is_request: Callable[[str], bool]) -> str:
     """The user's words in a row, if it holds any. `is_request` says which typed prompts count."""
     attachment = mapping(row.get("attachment"))
-    if _is_mid_turn_prompt(attachment):
+    if transcript.is_mid_turn_prompt(attachment):
         return _request(attachment, transcript.content_blocks(attachment.get("prompt")), is_request)
     if row.get("type") == "user":
         return _request(row, transcript.blocks(row), is_request)
@@ -32,10 +32,6 @@ def result_text(block: dict[str, Any]) -> str:
     content = transcript.content_blocks(block.get("content"))
     text = "\n".join(transcript.texts(content))
     return _TERMINAL_CODE.sub("", text[-_LONGEST_TEXT:])
-
-
-def _is_mid_turn_prompt(attachment: dict[str, Any]) -> bool:
-    return attachment.get("type") == "queued_command" and attachment.get("commandMode", "prompt") == "prompt"
 
 
 def _request(row: dict[str, Any], content: list[dict[str, Any]], is_request: Callable[[str], bool]) -> str:

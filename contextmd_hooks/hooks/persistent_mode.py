@@ -13,7 +13,7 @@ from . import shared_stop
 
 def on_stop(event: Stop) -> Answer:
     session = Session.of(event)
-    if "--every-stop" in sys.argv or shared_stop.loop_is_going(session):
+    if "--every-stop" in sys.argv or session.going_loop():
         return shared_stop.answer(session, event)
     return Answer()
 

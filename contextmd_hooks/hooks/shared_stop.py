@@ -15,11 +15,6 @@ if TYPE_CHECKING:
     from ..session.state.store import Session
 
 
-def loop_is_going(session: Session) -> bool:
-    loop = session.latest_loop()
-    return loop is not None and loop.is_going
-
-
 def belongs_to_a_loop(session: Session) -> bool:
     """This stays true if persistent-mode was quicker, and has already ended or paused the loop."""
     loop = session.latest_loop()
@@ -31,7 +26,8 @@ def answer(session: Session, event: Stop) -> Answer:
         return Answer()
     reading = bookkeeping.note_stop(session, event)
     may_go_on_to_next_item = session.settings["queue.follow_next_up"] or session.can_clear_itself
-    if idle.stop(session.state, reading.level, event.reply, loop_is_going(session), may_go_on_to_next_item):
+    loop_is_going = session.going_loop() is not None
+    if idle.stop(session.state, reading.level, event.reply, loop_is_going, may_go_on_to_next_item):
         return Answer()
     from ..session.events import stop
 

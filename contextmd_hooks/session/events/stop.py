@@ -48,7 +48,7 @@ def handle(session: Session, event: Stop, reading: Reading) -> Answer:
 
 def _answer_unheard_cancel(session: Session) -> Answer:
     """A loop's own rules notice a cancel. Other work would be wrapped up and resumed in spite of one."""
-    if _going_loop(session) or not signs.cancel_went_unheard(session):
+    if session.going_loop() or not signs.cancel_went_unheard(session):
         return Answer()
     from . import user_commands  # slow to load, and rarely needed
 
@@ -59,7 +59,7 @@ def _answer_unheard_cancel(session: Session) -> Answer:
 def _decide_and_act(session: Session, event: Stop, reading: Reading) -> Answer:
     checked = None
     with session.edit():
-        loop = _going_loop(session)
+        loop = session.going_loop()
         decision = _decide_and_move(session, event, reading, loop, checked)
 
     if loop and decision.loop is LoopStep.CHECK:
@@ -67,7 +67,7 @@ def _decide_and_act(session: Session, event: Stop, reading: Reading) -> Answer:
         # Claude Code writes its transcript late, so the last reply may be there only now.
         reading = bookkeeping.measure(session, event)
         with session.edit():
-            loop = _going_loop(session)
+            loop = session.going_loop()
             if loop is None or loop.id != checked.loop_id:
                 return Answer()  # it was cancelled or replaced during the checks, and the user was told then
             decision = _decide_and_move(session, event, reading, loop, checked)
@@ -78,11 +78,6 @@ def _decide_and_act(session: Session, event: Stop, reading: Reading) -> Answer:
     from .actions import after_stop  # slow to load, and most of a loop's Stops are plain rounds
 
     return after_stop.carry_out(session, decision, reading.usage, event.reply, loop, about_loop)
-
-
-def _going_loop(session: Session) -> Loop | None:
-    loop = session.active_loop()
-    return loop if loop and loop.is_going else None
 
 
 def _decide_and_move(

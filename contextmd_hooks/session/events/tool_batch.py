@@ -26,9 +26,8 @@ def handle(session: Session, reading: Reading) -> Answer:
 
 
 def _gather(session: Session, reading: Reading) -> Facts:
-    loop = session.active_loop()
     return Facts(
         context=facts.context(session, reading),
-        loop_is_going=bool(loop and loop.is_going),
+        loop_is_going=session.going_loop() is not None,
         run_is_nearly_out=session.state.run and levels.is_nearly_out(reading.usage.left, session.settings),
     )

@@ -110,6 +110,11 @@ class Session:
         loop = self.latest_loop()
         return loop if loop and loop.active else None
 
+    def going_loop(self) -> Loop | None:
+        """The active loop, unless it is paused."""
+        loop = self.latest_loop()
+        return loop if loop and loop.is_going else None
+
     def save_loop(self, loop: Loop) -> None:
         """Call this under the lock under which the loop was read."""
         loop.save(self.file(loop.mode + _LOOP_SUFFIX))

@@ -37,8 +37,8 @@ def carry_out(
 
 
 def _is_still_going(session: Session, loop: Loop) -> bool:
-    latest = session.active_loop()
-    return latest is not None and latest.id == loop.id and latest.is_going
+    latest = session.going_loop()
+    return latest is not None and latest.id == loop.id
 
 
 def _hold_note(session: Session, answer: Answer) -> None:

@@ -79,8 +79,7 @@ def _notice(session: Session, notice: Notice, usage: Usage, saved: Handoff | Non
 
 def _warning(session: Session, usage: Usage) -> Answer:
     wrap_up_at = session.settings["context.wrap_up_at"]
-    loop = session.active_loop()
-    prompt = "loop-warning" if loop and loop.is_going else "warning"
+    prompt = "loop-warning" if session.going_loop() else "warning"
     return Answer(
         user=f"contextmd: {usage}. A handoff is saved at {wrap_up_at}%.",
         model=text.prompt(prompt, usage=usage, wrap_up_at=wrap_up_at),
