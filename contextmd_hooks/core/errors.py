@@ -10,6 +10,13 @@ class Error(Exception):
         self.fix = fix
 
 
+class NewerFormat(Error):
+    """Stored data is refused, because this release would overwrite what it does not understand."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f"{what} was written by a newer contextmd.", "Update the plugin.")
+
+
 def describe(error: BaseException) -> str:
     """Any exception as one message that names its cause."""
     if isinstance(error, Error):

@@ -6,7 +6,7 @@ import os
 import time
 
 from . import fastjson, files
-from .errors import Error
+from .errors import Error, NewerFormat
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class Record:
         if not isinstance(fields, dict):
             raise ValueError("not a JSON object")
         if fastjson.count(fields.get("version")) > cls.version:
-            raise Error(f"{path} was written by a newer contextmd.", "Update the plugin.")
+            raise NewerFormat(path)
 
         record = cls()
         for name, value in fields.items():

@@ -7,7 +7,7 @@ import hashlib
 import orjson
 from pydantic import ValidationError
 
-from ...core.errors import Error
+from ...core.errors import Error, NewerFormat
 from .model import VERSION, Issue
 
 _MAX_MEGABYTES = 4
@@ -43,7 +43,7 @@ def decode(data: bytes, number: int, ref: str) -> Issue:
     try:
         fields = orjson.loads(data)
         if _is_from_newer_version(fields):
-            raise Error(f"Issue {number} was written by a newer contextmd.", "Update the plugin.")
+            raise NewerFormat(f"Issue {number}")
         return Issue.model_validate(fields)
     except (orjson.JSONDecodeError, ValidationError) as error:
         cause = str(error).split("\n    For further")[0]  # pydantic goes on with a link to its manual

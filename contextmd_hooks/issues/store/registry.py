@@ -11,7 +11,7 @@ import orjson
 from pydantic import Field, ValidationError
 
 from ...core import clock, fastjson, files, paths
-from ...core.errors import Error
+from ...core.errors import Error, NewerFormat
 from .model import Stored
 from .repo import Repo
 
@@ -54,7 +54,7 @@ def read(repo: Repo) -> Registry:
         fields = orjson.loads(data)
         version = fastjson.count(fastjson.mapping(fields).get("version"))
         if version > _VERSION:
-            raise Error(f"{path} was written by a newer contextmd.", "Update the plugin.")
+            raise NewerFormat(path)
         return Registry.model_validate(fields)
     except (orjson.JSONDecodeError, ValidationError):
         aside = f"{path}.corrupt-{time.time_ns()}"

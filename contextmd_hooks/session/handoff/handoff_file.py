@@ -10,7 +10,7 @@ import os
 import re
 
 from ...core import files, front_matter, paths, text
-from ...core.errors import Error
+from ...core.errors import Error, NewerFormat
 from ..state import wrap_up
 
 VERSION = 1
@@ -142,7 +142,7 @@ def read(path: str) -> Handoff:
     front, content = front_matter.split(content)
     handoff = Handoff(path, meta=front_matter.flat_values(front))
     if handoff.meta.pop("version", str(VERSION)) != str(VERSION):
-        raise Error(f"{path} was written by a newer contextmd.", "Update the plugin.")
+        raise NewerFormat(path)
     handoff.sections = _split_sections(content)
     return handoff
 
