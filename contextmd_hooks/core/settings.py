@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from . import fastjson, files, paths, switches
-from .errors import Error, describe
+from .errors import Error, NewerFormat, describe
 from .settings_table import PLANNING_KEYS, TABLE, Setting
 
 TYPE_CHECKING = False
@@ -219,7 +219,7 @@ def store(path: str, key: str, value: Any) -> None:
     with Lock(folder):
         values = files.read_object(path)
         if fastjson.count(values.get("version")) > _VERSION:
-            raise Error(f"{path} is for a newer contextmd.", "Update the plugin.")
+            raise NewerFormat(path)
         _replace_key(values, key, value, path)
         files.write_atomic(path, fastjson.pretty(values))
 

@@ -71,6 +71,13 @@ def test_config_does_not_overwrite_a_broken_file(world):
     assert world.read(".claude/contextmd.json") == "{oops"
 
 
+def test_config_does_not_overwrite_a_newer_file(world):
+    newer = '{"version": 2}'
+    world.write(".claude/contextmd.json", newer)
+    assert "newer contextmd" in world.cli("config", "context.warn_at", "30", code=2).stderr
+    assert world.read(".claude/contextmd.json") == newer
+
+
 def test_usage(world, session):
     session.replied("x", 150_000)
     figures = {"tokens": 150_000, "window": 200_000, "limit": 167_000, "percent_left": 10, "estimated": False}
