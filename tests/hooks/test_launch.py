@@ -225,6 +225,10 @@ def test_one_process_starts_for_a_tool_batch():
     assert "PostToolUse" not in HOOKS
 
 
+def test_one_process_starts_for_a_stop():
+    assert len(commands("Stop")) == 1
+
+
 def test_the_bytecode_pack_is_only_a_cache(world):
     plugin = copy_plugin(world.folder / "plugin")
 
