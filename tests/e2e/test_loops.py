@@ -57,6 +57,8 @@ def test_a_background_subagent_is_waited_for_at_no_cost(host):
 
 
 def test_a_loop_crosses_a_compaction_and_a_clear(host, terminal):
+    # The check is slow so that round two's count, which is written late, is in the transcript before its Stop ends.
+    check = "sleep 0.4; test -e ok"
     steps = [
         *(bash("sleep 0.4", 50_000), Reply("Round one.", 60_000), bash("sleep 0.4", 170_000)),
         *(bash("sleep 0.4", 30_000), Reply("Round two.", 150_000), bash("touch waiting; sleep 60", 151_000)),
@@ -72,7 +74,7 @@ def test_a_loop_crosses_a_compaction_and_a_clear(host, terminal):
 
     host.script = script
     terminal.open("--plugin-dir", ROOT)
-    terminal.type('autopilot: port the ledger --until "test -e ok"')
+    terminal.type(f'autopilot: port the ledger --until "{check}"')
     terminal.until((host.world.project / "waiting").exists)
     terminal.see("autopilot 2/50")
     terminal.tmux("send-keys", "Escape")
@@ -81,7 +83,7 @@ def test_a_loop_crosses_a_compaction_and_a_clear(host, terminal):
     terminal.see("autopilot ended: done, and verified")
     assert "problem" not in terminal.screen()
     for request, count in ((working[3], 1), (working[6], 2)):
-        assert all(w in request.text for w in ("port the ledger", "1. Specify", "`test -e ok`", f"{count} of 50"))
+        assert all(w in request.text for w in ("port the ledger", "1. Specify", f"`{check}`", f"{count} of 50"))
     assert "forgets everything" in working[3].text and len(host.sessions()) == 2
 
 
