@@ -4,30 +4,12 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from ..core import commands
+from . import output
+from .results import Check, Result
 
-_MAX_OUTPUT_LENGTH = 4000
-
-
-class Check(NamedTuple):
-    name: str
-    command: str
-    cwd: str
-
-
-class Result(NamedTuple):
-    check: Check
-    # None if the check was cut off.
-    exit_code: int | None
-    seconds: float
-    summary: str
-    output: str
-
-    @property
-    def passed(self) -> bool:
-        return self.exit_code == 0
+__all__ = ["Check", "Result", "run"]
 
 
 def run(
@@ -50,5 +32,6 @@ def run(
             exit_code=finished.code,
             seconds=round(finished.seconds, 2),
             summary=f"`{check.command}` {ending}",
-            output=finished.output[-_MAX_OUTPUT_LENGTH:],
+            output=output.excerpt(finished.output),
+            whole_output=finished.output,
         )

@@ -1,0 +1,27 @@
+"""A check, and what came of running it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Check(NamedTuple):
+    name: str
+    command: str
+    cwd: str
+
+
+class Result(NamedTuple):
+    check: Check
+    # None if the check was cut off.
+    exit_code: int | None
+    seconds: float
+    summary: str
+    # An excerpt of `whole_output` that fits in a prompt.
+    output: str
+    # Cleaned, redacted, and at most about 1 MB.
+    whole_output: str
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0
