@@ -10,7 +10,7 @@ import os
 from ..core import fastjson, paths, text
 from ..core.errors import Error
 from ..core.settings import Settings
-from . import transcript
+from . import messages, transcript
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -104,7 +104,8 @@ class Prompt(Event):
 
     def __init__(self, name: str, payload: dict[str, Any]) -> None:
         super().__init__(name, payload)
-        self.text = _text(payload, "prompt")
+        self.as_sent = _text(payload, "prompt")
+        self.text = messages.without_editor_blocks(self.as_sent)
         self.context_is_exhausted = _names_a_context_limit(payload)
 
 

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from . import scheduled_prompts
+
 INTERRUPTED = "[Request interrupted by user"
+# An editor puts blocks such as <ide_opened_file> and <ide_selection> before the typed words.
+_EDITOR_OPENS = "<ide_"
+_EDITOR_CLOSES = "</ide_"
 _MACHINE_STARTS = (
     "<task-notification",
     "<system-reminder",
     "<local-command",
     "<bash-",
-    "<ide_",
     "<user-prompt-submit",
     "<teammate-message",
     "<agent-message",
@@ -31,6 +35,46 @@ BUILT_IN_COMMANDS = frozenset(
 
 def is_machine_text(text: str) -> bool:
     return _start_of(text).startswith(_MACHINE_STARTS)
+
+
+def without_editor_blocks(text: str) -> str:
+    """A selection may hold closing tags of its own, so all up to the last one is taken to be the editor's."""
+    before, opening, blocks = text.partition(_EDITOR_OPENS)
+    begins_a_line = not before.rpartition("\n")[2].strip()
+    if not opening or not begins_a_line:
+        return text
+    name = blocks.partition(">")[0].partition(" ")[0]
+    if f"{_EDITOR_CLOSES}{name}>" not in blocks:
+        # At the start it is a block that was cut short. Further on, the user has typed the tag.
+        return text if before.strip() else ""
+    last_tag_and_words = blocks.rpartition(_EDITOR_CLOSES)[2]
+    words = last_tag_and_words.partition(">")[2]
+    return (before + words).strip()
+
+
+def was_typed(sent: str, scheduled_keys: list[str], start_dir: str) -> bool:
+    """Whether a person is behind a prompt, which is given as it was sent."""
+    words = without_editor_blocks(sent)
+    is_only_blocks = bool(sent) and not words
+    if is_only_blocks or is_machine_text(words):
+        return False
+    # The model can write an editor's block into a prompt that it schedules, so both forms are looked up.
+    return not any(scheduled_prompts.is_scheduled(form, scheduled_keys, start_dir) for form in {sent, words})
+
+
+def as_typed(stored: str) -> str:
+    """A prompt from the transcript, where Claude Code stores a slash command as tags."""
+    text = without_editor_blocks(stored).strip()
+    if not text.startswith("<command-"):
+        return text
+    name = _inside_tag("command-name", text)
+    arguments = _inside_tag("command-args", text)
+    return f"{name} {arguments}".strip()
+
+
+def _inside_tag(tag: str, text: str) -> str:
+    after_opening = text.partition(f"<{tag}>")[2]
+    return after_opening.rpartition(f"</{tag}>")[0]
 
 
 def slash_command(text: str) -> tuple[str, str]:

@@ -139,8 +139,8 @@ def held_prompts(path: str, since: int) -> list[str]:
     held = []
     taken_back = set()
     for row in _rows_holding(path, '"queue-operation"', since):
-        prompt = row.get("content")
-        if row.get("type") != "queue-operation" or not isinstance(prompt, str):
+        prompt = "\n".join(texts(content_blocks(row.get("content"))))
+        if row.get("type") != "queue-operation" or not prompt:
             continue
         if row.get("operation") == "popAll":
             taken_back.add(prompt)
@@ -177,7 +177,7 @@ def prompts_holding(path: str, word: str, since: int) -> Iterator[tuple[str, boo
     """Each prompt that holds `word`, with whether a person typed it."""
     for row in _rows_holding(path, word, since):
         for prompt in _prompts_in(row):
-            yield prompt.replace("</command-args>", "").strip(), not from_machine(row)
+            yield messages.as_typed(prompt), not from_machine(row)
 
 
 def _prompts_in(row: dict[str, Any]) -> list[str]:

@@ -75,16 +75,6 @@ def _reason_for_refusal(content: list[dict[str, Any]]) -> str | None:
 
 
 def _typed_text(content: list[dict[str, Any]]) -> str:
-    own_parts = [part for part in transcript.texts(content) if not messages.is_machine_text(part)]
-    text = "\n".join(own_parts).strip()
-    if not text.startswith("<command-"):
-        return text
-    # Claude Code stores a slash command as tags.
-    name = _inside_tag("command-name", text)
-    arguments = _inside_tag("command-args", text)
-    return f"{name} {arguments}".strip()
-
-
-def _inside_tag(tag: str, text: str) -> str:
-    after_opening = text.partition(f"<{tag}>")[2]
-    return after_opening.rpartition(f"</{tag}>")[0]
+    parts = [messages.as_typed(part) for part in transcript.texts(content)]
+    own_parts = [part for part in parts if part and not messages.is_machine_text(part)]
+    return "\n".join(own_parts)

@@ -82,10 +82,27 @@ def read_object(path: str) -> dict[str, Any]:
     try:
         value = fastjson.loads(text)
     except ValueError as error:
-        raise Error(f"{path} is not valid JSON: {error}.") from None
+        raise Error(f"{path} is not valid JSON: {_json_fault(text, error)}.") from None
     if not isinstance(value, dict):
         raise Error(f"{path} must hold a JSON object.")
     return value
+
+
+def _json_fault(text: str, error: ValueError) -> str:
+    """The parser says only what it expected, so the two slips that people make most are named."""
+    position = getattr(error, "pos", None)
+    if position is None:
+        return str(error)
+    before = text[:position].rstrip()
+    if text.startswith(("//", "/*", "#"), position):
+        return f"line {line_at(text, position)} has a comment"
+    if text.startswith(("}", "]"), position) and before.endswith(","):
+        return f"line {line_at(text, len(before))} has a trailing comma"
+    return str(error)
+
+
+def line_at(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1
 
 
 def size(path: str) -> int:

@@ -47,6 +47,8 @@ class Settings:
         # The file or variable that each value came from. Defaults are not listed.
         self.sources: dict[str, str] = {}
         self.problems: list[str] = []
+        # The problems through which a check may be missing or wrong.
+        self.check_problems: list[str] = []
 
         self._apply(self._read(user_file()), user_file())
         self._apply_planning_config(project)
@@ -58,7 +60,7 @@ class Settings:
 
     def _apply_planning_config(self, project: str) -> None:
         path = os.path.join(project, paths.PLANNING, "config.json")
-        config = self._read(path)
+        config = self._read(path, may_hold_checks=False)
         values = {key: config[name] for name, key in PLANNING_KEYS.items() if config.get(name)}
         self._apply(values, path)
 
@@ -81,11 +83,13 @@ class Settings:
             if value or setting.kind is not int:  # for a number, an empty variable counts as unset
                 self._apply({key: value}, name)
 
-    def _read(self, path: str) -> dict[str, Any]:
+    def _read(self, path: str, may_hold_checks: bool = True) -> dict[str, Any]:
         try:
             return flatten(files.read_object(path))
         except (Error, OSError) as error:
             self.problems.append(describe(error))
+            if may_hold_checks:
+                self.check_problems.append(describe(error))
             return {}
 
     def _apply(self, values: dict[str, Any], source: str, from_project: bool = False) -> None:
@@ -101,12 +105,37 @@ class Settings:
             checked = check(key, value)
         except Error as error:
             self.problems.append(f"{source}: {error.fact}")
+            if _is_meant_for_checks(key):
+                self.check_problems.append(f"{_place(source, key)}: {error.fact}")
             return
         if from_project and TABLE[key].user_only:
             self.problems.append(f"{source}: {key} is read only from {user_file()}.")
         elif checked is not None:
             self._values[key] = checked
             self.sources[key] = source
+
+
+def _is_meant_for_checks(key: str) -> bool:
+    """Also true of a misspelt key, such as `chekcs.test`, and of `test` outside its section."""
+    key = key.strip().lower()
+    if key in TABLE:
+        return key.startswith("checks.")
+    nearest = _similar_keys(key)[:1]
+    return any(name.startswith("check") for name in (key, *nearest))
+
+
+def _place(source: str, key: str) -> str:
+    """The file and line that hold a key. A variable has only its name."""
+    if source.startswith(_VARIABLE_PREFIX):
+        return source
+    text = files.read_text(source) or ""
+    section, _, name = key.partition(".")
+    position = text.find(f'"{key}"')
+    if position < 0:
+        position = text.find(f'"{name}"', text.find(f'"{section}"'))
+    if position < 0:
+        return source
+    return f"{source}, line {files.line_at(text, position)}"
 
 
 def flatten(values: dict[str, Any]) -> dict[str, Any]:

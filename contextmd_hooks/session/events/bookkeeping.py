@@ -67,10 +67,10 @@ def note_prompt(session: Session, event: Prompt) -> Heard:
     if session.state.run or messages.is_machine_text(event.text):
         return Heard(was_typed=False)
 
-    if scheduled_prompts.is_scheduled(event.text, session.state.scheduled, session.start_dir):
-        heard = Heard(was_typed=False)
-    else:
+    if messages.was_typed(event.as_sent, session.state.scheduled, session.start_dir):
         heard = Heard(was_typed=True, command=commands.recognise(event.text, session.aliases))
+    else:
+        heard = Heard(was_typed=False)
     if heard.command is None and wrap_up.phase(session.state) in wrap_up.OVER:
         with session.edit() as state:
             wrap_up.note_prompt(state, heard.was_typed)

@@ -18,6 +18,7 @@ from . import idle
 from .bookkeeping import Heard
 
 _STARTS_AFRESH = 'contextmd: /clear now starts afresh. To carry the work over, say "handoff" first.'
+_HOW_TO_CANCEL = 'To end it, say "cancel" by itself, or run /contextmd:cancel.'
 
 
 def handle(session: Session, event: Prompt, heard: Heard) -> Answer:
@@ -67,6 +68,8 @@ def _tell_the_loop(session: Session, event: Prompt, loop: Loop, was_typed: bool)
         return Answer(user=loop_text.interrupted(loop), model=text.prompt("loop-paused", mode=loop.mode))
 
     loop_state.note_activity(loop, now, event.turn)
+    if was_typed and keywords.talks_of_stopping(event.text):
+        return Answer(user=f"contextmd: {loop.progress()} goes on. {_HOW_TO_CANCEL}")
     return Answer()
 
 

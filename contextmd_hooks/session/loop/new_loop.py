@@ -13,6 +13,7 @@ from ..state.store import Session
 from . import loop_text, modes
 
 _LONGEST_TASK = 50_000
+_MAX_PROBLEMS_SHOWN = 5
 _DEFAULT_TASKS = {
     "ultraqa": "Make the checks pass.",
     "pipeline": "Work through the queue.",
@@ -20,7 +21,9 @@ _DEFAULT_TASKS = {
 }
 
 
-def prepare(session: Session, mode: str, task: str, until: str = "", check: str = "") -> Loop:
+def prepare(
+    session: Session, mode: str, task: str, until: str = "", check: str = "", rounds: int | None = None
+) -> Loop:
     """A running loop that is not stored yet, or an Error if the mode lacks what it needs.
 
     `until` ends the loop by itself when it passes. `check` only takes the place of the project's checks.
@@ -33,7 +36,7 @@ def prepare(session: Session, mode: str, task: str, until: str = "", check: str 
         task=text.clip(task or _default_task(mode, until), _LONGEST_TASK),
         startedAt=clock.stamp(now),
         projectDir=session.workdir,
-        maxReinforcements=settings["loop.max_reinforcements"],
+        maxReinforcements=rounds or settings["loop.max_reinforcements"],
         until=until,
         checks=[planned._asdict() for planned in _checks(session, until or check)],
         timeout=settings["checks.timeout"],
@@ -55,6 +58,10 @@ def _checks(session: Session, typed_command: str) -> list[Check]:
         # It is relative to where the session began, which may be below the project's root.
         has_moved = session.workdir != session.project
         return [Check("until", typed_command, session.workdir if has_moved else session.start_dir)]
+    if session.settings.check_problems:
+        problems = "\n".join(session.settings.check_problems[:_MAX_PROBLEMS_SHOWN])
+        fact = f"no loop was started, as it might run without your checks.\n{problems}"
+        raise Error(fact, 'Correct the settings, or add --until "COMMAND".')
     checks = []
     for name in ("build", "test", "lint"):
         command = session.settings[f"checks.{name}"].strip()

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ...claude import messages, scheduled_prompts, transcript
+from ...claude import messages, transcript
 from ..state import loop_state, wrap_up
 from ..state.records import Loop
 from ..state.store import Session
-from ..words import keywords
+from ..words import commands, keywords
 
 
 def was_interrupted(session: Session, loop: Loop) -> bool:
@@ -30,11 +30,10 @@ def cancel_went_unheard(session: Session) -> bool:
     return _is_typed_cancel(session, transcript.last_mid_turn_prompt(session.transcript))
 
 
-def _is_typed_cancel(session: Session, prompt: str) -> bool:
-    if messages.is_machine_text(prompt):
+def _is_typed_cancel(session: Session, sent: str) -> bool:
+    if not messages.was_typed(sent, session.state.scheduled, session.start_dir):
         return False
-    if scheduled_prompts.is_scheduled(prompt, session.state.scheduled, session.start_dir):
-        return False
+    prompt = messages.without_editor_blocks(sent)
     name, _ = messages.slash_command(prompt)
     return name == "contextmd:cancel" or keywords.is_cancel(prompt, session.aliases)
 
@@ -44,5 +43,15 @@ def until_was_not_typed(session: Session, loop: Loop) -> bool:
     if not loop.until or loop.lastVerification or session.state.run:
         return False
     prompts = transcript.prompts_holding(session.transcript, "until", loop.transcriptOffset)
-    typed = [was_typed for prompt, was_typed in prompts if keywords.split_until(prompt)[1] == loop.until]
+    typed = [was_typed for prompt, was_typed in prompts if loop.until in _untils_in(session, prompt)]
     return bool(typed) and not any(typed)
+
+
+def _untils_in(session: Session, prompt: str) -> list[str]:
+    """`--until` may stand first in the task, so the prompt is also read less its command, and less its mode."""
+    readings = [prompt]
+    command = commands.recognise(prompt, session.aliases)
+    if command:
+        _, after_the_mode = commands.first_word(command.arguments)
+        readings += [command.arguments, after_the_mode]
+    return [keywords.split_until(reading)[1] for reading in readings]

@@ -22,6 +22,12 @@ _CANCEL = ("cancel", "stop", "abort", "취소", "중지")
 _CONTINUE = ("continue", "resume", "go on", "keep going", "carry on", "계속")
 _HANDOFF = ("handoff", "hand off", "전환")
 _AROUND_CONTINUE = ("ok", "okay", "yes", "thanks", "now", "and")
+# What people say around a cancel. An apostrophe of any kind has become a space, and longer phrases come first.
+_AROUND_CANCEL = (
+    *("that s enough", "that is enough", "thats enough", "never mind", "thank you", "i said", "you can"),
+    *("let s", "lets", "for now", "all right", "alright", "right", "ok", "okay", "yes", "no", "hey", "wait"),
+    *("actually", "just", "enough", "now", "here", "there", "immediately", "it", "this", "pls", "thanks"),
+)
 
 # How each tool is started on a prompt.
 TOOLS = {
@@ -85,9 +91,9 @@ def split_until(task: str) -> tuple[str, str]:
     """The task, and the command given with `--until`."""
     if "until" not in task:
         return task, ""
-    from . import until
+    from . import options
 
-    return until.split(task)
+    return options.split_until(task)
 
 
 def is_cancel(prompt: str, aliases: Aliases) -> bool:
@@ -98,7 +104,14 @@ def is_cancel(prompt: str, aliases: Aliases) -> bool:
 
             if prose.says(word, lowered):
                 return True
-    return _is_one_of(_CANCEL, prompt, aliases)
+    return _is_one_of(_CANCEL, prompt, aliases, _AROUND_CANCEL)
+
+
+def talks_of_stopping(prompt: str) -> bool:
+    """Whether a prompt that is no cancel reads like a wish to end the loop."""
+    from . import prose
+
+    return prose.talks_of_stopping(prompt, KEYWORD_MODES)
 
 
 def is_continue(prompt: str, aliases: Aliases = dict) -> bool:
@@ -126,13 +139,16 @@ def asks_broad_search(prompt: str) -> bool:
     return prose.asks_broad_search(prompt)
 
 
-def _is_one_of(phrases: tuple[str, ...], prompt: str, aliases: Aliases, also_ignored: tuple[str, ...] = ()) -> bool:
+def _is_one_of(phrases: tuple[str, ...], prompt: str, aliases: Aliases, also_ignored: tuple[str, ...]) -> bool:
     """Whether the prompt is one of `phrases`, give or take "the loop" or a mode's name."""
     words = _words(prompt)
     if not any(phrase.split()[0] in words for phrase in phrases):
         return False
-    ignored = {"the", "loop", "mode", *also_ignored, *MODES, *map(str.lower, aliases())}
-    words = [word for word in words if word not in ignored]
+    # Each word has spaces of its own, so that taking one out leaves its neighbours whole.
+    spaced = f" {'  '.join(words)} "
+    for ignored in (*also_ignored, "the", "loop", "mode", *MODES, *map(str.lower, aliases())):
+        spaced = spaced.replace(f" {ignored.replace(' ', '  ')} ", "")
+    words = spaced.split()
     if len(set(words)) == 1:  # as in "stop stop stop"
         words = words[:1]
     return " ".join(words) in phrases

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from ....claude.answer import Answer
-from ....core import files, text
+from ....core import files, settings, text
 from ....core.errors import Error
 from ...handoff import carried
 from ...loop import endings, loop_text, modes, new_loop, pipeline, swarm
@@ -14,17 +14,19 @@ from ...queue.queue_file import Queue
 from ...state import item_in_hand, loop_state, wrap_up
 from ...state.records import Loop
 from ...state.store import Session
-from ...words import keywords
+from ...words import options
 from . import handoffs
 
 # The prompt's hook has 30 s.
 _SURVEY_SECONDS = 20
+# The setting that --max-iterations stands in for.
+_ROUNDS = "loop.max_reinforcements"
 
 
-def start(session: Session, mode: str, request: str) -> Answer:
-    """Start a loop because the user typed `request`."""
-    task, until = keywords.split_until(request)
-    loop = new_loop.prepare(session, mode, task, until)
+def start(session: Session, mode: str, typed: str) -> Answer:
+    """Start a loop on a task, with its options, that the user has typed."""
+    request = options.read(typed)
+    loop = new_loop.prepare(session, mode, request.task, request.until, rounds=_rounds(request))
     told = [f"contextmd: {mode} started, for up to {loop.maxReinforcements} rounds. {loop_text.checked_by(loop)}"]
 
     first_work = ""
@@ -33,8 +35,7 @@ def start(session: Session, mode: str, request: str) -> Answer:
         told.append(Queue(loop.queue).listing(session.start_dir))
     elif modes.done_rule(loop) == modes.ISSUES:
         first_work = _begin_swarm(session, loop)
-    if "--until" in task:
-        told.append('--until was left in the task. As a check it goes at the end, in quotes: --until "pytest -q"')
+    told += _about_flags_left_in(request)
 
     with session.edit() as state:
         replaced = end(session, loop_state.REPLACED, f"replaced by {mode}.")
@@ -46,6 +47,30 @@ def start(session: Session, mode: str, request: str) -> Answer:
         told.append(f"It replaces {replaced.mode} ({text.line(replaced.task, 60)}).")
     told.append(loop_text.HOW_TO_CANCEL)
     return Answer(user="\n".join(told), model=loop_text.brief(loop)).add(Answer(model=first_work))
+
+
+def _rounds(request: options.Request) -> int | None:
+    if request.max_iterations is None:
+        return None
+    try:
+        return int(settings.check(_ROUNDS, request.max_iterations))
+    except Error:
+        given = text.line(request.max_iterations, 40) or "nothing"
+        fact = f"no loop was started. --max-iterations takes {settings.expected(_ROUNDS)}, and was given {given}."
+        raise Error(fact, "Write --max-iterations 10. If it is part of the task, put it in backticks.") from None
+
+
+def _about_flags_left_in(request: options.Request) -> list[str]:
+    told = []
+    if request.unknown_flags:
+        flags = text.line(", ".join(request.unknown_flags))
+        told.append(f"Left in the task: {flags}. A loop's only options are --until and --max-iterations.")
+    left = request.task.replace("—", "--").replace("–", "--").replace("=", " ").split()
+    if "--until" in left:
+        told.append('--until was left in the task. As a check it goes at the end, in quotes: --until "pytest -q"')
+    if "--max-iterations" in left:
+        told.append("--max-iterations was left in the task. As a limit it goes at the end: --max-iterations 10")
+    return told
 
 
 def _begin_pipeline(session: Session, loop: Loop) -> str:
