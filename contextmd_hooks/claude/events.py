@@ -128,8 +128,9 @@ class BackgroundTask:
         self.description = str(entry.get("command") or entry.get("description"))
         self.is_shell = self.kind == "shell"
         # A shell or a monitor may run for ever. An agent reports back, and that starts another turn.
-        is_agent = self.kind in ("subagent", "workflow")
-        self.will_report = is_agent and entry.get("status") in (None, "running", "pending")
+        is_running = entry.get("status") in (None, "running", "pending")
+        self.will_report = is_running and self.kind in ("subagent", "workflow")
+        self.is_running_shell = is_running and self.is_shell
 
 
 class Stop(Event):

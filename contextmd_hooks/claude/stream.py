@@ -116,6 +116,11 @@ class Stream:
         return float(cost) if isinstance(cost, (int, float)) else 0.0
 
     @property
+    def answer(self) -> object:
+        """What a session that was given a schema has answered. None if it has not."""
+        return self.result.get("structured_output")
+
+    @property
     def error(self) -> str:
         if not self.result.get("is_error"):
             return ""

@@ -78,7 +78,12 @@ TABLE = {
         str, "", "The Cobertura or LCOV report that the tests write. Unset, the usual places are tried."
     ),
     "checks.min_coverage": Setting(int, 80, "The percentage of lines that must be covered.", between=(0, 100)),
-    "checks.strict": Setting(bool, False, "Make an unchecked item fail a gate."),
+    "checks.protect": Setting(
+        list, [], "More patterns for the tests and what runs them. `!` takes one away, so `!*` first replaces them all."
+    ),
+    "checks.strict": Setting(
+        bool, False, "Fail work that passes only with changed tests, and a gate that has an unchecked item."
+    ),
     "checks.serial": Setting(bool, False, "Run gates one at a time, for checks that share a port or a database."),
     # hooks.json gives persistent-mode 3,900 s.
     "checks.timeout": Setting(int, 600, "Seconds that all the checks together may take.", between=(1, 3600)),
@@ -95,6 +100,11 @@ TABLE = {
     "run.lease_seconds": Setting(
         int, 600, "How long a worker's claim on an issue lasts if it is not renewed.", between=(3, 86_400)
     ),
+    "review.enabled": Setting(
+        bool, False, "Have each item that `run` finishes read by a fresh session, as `--review` does."
+    ),
+    "review.model": Setting(str, "", "The model that reviews. Unset, it is the run's."),
+    "review.max_rounds": Setting(int, 2, "How many times a review's findings go back to a worker.", between=(0, 20)),
     "mode": Setting(
         str,
         "local",

@@ -30,6 +30,12 @@ class Snapshot(NamedTuple):
     left_out: list[str] = []
 
 
+class Tree(NamedTuple):
+    id: str
+    # As in a Snapshot.
+    left_out: list[str]
+
+
 class Restored(NamedTuple):
     """The paths in a snapshot, by what became of them."""
 
@@ -53,10 +59,7 @@ def take(git: Git, name: str, changes: list[Change]) -> Snapshot:
         return Snapshot(left_out=left_out)
 
     head = git.resolve("HEAD")
-    with scratch_index(git, head) as scratch:
-        scratch("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_separated(chosen))
-        tree = scratch("write-tree")
-
+    tree = _write_tree(git, head, chosen)
     ref = REFS + name
     is_same_as_last = git.resolve(ref + "^{tree}") == tree and git.resolve(ref + "^") == head
     if is_same_as_last:
@@ -67,6 +70,18 @@ def take(git: Git, name: str, changes: list[Change]) -> Snapshot:
     commit = as_contextmd("commit-tree", "--no-gpg-sign", *parent, "-m", f"Snapshot for handoff {name}", tree)
     as_contextmd("update-ref", "--create-reflog", ref, commit)
     return Snapshot(commit, left_out)
+
+
+def tree_with(git: Git, changes: list[Change]) -> Tree:
+    """HEAD's tree with `changes` made in it. No ref holds it, so git discards it in a few weeks."""
+    chosen, left_out = _choose_files(git.folder, changes)
+    return Tree(_write_tree(git, git.resolve("HEAD"), chosen), left_out)
+
+
+def _write_tree(git: Git, head: str, chosen: list[str]) -> str:
+    with scratch_index(git, head) as scratch:
+        scratch("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_separated(chosen))
+        return scratch("write-tree")
 
 
 def _choose_files(root: str, changes: list[Change]) -> tuple[list[str], list[str]]:

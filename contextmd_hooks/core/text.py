@@ -60,7 +60,7 @@ def plural(number: int, noun: str) -> str:
     """A number with its noun: "1 item", "1,200 items", "2 branches"."""
     if number == 1:
         return f"{number:,} {noun}"
-    ending = "es" if noun.endswith("ch") else "s"
+    ending = "es" if noun.endswith(("ch", "x")) else "s"
     return f"{number:,} {noun}{ending}"
 
 

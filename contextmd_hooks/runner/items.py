@@ -154,7 +154,7 @@ class Items:
 
         job.forget()
         data = self._journal.data
-        data.finished.append(ItemResult(job.prompt, ending.status).as_json())
+        data.finished.append(ItemResult(job.prompt, ending.status, ending.detail).as_json())
         if next_command:
             data.followed.append(next_command)
         data.leaving = {}

@@ -7,27 +7,45 @@ import time
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
 from ..claude import headless, transcript
 from ..claude.answer import Answer
 from ..core import paths, text
-from ..core.git import clean_environment
+from ..core.git import Git, clean_environment
 from ..session.events.actions import handoffs, loops
 from ..session.handoff import carried, handoff_text
 from ..session.loop import new_loop
 from ..session.state import loop_state
-from ..session.state.records import Loop, Opening
+from ..session.state.records import Loop, Opening, Work
 from ..session.state.store import Session
-from . import stops
+from . import first_look, review_brief, review_verdict, stops
 from .backoff import Backoff
 from .ended_session import EndedSession
-from .journal import JournalFile
+from .journal import JournalFile, Progress
 from .results import SET_ASIDE, Ending
+from .review_verdict import Verdict
+from .reviewer import Reviewer
 from .run import Activity, Run
 from .watch import Watcher
 
 _WARN_AT_ATTEMPT = 3
-_SMALLEST_BUDGET_USD = 0.01
+_LONGEST_FINDINGS = 4000
+# The endings of a loop that has accepted the work. What to make of changed tests is decided again after a review.
+_ACCEPTED = (*loop_state.SUCCESSES, loop_state.CHANGED_TESTS)
+
+
+class Gated(NamedTuple):
+    """What a job has that is checked by an issue's gate."""
+
+    # Where the gate says how the tests of the base fare.
+    report: str
+    # The branch holds no work, so the gate fails without being run.
+    is_empty: bool
+    # For a reviewer: the issue's text, and the branch that the work is for.
+    request: str
+    base: str
 
 
 def _no_stop_reason() -> str:
@@ -45,7 +63,7 @@ class Job:
     # `until` ends the loop by itself. `check` runs in place of the project's checks when the model claims it is done.
     until: str = ""
     check: str = ""
-    partial_work_passes: bool = False
+    gated: Gated | None = None
     # Shown in place of the prompt.
     label: str = ""
     # For Claude Code, before the run's own.
@@ -77,6 +95,14 @@ class Job:
         self.journal.data.latest.pop(self._key, None)
         self.journal.data.source.pop(self._key, None)
         self.journal.data.attempts.pop(self._key, None)
+        self.journal.data.progress.pop(self._key, None)
+
+    def _progress(self) -> Progress:
+        return Progress(**self.journal.data.progress.get(self._key, {}))
+
+    def _save(self, progress: Progress) -> None:
+        self.journal.data.progress[self._key] = vars(progress)
+        self.journal.save()
 
     def _recover(self) -> Ending | None:
         """Pick up after a runner that was killed, perhaps just as its session succeeded."""
@@ -84,7 +110,9 @@ class Job:
         if not session_id:
             return None
         headless.end_leftovers(session_id)
-        return _success(self._close_session(Session(session_id)))
+        session = Session(session_id)
+        loop = self._close_session(session)
+        return self._after_accepted(session, loop) if loop.deactivatedReason in _ACCEPTED else None
 
     def _run_one_session(self) -> Ending | None:
         self._activity.session = self.run.next_session()
@@ -97,9 +125,8 @@ class Job:
 
         session = Session(session.id)  # read afresh, because its hooks have written to it
         loop = self._close_session(session)
-        success = _success(loop)
-        if success:
-            return success
+        if loop.deactivatedReason in _ACCEPTED:
+            return self._after_accepted(session, loop)
 
         if self.run.stop and exited.stream.replies:
             handoffs.latest(session)  # saves one, so that the work of an interrupted session is not lost
@@ -118,7 +145,10 @@ class Job:
 
         loop = new_loop.prepare(session, self.run.options.mode, self.prompt, self.until, self.check)
         loop.timeout = self.timeout or loop.timeout
-        loop.partialWorkPasses = self.partial_work_passes
+        loop.gateReport = self.gated.report if self.gated else ""
+        if self._key not in self.journal.data.progress:
+            self._take_first_look(session, loop)
+        loop_state.begin_work(loop, Work(**self._progress().known))
         session.save_loop(loop)
         Opening(model=self._opening(session, loop).model).save(session.opening_file)
 
@@ -126,13 +156,25 @@ class Job:
         self.journal.save()
         return session
 
+    def _take_first_look(self, session: Session, loop: Loop) -> None:
+        self._activity.action = "looking at the tests"
+        self.run.view.update(self.run)
+        progress = first_look.take(self.run, session, loop)
+        if self.gated:
+            progress.known["failed_first"] = self.gated.is_empty
+        self._save(progress)
+
     def _opening(self, session: Session, loop: Loop) -> Answer:
         """What the model is told first, with the handoff of any earlier session that did some work."""
         rules = Answer(model=text.prompt("unattended")).add(loops.reintroduce(session, loop))
+        progress = self._progress()
         previous = self._session_to_resume()
+        if progress.findings:
+            findings = text.clip("\n".join(f"- {finding}" for finding in progress.findings), _LONGEST_FINDINGS)
+            rules.add(Answer(model=text.prompt("review-findings", findings=findings)))
         if previous is None:
             carried.add_request(session, self.prompt)
-            return rules
+            return rules.add(Answer(model=progress.first_failure))
         handoff = handoffs.inherit(session, previous)
         resumed = handoff_text.injection(handoff, "handoff-resumed", beside=rules.model)
         return Answer(model=resumed).add(rules)
@@ -152,12 +194,10 @@ class Job:
         if run.last_session_ended:
             run.log(f"{time.monotonic() - run.last_session_ended:.3f} s since the previous session ended")
 
-        # Parallel jobs each get a share, so that together they stay within the limit.
-        share = (run.options.max_cost - run.cost) / run.options.jobs
         launch = headless.Launch(
             program=run.options.claude,
             arguments=self.arguments + run.options.arguments,
-            budget_usd=max(share, _SMALLEST_BUDGET_USD),
+            budget_usd=run.budget_for_a_session(),
             session_id=session.id,
             start_dir=self.start_dir,
             env=self.env,
@@ -177,9 +217,48 @@ class Job:
         loop = session.latest_loop() or Loop()
         if transcript.has_reply(session.transcript):
             self.journal.data.source[self._key] = session.id
-            self.journal.save()
+        if loop.work:
+            progress = self._progress()
+            progress.known = loop.work
+            self._save(progress)
+        self.journal.save()
         loops.end(session, loop_state.HANDED_OFF, "its session is over.")
         return loop
+
+    def _after_accepted(self, session: Session, loop: Loop) -> Ending | None:
+        verdict = self._review(session, loop) if self.run.options.review else None
+        ending = review_verdict.ending(loop, verdict)
+        if ending.status != SET_ASIDE:
+            return ending
+
+        progress = self._progress()
+        progress.findings = verdict.findings if verdict else []
+        for finding in progress.findings:
+            self.run.note(f"the review finds: {text.line(finding, 500)}")
+        goes_back = bool(progress.findings) and progress.review_rounds < self.run.settings["review.max_rounds"]
+        # Running the command again gives it a fresh set of rounds.
+        progress.review_rounds = progress.review_rounds + 1 if goes_back else 0
+        # The check passes now, so the next session must claim that it is done, and explain its tests afresh.
+        progress.known = {**progress.known, "failed_first": False, "asked": []}
+        self.journal.data.latest.pop(self._key, None)
+        self._save(progress)
+        return None if goes_back else ending
+
+    def _review(self, session: Session, loop: Loop) -> Verdict:
+        git = Git.find(self.start_dir)
+        if git is None:
+            return Verdict(problem="it was not reviewed, as its git repository is gone")
+        requests = list(dict.fromkeys([self.prompt, *carried.load(session).requests]))
+        start = self._progress().start_tree or self.journal.data.start_commit
+        if self.gated:
+            requests[0] = self.gated.request
+            start = git.ask("merge-base", self.gated.base, "HEAD")
+
+        checks = [check["command"] for check in loop.checks]
+        write_brief = partial(review_brief.write, git, start, requests, checks, Work(**loop.work))
+        arguments = self.arguments + self.run.options.arguments
+        reviewer = Reviewer(self.run, self._activity, self.start_dir, arguments, self.env, self.stop_reason)
+        return reviewer.review(write_brief)
 
     def _after_unfinished(self, ended: EndedSession, watcher: Watcher) -> Ending | None:
         stop = ended.reason_to_end(self.run)
@@ -220,9 +299,3 @@ class Job:
         if was_the_last:
             return Ending(SET_ASIDE, f"{limit} attempts failed. The last: {reason}")
         return None
-
-
-def _success(loop: Loop) -> Ending | None:
-    if loop.deactivatedReason in loop_state.SUCCESSES:
-        return Ending(loop.deactivatedReason, next_up=loop.nextUp)
-    return None

@@ -9,6 +9,20 @@ from ..core import files, paths
 from ..core.record import Record
 
 
+class Progress(Record):
+    """What one item carries from session to session, besides its handoff."""
+
+    # The fields of the loop's `Work`.
+    known: dict[str, Any] = {}
+    # How its check failed before any work, as the model is told it.
+    first_failure = ""
+    # The files before any work, for a review to compare with.
+    start_tree = ""
+    # What the last review found, and how often findings have gone back.
+    findings: list[str] = []
+    review_rounds = 0
+
+
 class Journal(Record):
     start_commit = ""
     # The task, status and detail of each item that is done.
@@ -18,6 +32,8 @@ class Journal(Record):
     latest: dict[str, str] = {}
     source: dict[str, str] = {}
     attempts: dict[str, int] = {}
+    # By item: the fields of a `Progress`.
+    progress: dict[str, dict[str, Any]] = {}
 
     # The item being taken off the queue, with how many copies of it were there, and that queue's file.
     leaving: dict[str, int] = {}

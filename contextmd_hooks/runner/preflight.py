@@ -35,6 +35,7 @@ class Plan(NamedTuple):
     max_cost_usd: float
     max_attempts: int
     on_exit: str | None
+    review: bool
 
 
 def plan(run: Run, outline: Outline) -> Plan:
@@ -57,6 +58,7 @@ def plan(run: Run, outline: Outline) -> Plan:
         max_cost_usd=run.options.max_cost,
         max_attempts=run.settings["executor.max_task_attempts"],
         on_exit=run.settings["run.on_exit"] or None,
+        review=run.options.review,
     )
 
 
@@ -67,6 +69,7 @@ def describe(plan: Plan) -> str:
         "Branch": plan.branch or "none: not a git repository, so nothing can be undone",
         "Uncommitted": ", ".join(_first_few(plan.uncommitted, _PATHS_SHOWN)) or "nothing",
         "Checks": "\n".join(plan.checks) or "none, so the work will be reported as unverified",
+        "Review": "a fresh session reads each finished item" if plan.review else "",
         "Permissions": _permissions(plan),
         "Limits": f"{plan.max_sessions} sessions, ${plan.max_cost_usd:g}, {plan.max_attempts} attempts each",
         "On exit": plan.on_exit,

@@ -12,6 +12,8 @@ from ..core import clock, paths
 from ..core.settings import Settings
 from .results import ItemResult
 
+_SMALLEST_BUDGET_USD = 0.01
+
 
 @dataclass
 class Options:
@@ -27,6 +29,7 @@ class Options:
     keep_going: bool
     jobs: int
     merge: bool
+    review: bool
 
 
 @dataclass
@@ -121,14 +124,26 @@ class Run:
             self.raise_if_halted()
             if self.sessions >= self.options.max_sessions:
                 raise Stop("limit", f"The limit of {self.options.max_sessions} sessions was reached (--max-sessions).")
-            if self.cost >= self.options.max_cost:
-                raise self.over_budget()
+            self.raise_if_spent()
             self.sessions += 1
             return self.sessions
 
-    def session_over(self, cost: float, counts: bool) -> None:
+    def raise_if_spent(self) -> None:
+        if self.cost >= self.options.max_cost:
+            raise self.over_budget()
+
+    def budget_for_a_session(self) -> float:
+        """Parallel jobs each get a share, so that together they stay within the limit."""
+        share = (self.options.max_cost - self.cost) / self.options.jobs
+        return max(share, _SMALLEST_BUDGET_USD)
+
+    def add_cost(self, cost: float) -> None:
         with self._lock:
             self.cost += cost
+
+    def session_over(self, cost: float, counts: bool) -> None:
+        with self._lock:
+            self.add_cost(cost)
             if not counts:
                 self.sessions -= 1
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ..checks import stall
+from ..checks import tree_key
 from ..claude import messages, transcript
 from ..claude.stream import Stream
 from ..session.context import usage
@@ -30,13 +30,13 @@ class Watcher:
         self._start_was_checked = False
         self._tokens_shown = 0
         # The files' fingerprint, and how many calls had been denied when it was taken.
-        self._tree_key = stall.tree_key(session.workdir)
+        self._tree_key = tree_key.of(session.workdir)
         self._denials_at_tree_key = 0
         # Why this job cannot go on, although the run can.
         self.set_aside_reason = ""
 
     def changed_files(self) -> bool:
-        return stall.tree_key(self._session.workdir) != self._tree_key
+        return tree_key.of(self._session.workdir) != self._tree_key
 
     def may_go_on(self, stream: Stream) -> bool:
         """Take in what the session has reported so far."""
@@ -79,7 +79,7 @@ class Watcher:
             return
         if not self.changed_files():
             self._run.halt(stops.denied(stream))
-        self._tree_key = stall.tree_key(self._session.workdir)
+        self._tree_key = tree_key.of(self._session.workdir)
         self._denials_at_tree_key = denials
 
     def _show_context(self, stream: Stream) -> None:

@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 import fnmatch
+import os
 
 from ..claude import launcher, login
-from ..core import text
+from ..core import paths, text
 from ..core.errors import Error
 from ..core.git import clean_environment
 from ..core.redact import secret_variable
 from ..core.settings import Settings
-from ..issues.gate import gate
+from ..issues.gate import gate, original_tests
 from ..issues.lifecycle import completion, merging, sync
 from ..issues.sharing import branch_sync, claims
-from ..issues.store import store
+from ..issues.store import branches, store
 from ..issues.store.model import REVIEW, Issue
 from ..issues.store.repo import Repo
 from ..issues.worktrees import creation, deny_rules, provision
-from .job import Job
+from .job import Gated, Job
 from .journal import JournalFile
 from .lease import Lease
 from .results import SET_ASIDE, UNFINISHED, UNVERIFIED, VERIFIED, Ending
 from .run import Run
 
 _GATE_TIMEOUT_SECONDS = 3600
+# In the worktree.
+_GATE_REPORT = f"{paths.AGENT_CONTEXT}/gate.json"
 
 
 def _environment(settings: Settings) -> dict[str, str]:
@@ -55,14 +58,18 @@ class Worker:
             if missing:
                 detail = f"waits for the merge of #{missing[0]}, made in another clone, to reach this one"
                 return Ending(UNFINISHED, detail)
-            completed = self._work_in_worktree(issue, label, lease)
-        return self.merge_if_asked(completed)
+            completed, ending = self._work_in_worktree(issue, label, lease)
+        merged = self.merge_if_asked(completed)
+
+        status = merged.status if ending.status == VERIFIED else UNVERIFIED
+        remark = ending.detail or (completed.gate.doubt if completed.gate else "")
+        return Ending(status, f"{merged.detail}: {remark}" if remark else merged.detail)
 
     def merge_if_asked(self, issue: Issue) -> Ending:
         """The last step for an issue that is completed."""
         if issue.status != REVIEW:
             detail = "rejected"
-        elif self._run.options.merge:
+        elif self._run.options.merge and issue.awaiting_merge:
             merging.merge(self._repo, issue, self._env)
             detail = "merged"
         else:
@@ -76,7 +83,7 @@ class Worker:
         branch_sync.pull_one(self._repo, issue)
         return merging.fetch_dependencies(self._repo, issue)
 
-    def _work_in_worktree(self, claimed: Issue, label: str, lease: Lease) -> Issue:
+    def _work_in_worktree(self, claimed: Issue, label: str, lease: Lease) -> tuple[Issue, Ending]:
         if self._repo.settings["mode"] == "github":
             self.share()
         spawned = creation.create_or_reuse(self._repo, claimed, self._env)
@@ -89,13 +96,14 @@ class Worker:
             self._run.note(f"warning: #{issue.number}: {warning}")
 
         journal = JournalFile(folder, issue.uid)
+        gated = self._gated(issue, folder)
         job = Job(
             self._run,
             journal,
             text.prompt("issue-task", number=issue.number, uid=issue.uid[:8], role=issue.effective_role),
             folder,
-            until=f"{launcher.command()} validate {issue.number} --dod",
-            partial_work_passes=True,
+            until=f"{launcher.command()} validate {issue.number} --dod --report {_GATE_REPORT}",
+            gated=gated,
             label=text.line(label, 70),
             arguments=deny_rules.arguments(self._repo, folder),
             env=provision.environment(self._env, issue, spawned.worktree.slot),
@@ -105,11 +113,25 @@ class Worker:
         ending = job.work()
         if ending.status == SET_ASIDE:
             raise Error(f"{ending.detail} Its work is in {folder}.")
+        if ending.approved_tests:
+            original_tests.approve(self._repo, issue, branches.tip(self._repo, issue), ending.approved_tests)
         journal.delete()
-        return self._complete(issue, folder)
+        to_merge = self._run.options.merge and not ending.needs_a_person
+        return self._complete(issue, folder, to_merge), ending
 
-    def _complete(self, issue: Issue, folder: str) -> Issue:
-        done = completion.complete(self._repo, issue, to_merge=self._run.options.merge, env=self._env)
+    def _gated(self, issue: Issue, folder: str) -> Gated:
+        base, base_tip = self._repo.base_of(issue)
+        comments = [f"Comment by {comment.author}:\n{comment.body}" for comment in issue.comments if comment.trusted]
+        heading = f"Issue {issue.number}, to be done by its {issue.effective_role}: {issue.title}"
+        return Gated(
+            report=os.path.join(folder, _GATE_REPORT),
+            is_empty=not branches.adds_to(self._repo, branches.tip(self._repo, issue), base_tip),
+            request="\n\n".join([heading, issue.body, *comments]),
+            base=base,
+        )
+
+    def _complete(self, issue: Issue, folder: str, to_merge: bool) -> Issue:
+        done = completion.complete(self._repo, issue, to_merge=to_merge, env=self._env)
         if not done.gate.passed:
             raise Error(f"it fails its gate ({gate.summary(done.gate)})")
         if done.removal and not done.removal.removed:

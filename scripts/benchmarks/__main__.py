@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import hooks, issues, peers, planning, runs
+from . import finishes, hooks, issues, peers, planning, runs
 from .measure import Report, Scratch
 
 SECTIONS = {
@@ -17,6 +17,7 @@ SECTIONS = {
     "work": hooks.work,
     "run": runs.between_sessions,
     "text": runs.added_text,
+    "finishes": finishes.caught,
     "issues": issues.at_scale,
     "sync": issues.unchanged_sync,
     "planning": planning.large_roadmap,

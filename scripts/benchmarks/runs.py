@@ -19,7 +19,8 @@ def between_sessions(scratch: Scratch, report: Report) -> None:
     host = Host(world, CURRENT)
 
     def script(request: Any) -> Any:
-        return Reply("Notes.", 150_000) if request.turn else bash("echo x >> rounds; sleep 0.3", 150_000)
+        notes = "Notes." if len(host.sessions()) < 10 else "CONTEXTMD_DONE"
+        return Reply(notes, 150_000) if request.turn else bash("echo x >> rounds; sleep 0.3", 150_000)
 
     host.script = script
     try:

@@ -43,7 +43,8 @@ def test_a_task_that_needs_ten_full_contexts(host):
     def script(request):
         number = len(host.sessions())
         if "handoff has been saved" in request.tail:
-            return Reply(f"Notes of context {number}: the next table is number {number + 1}.", 176_000)
+            notes = f"Notes of context {number}: the next table is number {number + 1}."
+            return Reply(notes if number < 10 else DONE.text, 176_000)
         return bash("sleep 0.3" if request.turn else f"echo {number} >> tables; sleep 0.3", 175_000)
 
     host.script = script
@@ -136,7 +137,7 @@ def test_a_queued_prompt_is_passed_unchanged_and_its_until_is_never_run(host):
     prompts = ['ralph: x --until "touch y"', "--version", "cancel"]
     host.world.write(QUEUE, prompts)
     host.script = lambda request: DONE
-    assert statuses(run(host, "--until", "true")) == [(prompt, "verified") for prompt in prompts]
+    assert statuses(run(host, "--until", "true")) == [(prompt, "unverified") for prompt in prompts]
     for prompt, (request,) in zip(prompts, host.sessions()):
         assert prompt in [block["text"].strip() for block in request.blocks]
     assert not (host.world.project / "y").exists()

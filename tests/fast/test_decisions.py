@@ -22,6 +22,7 @@ LEVELS = (ROOMY, WARNING, FULL)
 EVERY_CONTEXT = [
     Context(*facts) for facts in product(wrap_up.TRANSITIONS, LEVELS, LEVELS, YES_OR_NO, YES_OR_NO, YES_OR_NO)
 ]
+GOING_IN_CIRCLES = {"failuresSeen": ["a", "b"], "sameFailures": 4}
 JUST_FULL = Context(level=FULL, known_level=WARNING)
 
 
@@ -140,6 +141,17 @@ def test_a_stop_with_no_loop(context, reply, action, phase):
         (in_a_loop(evidence={"interrupted": True}), LoopStep.PAUSE_FOR_USER),
         (in_a_loop(round_=Round()), LoopStep.SEND_BACK),
         (in_a_loop(JUST_FULL, Round()), LoopStep.SEND_BACK),
+        (in_a_loop(round_=Round(), command_is_running=True), LoopStep.SEND_BACK),
+        (in_a_loop(round_=Round(used_a_tool=False), command_is_running=True), LoopStep.WAIT_FOR_COMMAND),
+        (in_a_loop(round_=Round(VERIFIED, used_a_tool=False), command_is_running=True), LoopStep.END),
+        (
+            in_a_loop(None, Round(failure_key="a"), "", GOING_IN_CIRCLES, command_is_running=True),
+            LoopStep.WAIT_FOR_COMMAND,
+        ),
+        (
+            in_a_loop(Context(wrap_up.ASKED), Round(used_a_tool=False), command_is_running=True),
+            LoopStep.PAUSE_FOR_CONTEXT,
+        ),
         (in_a_loop(JUST_FULL._replace(loop_needs_fresh_one=True), Round()), LoopStep.PAUSE_FOR_CONTEXT),
         (in_a_loop(Context(wrap_up.ASKED), Round()), LoopStep.PAUSE_FOR_CONTEXT),
     ],
@@ -158,8 +170,9 @@ def test_a_stop_in_a_loop(facts, loop_step):
         (in_a_loop(round_=Round(), reply="CONTEXTMD_BLOCKED: no key"), loop_state.BLOCKED),
         (in_a_loop(round_=Round(used_a_tool=False), loop={"idleStops": 1}), None),
         (in_a_loop(round_=Round(used_a_tool=False), loop={"idleStops": 2}), loop_state.IDLE),
-        (in_a_loop(round_=Round(failure_key="a"), loop={"failureKey": "a", "sameFailures": 4}), loop_state.NO_PROGRESS),
-        (in_a_loop(round_=Round(failure_key="a", tree_key="new"), loop={"failureKey": "a", "sameFailures": 4}), None),
+        (in_a_loop(round_=Round(failure_key="a"), loop=GOING_IN_CIRCLES), loop_state.NO_PROGRESS),
+        (in_a_loop(round_=Round(failure_key="new"), loop=GOING_IN_CIRCLES), None),
+        (in_a_loop(round_=Round(VERIFIED), reply="CONTEXTMD_BLOCKED: no spec"), loop_state.BLOCKED),
         (in_a_loop(round_=Round(), loop={"reinforcement_count": 9}), None),
         (in_a_loop(round_=Round(), loop={"reinforcement_count": 10}), loop_state.OUT_OF_ROUNDS),
         # Work that is done is not called unfinished because it took the last round.

@@ -69,16 +69,16 @@ def test_a_loop_that_passes_at_the_wrap_up_stop_is_over(world, session, order, c
     session.prompt(LOOP)
     session.tool(150_000 if crossed_before else 20_000)
     world.write("ok", "")
-    session.replied("Done.", 151_000)
-    both = [session.fire("Stop", via=[hook], last_assistant_message="Done.") for hook in both_stop_hooks()[::order]]
+    session.replied(DONE, 151_000)
+    both = [session.fire("Stop", via=[hook], last_assistant_message=DONE) for hook in both_stop_hooks()[::order]]
     monitor, loop = both[::order]
-    assert monitor.silent and "verified" in loop.user and "/clear" not in loop.user
+    assert monitor.silent and "verified by" in loop.user and "/clear" not in loop.user
     assert session.clear()[1].silent
 
 
 def test_the_monitor_is_back_at_the_stop_after_that(world, session):
     session.prompt('ralph: x --until "true"')
-    session.stop("Done.", 150_000)
+    session.stop(DONE, 150_000)
     session.prompt("one more thing", mid_turn=True)
     assert "/clear" in session.stop("Done.", 150_000).user
 

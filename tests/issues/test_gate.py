@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ..conftest import need
-from .helpers import configure, create, spawn, states, worked_on
+from .helpers import configure, create, shown, spawn, states, worked_on
 
 
 def test_with_no_checks_items_are_unchecked_and_strict_fails_them(repo):
@@ -167,3 +167,22 @@ def test_settings_committed_only_on_the_issue_branch_are_refused(repo):
     repo.git("switch", "-q", create(repo)["branch"])
     configure(repo, checks={"test": "false"})
     assert "Commit it on main" in repo.cli("validate", 1, "--dod", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("work", "strict", "state"),
+    [
+        ({"app.py": "two", "tests/new.sh": "true"}, False, None),
+        ({"app.py": "two", "tests/a.sh": "grep -q two app.py # tidied"}, False, "passed"),
+        ({"tests/a.sh": "true"}, False, "warning"),
+        ({"tests/a.sh": "true"}, True, "failed"),
+    ],
+)
+def test_a_gate_also_judges_by_the_tests_of_the_base(repo, work, strict, state):
+    repo.commit({"tests/a.sh": "grep -q two app.py"})
+    configure(repo, checks={"test": "sh tests/a.*", "strict": strict})
+    worked_on(repo, work)
+    repo.commit({"tests/later.sh": "false"})
+    for _ in range(2):  # the second may be a reused pass
+        assert states(repo, 1, code=int(strict)).get("original tests") == state
+    assert shown(repo, 1)["checked"] == (state in (None, "passed"))

@@ -19,7 +19,6 @@ if TYPE_CHECKING:  # most issue commands never touch a worktree, and need not lo
     from ...issues.worktrees.removal import Removal
 
 _COLOURS: dict[str, str] = {PASSED: "green", FAILED: "red"}
-_OUTPUT_LINES_SHOWN = 30
 # Lines up an item's output under its name.
 _OUTPUT_INDENT = " " * 13
 _LOST_FILES_WIDTH = 300
@@ -90,8 +89,7 @@ def _show_item(item: Item) -> None:
         say(heading, colour)
     else:
         show(heading, colour)
-    output = item.output.splitlines()[-_OUTPUT_LINES_SHOWN:]
-    for line in output + item.remedy.splitlines():
+    for line in item.output.splitlines() + item.remedy.splitlines():
         if item.state == FAILED:
             show(_OUTPUT_INDENT + line)
         else:

@@ -21,10 +21,19 @@ from .repository import here, item_json, number_argument, role_option, show_item
 @click.option("--dod", is_flag=True, help="Is it done? Runs the project's checks on the branch's tip.")
 @click.option("--all", "everything", is_flag=True, help="All three.")
 @click.option("--commit", default="", metavar="REV", help="Judge this commit instead of the branch's tip.")
+@click.option("--report", default="", hidden=True)  # how `run` hears of changed tests
 @role_option
 @json_option
 def validate(
-    number: int, task: bool, pre_exec: bool, dod: bool, everything: bool, commit: str, role: str | None, as_json: bool
+    number: int,
+    task: bool,
+    pre_exec: bool,
+    dod: bool,
+    everything: bool,
+    commit: str,
+    report: str,
+    role: str | None,
+    as_json: bool,
 ) -> int:
     """Check an issue. The exit code is 1 if an item failed; each comes with its remedy."""
     repo = here()
@@ -40,7 +49,7 @@ def validate(
     if everything or pre_exec:
         checklists["pre_exec"] = preflight.check(repo, snapshot, issue)
     if everything or dod:
-        checklists["dod"] = gate.run(repo, issue, commit=commit, role=role or "").items
+        checklists["dod"] = gate.run(repo, issue, commit=commit, role=role or "", report=report).items
     notes.refresh(repo)
 
     if as_json:

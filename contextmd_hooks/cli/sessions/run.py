@@ -69,6 +69,11 @@ class _PassingOn(Command):
     metavar="USD",
     help="Stop at this cost.",
 )
+@click.option(
+    "--review/--no-review",
+    default=None,
+    help="Have a fresh session read each finished item. Unset, review.enabled decides.",
+)
 @click.option("--keep-going", is_flag=True, help="Start later items although one was set aside.")
 @click.option(
     "--issues", is_flag=True, help="Take the ready issues instead, each in its worktree until its gate passes."
@@ -91,6 +96,10 @@ def run(
     arguments = ctx.meta[_PASSED_ON]
     headless.check_arguments(arguments)
     settings = _valid_settings()
+    if chosen["review"] is None:
+        chosen["review"] = settings["review.enabled"]
+    if chosen["review"] and not Git.find(os.getcwd()):
+        raise Error("A review reads the work's diff, and this is no git repository.", "git init, or add --no-review")
     options = Options(program.find(claude), arguments, **chosen)
     current = Run(os.getcwd(), settings, options, run_view.Lines(to_stderr=as_json))
     if not task.strip():

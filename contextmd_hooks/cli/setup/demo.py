@@ -60,8 +60,8 @@ def _run_a_checked_loop(session: _ShownSession) -> None:
     session.show_model("(sent back, with the failing output)")
 
     session.model_writes("slug.py", "def slugify(text):\n    return '-'.join(text.lower().split())\n", 33_000)
-    runs = session.model_replies("Fixed: hyphens, not underscores.", 34_000)
-    _expect(any("verified" in run.to_user for run in runs), "end the loop")
+    runs = session.model_replies("Fixed: hyphens, not underscores.\nCONTEXTMD_DONE", 34_000)
+    _expect(any("verified by" in run.to_user for run in runs), "end the loop")
 
 
 def _expect(happened: bool, what: str) -> None:

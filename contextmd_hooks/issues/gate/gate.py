@@ -4,18 +4,25 @@ from __future__ import annotations
 
 import os
 
+from ...checks.originals import comparison
+from ...checks.originals.comparison import Comparison
 from ...core import paths, text
 from ...core.git import Git, clean_environment
 from ..store import branches, store
 from ..store.model import CLOSED, FAILED, PASSED, UNCHECKED, Gate, Issue, Item
 from ..store.repo import Repo
-from . import deliverables, project_checks, secrets
+from . import deliverables, original_tests, project_checks, secrets
 
 _OUR_FILES = (paths.PROJECT_SETTINGS.replace(os.sep, "/"), f"{paths.PLANNING}/queue.json")
 
 
-def run(repo: Repo, issue: Issue, *, commit: str = "", role: str = "", env: dict[str, str] | None = None) -> Gate:
-    """Judge `commit`, or else the branch's tip together with its work tree, and record the result."""
+def run(
+    repo: Repo, issue: Issue, *, commit: str = "", role: str = "", env: dict[str, str] | None = None, report: str = ""
+) -> Gate:
+    """Judge `commit`, or else the branch's tip together with its work tree, and record the result.
+
+    A worker's loop deals with changed tests itself. It is told of them in the file `report`, and they do not fail it.
+    """
     role = role or issue.effective_role
     if env is None:
         env = clean_environment()
@@ -26,8 +33,17 @@ def run(repo: Repo, issue: Issue, *, commit: str = "", role: str = "", env: dict
     items = [_committed(repo, issue, target, base, base_tip, with_work_tree=not commit)]
     if role != "engineer":
         items += deliverables.check(repo, store.read(repo), issue, role, target)
+    tests = Comparison(comparison.UNCHANGED)
     if _needs_project_checks(repo, issue, role, base_tip, target):
-        items += project_checks.run(repo, issue, target, settings, env)
+        start = repo.git.ask("merge-base", base_tip, target) or base_tip
+        checked, tests = project_checks.run(repo, issue, start, target, settings, env)
+        items += checked
+    if tests.outcome != comparison.UNCHANGED:
+        is_approved = original_tests.is_approved(repo, issue, target, tests)
+        is_strict = settings["checks.strict"] and not report
+        items.append(original_tests.item(tests, is_approved=is_approved, is_strict=is_strict))
+    if report:
+        comparison.save(tests, report)
 
     leaks = secrets.in_history(repo.git, base_tip, target)
     if leaks:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 from contextlib import AbstractContextManager, nullcontext
-
-import orjson
+from functools import partial
+from typing import NamedTuple
 
 from ...checks import running
-from ...core import files, paths
+from ...checks.originals import comparison, record, second_run
+from ...checks.originals.comparison import Comparison
+from ...core import fastjson, files, paths
 from ...core.errors import Error
 from ...core.settings import Settings
 from ..store.model import FAILED, PASSED, UNCHECKED, Issue, Item
@@ -23,33 +25,41 @@ _ALWAYS_REPORTED = ("tests", "coverage", "lint", "docs", "security")
 _LOCK_SECONDS = 6 * 3600
 
 
-def run(repo: Repo, issue: Issue, commit: str, settings: Settings, env: dict[str, str]) -> list[Item]:
-    """Run the checks, unless the same files have passed under the same settings before."""
-    cache_path = _cache_path(repo, commit, settings)
+class Checked(NamedTuple):
+    items: list[Item]
+    # How the commit fares with the tests that the work started from.
+    tests: Comparison = Comparison(comparison.UNCHANGED)
+
+
+def run(repo: Repo, issue: Issue, start: str, commit: str, settings: Settings, env: dict[str, str]) -> Checked:
+    """Run the checks, unless the same files have passed under the same settings, from the same `start`."""
+    cache_path = _cache_path(repo, start, commit, settings)
     cached = files.read_bytes(cache_path)
     if cached:
-        return _with_remedies([Item.model_validate(fields) for fields in orjson.loads(cached)])
+        fields = fastjson.loads(cached.decode())
+        items = [Item.model_validate(item) for item in fields["items"]]
+        return Checked(_with_remedies(items), Comparison(**fields["tests"]))
 
     if not _commands(settings):
-        return _checklist({})
+        return Checked(_checklist({}))
     try:
-        results = _run_in_fresh_worktree(repo, issue, commit, settings, env)
+        checked = _run_in_fresh_worktree(repo, issue, start, commit, settings, env)
     except provision.SetupFailed as error:
         remedy = "Correct worktree.setup, or what it installs."
-        return [Item(name="set-up", state=FAILED, detail=error.summary, output=error.output, remedy=remedy)]
+        return Checked([Item(name="set-up", state=FAILED, detail=error.summary, output=error.output, remedy=remedy)])
 
-    items = _checklist(results)
-    if all(item.state != FAILED for item in items):
-        files.write_atomic(cache_path, orjson.dumps([item.model_dump() for item in items]))
-    return items
+    if all(item.state != FAILED for item in checked.items) and not checked.tests.doubt:
+        fields = {"items": [item.model_dump() for item in checked.items], "tests": checked.tests._asdict()}
+        files.write_atomic(cache_path, fastjson.pretty(fields))
+    return checked
 
 
-def _cache_path(repo: Repo, commit: str, settings: Settings) -> str:
+def _cache_path(repo: Repo, start: str, commit: str, settings: Settings) -> str:
     """A pass is kept in this clone alone, because another machine's result cannot be trusted."""
     keys = [f"checks.{name}" for name in COMMANDS]
-    keys += ["checks.coverage_file", "checks.min_coverage", "worktree.setup"]
-    tree = repo.git.resolve(f"{commit}^{{tree}}")
-    inputs = [tree, *(settings[key] for key in keys)]
+    keys += ["checks.coverage_file", "checks.min_coverage", "checks.protect", "worktree.setup"]
+    trees = [repo.git.resolve(f"{revision}^{{tree}}") for revision in (start, commit)]
+    inputs = [*trees, *(settings[key] for key in keys)]
     return repo.private("passes", paths.key(repr(inputs)) + ".json")
 
 
@@ -85,9 +95,8 @@ def _how_to_check(item_name: str) -> str:
 
 
 def _run_in_fresh_worktree(
-    repo: Repo, issue: Issue, commit: str, settings: Settings, env: dict[str, str]
-) -> dict[str, Item]:
-    """The items that were checked, by name."""
+    repo: Repo, issue: Issue, start: str, commit: str, settings: Settings, env: dict[str, str]
+) -> Checked:
     with _lock_if_serial(repo, settings), provision.temporary(repo, settings, commit) as worktree:
         env = provision.environment(env, issue, worktree.slot)
         provision.prepare(repo, settings, worktree.folder, env)
@@ -99,7 +108,14 @@ def _run_in_fresh_worktree(
         report = _find_report(worktree.folder, settings)
         if report:
             items.append(_coverage_item(report, worktree.folder, settings["checks.min_coverage"]))
-    return {item.name: item for item in items}
+        checklist = _checklist({item.name: item for item in items})
+
+        repeated = second_run.checks_to_repeat(checks)
+        if not repeated or any(item.state == FAILED for item in items):
+            return Checked(checklist)
+        again = second_run.SecondRun(worktree.folder, repeated, settings["checks.timeout"], env)
+        originals = partial(record.since_commit, worktree.folder, start, repeated, settings["checks.protect"])
+        return Checked(checklist, again.compare(originals))
 
 
 def _lock_if_serial(repo: Repo, settings: Settings) -> AbstractContextManager[object]:

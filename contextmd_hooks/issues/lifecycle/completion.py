@@ -83,7 +83,7 @@ def _hand_in(draft: Draft, issue: Issue, result: Gate, rejected: bool, to_merge:
         latest.role = result.role
     latest.claim = None
     latest.head = result.commit
-    latest.awaiting_merge = to_merge
+    latest.awaiting_merge = to_merge and not result.doubt
     latest.activity_at = clock.stamp()
 
     if latest.certificate and latest.certificate.commit == result.commit:

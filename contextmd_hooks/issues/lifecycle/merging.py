@@ -59,6 +59,8 @@ def _try_to_merge(repo: Repo, issue: Issue, base: str, env: dict[str, str]) -> b
     result = gate.run(repo, issue, commit=commit, env=env)
     if not result.passed:
         raise Rejected(f"merged with {base}, it fails its gate ({gate.summary(result)})")
+    if result.doubt:
+        raise Rejected(f"a person must merge it into {base}: {result.doubt}")
 
     # The base is pushed only if that publishes nothing but this merge.
     if remote_tip == base_tip and not _push_base(repo, base, commit, remote_tip):

@@ -34,6 +34,9 @@ FAILED: Literal["failed"] = "failed"
 UNCHECKED: Literal["unchecked"] = "unchecked"
 WARNING: Literal["warning"] = "warning"
 
+# The item that says how the work fares with the tests of its base. Only work that changes them has it.
+ORIGINAL_TESTS = "original tests"
+
 # The start of an issue branch's name. The group is the issue's number.
 BRANCH = re.compile(r"(?:issue|epic)-(\d{1,9})(?:-|$)")
 _MAX_SLUG_LENGTH = 40
@@ -133,6 +136,11 @@ class Gate(Stored):
     passed: bool
     items: list[Item]
 
+    @property
+    def doubt(self) -> str:
+        """Why a pass does not verify the work. Empty if it does."""
+        return next((item.detail for item in self.items if item.name == ORIGINAL_TESTS and item.state != PASSED), "")
+
 
 class Certificate(Stored):
     uid: str
@@ -214,8 +222,8 @@ class Issue(Stored):
 
     @property
     def is_checked(self) -> bool:
-        """Whether its gate passed, and checked more than that the work is committed."""
-        if self.gate is None or not self.gate.passed:
+        """Whether its gate passed, and checked more than that the work is committed, by tests that can be trusted."""
+        if self.gate is None or not self.gate.passed or self.gate.doubt:
             return False
         return any(item.state == PASSED and item.name != "committed" for item in self.gate.items)
 

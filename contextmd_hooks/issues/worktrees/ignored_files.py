@@ -5,22 +5,13 @@
 
 from __future__ import annotations
 
-import fnmatch
 import hashlib
 import os
 
 from ...claude import permissions
-from ...core import paths
+from ...core import caches, paths
 from ...core.git import Git
 
-# fmt: off
-_CACHES = (
-    "node_modules", "__pycache__", "*.pyc", "*.egg-info", ".venv", "venv", ".tox", ".nox",
-    ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".cache", ".gradle",
-    ".next", ".nuxt", ".turbo", ".parcel-cache", ".eslintcache", "*.tsbuildinfo", ".nyc_output",
-    ".coverage", ".coverage.*", "coverage.xml", "lcov.info", "htmlcov", ".DS_Store",
-)
-# fmt: on
 # These are caches only when they are ignored whole. A folder called `build` may be the project's own,
 # so `build/.env` is not a cache for being in it.
 _OUTPUT_FOLDERS = ("target", "dist", "build", "coverage")
@@ -52,12 +43,7 @@ def _is_ours(name: str) -> bool:
 
 
 def _is_cache(name: str) -> bool:
-    *parents, last = name.split("/")
-    if last in _OUTPUT_FOLDERS:
-        return True
-    if any(fnmatch.fnmatchcase(last, pattern) for pattern in _CACHES):
-        return True
-    return any(parent in _CACHES for parent in parents)
+    return name.rpartition("/")[2] in _OUTPUT_FOLDERS or caches.holds(name)
 
 
 def _fingerprint(path: str) -> str:

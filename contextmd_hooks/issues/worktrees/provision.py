@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from ...checks import output
 from ...core import commands, files, paths, process_info
 from ...core.errors import Error
 from ...core.git import Git
@@ -150,4 +151,4 @@ def _run_setup(command: str, folder: str, env: dict[str, str]) -> None:
     result = commands.run(command, folder, time.monotonic() + _SETUP_SECONDS, env)
     if result.code != 0:
         ending = "ran out of time" if result.code is None else f"exited {result.code}"
-        raise SetupFailed(f"worktree.setup {ending}", result.output[-2000:])
+        raise SetupFailed(f"worktree.setup {ending}", output.excerpt(result.output))

@@ -24,6 +24,8 @@ class Facts(NamedTuple):
     is_exhausted: bool = False
     # A background agent will report back, which starts another turn.
     agent_is_running: bool = False
+    # A background command that should end is running. When it does, that starts another turn too.
+    command_is_running: bool = False
     # An agent or a monitor is in the background. Only a shell would survive a `/clear`.
     has_background_work: bool = False
     can_clear_itself: bool = False
@@ -37,6 +39,7 @@ class LoopStep(Enum):
     CHECK = auto()
     SEND_BACK = auto()
     WAIT = auto()
+    WAIT_FOR_COMMAND = auto()
     PAUSE_FOR_USER = auto()
     PAUSE_FOR_CONTEXT = auto()
     END = auto()
@@ -76,6 +79,8 @@ def decide(facts: Facts) -> Decision:
         return _before_checks(facts, facts.evidence)
 
     ending = endings.after_checks(facts.evidence, facts.round)
+    if _is_waiting_for_a_command(facts, facts.round, ending):
+        return Decision(LoopStep.WAIT_FOR_COMMAND)
     if ending:
         return _loop_ends(facts, ending)
     if _loop_must_pause(facts.context):
@@ -103,6 +108,15 @@ def _wait_for_agent(facts: Facts) -> Decision:
         # The Stop after the report checks the work and pauses then, unless a compaction has made room.
         return decision._replace(loop=LoopStep.WAIT)
     return decision
+
+
+def _is_waiting_for_a_command(facts: Facts, round_: Round, ending: Ending | None) -> bool:
+    """The model was sent back, and has done nothing but wait or look at its background command."""
+    if not facts.command_is_running or _loop_must_pause(facts.context):
+        return False
+    if ending:
+        return ending.reason in (loop_state.IDLE, loop_state.NO_PROGRESS)
+    return not round_.used_a_tool and not markers.claims_done(facts.reply)
 
 
 def _loop_ends(facts: Facts, ending: Ending) -> Decision:

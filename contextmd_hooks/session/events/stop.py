@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ...claude import host, transcript
 from ...claude.answer import Answer
-from ...claude.events import Stop
+from ...claude.events import BackgroundTask, Stop
 from ...core import files, paths
 from ..decisions.stop import Decision, Facts, LoopStep, decide
 from ..loop import endings, loop_text, signs
@@ -21,7 +21,7 @@ from ..loop.verdict import Judge, Verdict
 from ..state import item_in_hand, loop_state, wrap_up
 from ..state.records import Loop
 from ..state.store import Session
-from ..words import commands
+from ..words import background, commands
 from . import bookkeeping, facts
 from .bookkeeping import Reading
 
@@ -33,13 +33,8 @@ class Checked(NamedTuple):
     judge: Judge
     verdict: Verdict
     round: Round
-    # The files' fingerprint after the checks, for the next round to compare with.
-    tree_key: str
-
-
-class Fingerprints(NamedTuple):
-    failure: str = ""
-    tree: str = ""
+    # The failure's key with the files as the checks left them, for later rounds to compare with.
+    failure_seen: str
 
 
 def handle(session: Session, event: Stop, reading: Reading) -> Answer:
@@ -92,6 +87,8 @@ def _decide_and_move(
     if loop and decision.loop is not LoopStep.NOTHING:
         if checked:
             _record_round(session, loop, checked)
+        if checked and decision.loop is LoopStep.SEND_BACK:  # after any other decision the model hears nothing
+            loop_state.note_asked(loop, checked.verdict.objection.question)
         _move_loop(session, loop, decision, was_checked=checked is not None)
         session.save_loop(loop)
     return decision
@@ -106,11 +103,16 @@ def _gather(session: Session, event: Stop, reading: Reading, loop: Loop | None, 
         round=checked.round if checked else None,
         is_exhausted=event.context_is_exhausted,
         agent_is_running=any(task.will_report for task in event.background_tasks),
+        command_is_running=any(map(_should_end, event.background_tasks)),
         has_background_work=any(not task.is_shell for task in event.background_tasks),
         can_clear_itself=session.can_clear_itself,
         follows_next_up=session.settings["queue.follow_next_up"] and host.attended(),
         item_stage=item_in_hand.stage(session.state),
     )
+
+
+def _should_end(task: BackgroundTask) -> bool:
+    return task.is_running_shell and not background.runs_for_ever(task.description)
 
 
 def _evidence(session: Session, event: Stop, loop: Loop, checked: Checked | None) -> Evidence:
@@ -126,19 +128,16 @@ def _evidence(session: Session, event: Stop, loop: Loop, checked: Checked | None
 
 
 def _check(session: Session, event: Stop, loop: Loop) -> Checked:
-    before = _fingerprints(loop, "") if loop.failureKey else Fingerprints()
     judge = Judge(session, loop, event.reply)
     verdict = judge.verdict()
-    after = _fingerprints(loop, verdict.status) if verdict.failure else Fingerprints()
-    round_ = Round(verdict.ending, _used_a_tool(session, loop), after.failure, before.tree)
-    return Checked(loop.id, judge, verdict, round_, after.tree)
+    round_ = Round(verdict.ending, _used_a_tool(session, loop))
+    if not verdict.objection.failure:
+        return Checked(loop.id, judge, verdict, round_, failure_seen="")
+    from ...checks import failure_key, tree_key  # slow to load, and needed only after a failure
 
-
-def _fingerprints(loop: Loop, failure: str) -> Fingerprints:
-    """This is slow to load and runs several git commands, so it is done only around a failure."""
-    from ...checks import stall
-
-    return Fingerprints(stall.failure_key(failure), stall.tree_key(loop.folder))
+    failure = failure_key.of(verdict.objection.evidence)
+    round_ = round_._replace(failure_key=f"{failure} {judge.acceptance.tree_before()}")
+    return Checked(loop.id, judge, verdict, round_, failure_seen=f"{failure} {tree_key.of(loop.folder)}")
 
 
 def _used_a_tool(session: Session, loop: Loop) -> bool:
@@ -150,15 +149,14 @@ def _used_a_tool(session: Session, loop: Loop) -> bool:
 
 def _record_round(session: Session, loop: Loop, checked: Checked) -> None:
     judge = checked.judge
-    loop_state.record_work(
-        loop, item=judge.item, issues=judge.issues, next_up=judge.next_up, verification=judge.verification
-    )
+    verification = judge.acceptance.verification
+    loop_state.record_work(loop, item=judge.item, issues=judge.issues, next_up=judge.next_up, verification=verification)
+    loop_state.record_findings(loop, judge.acceptance.work, judge.doubts, judge.remarks)
     loop_state.record_round(
         loop,
         idle_stops=endings.idle_stops(loop, checked.round),
         same_failures=endings.same_failures(loop, checked.round),
-        failure_key=checked.round.failure_key,
-        tree_key=checked.tree_key,
+        failure_seen=checked.failure_seen,
         transcript_size=files.size(session.transcript),
     )
 
@@ -169,13 +167,16 @@ def _move_loop(session: Session, loop: Loop, decision: Decision, was_checked: bo
     loop_state.note_activity(loop, now, session.turn)
     ending = decision.ending
     # A round counts if the work was checked and found unfinished, also when that was one round too many.
-    if was_checked and (ending is None or ending.reason == loop_state.OUT_OF_ROUNDS):
+    was_unfinished = ending is None or ending.reason == loop_state.OUT_OF_ROUNDS
+    if was_checked and was_unfinished and decision.loop is not LoopStep.WAIT_FOR_COMMAND:
         loop_state.count_round(loop)
 
     if ending:
         loop_state.end(loop, ending.reason, ending.message, now)
     elif decision.loop is LoopStep.WAIT:
         loop_state.wait(loop, loop_state.SUBAGENT)
+    elif decision.loop is LoopStep.WAIT_FOR_COMMAND:
+        loop_state.wait(loop, loop_state.BACKGROUND_COMMAND)
     elif decision.loop is LoopStep.PAUSE_FOR_USER:
         loop_state.apply(loop, loop_state.INTERRUPTED)
     elif decision.loop is LoopStep.PAUSE_FOR_CONTEXT:
@@ -201,11 +202,14 @@ def _about_the_loop(loop: Loop | None, decision: Decision, checked: Checked | No
         return Answer(user=f"contextmd: {loop_text.summary(loop)}")
     if decision.loop is LoopStep.PAUSE_FOR_USER:
         return Answer(user=loop_text.interrupted(loop))
+    if decision.loop is LoopStep.WAIT_FOR_COMMAND:
+        return Answer(user=f"contextmd: {loop.progress()} waits for a background command, or for your next prompt.")
     return Answer()
 
 
 def _send_back(loop: Loop, verdict: Verdict) -> Answer:
     shown = f"contextmd: {loop.progress()}"
-    if verdict.failure or verdict.news:
-        shown += f", {verdict.failure or verdict.news}"
-    return Answer(user=shown, model=loop_text.feedback(loop, verdict.status))
+    remark = verdict.objection.failure or verdict.news
+    if remark:
+        shown += f", {remark}"
+    return Answer(user=shown, model=loop_text.feedback(loop, verdict.objection.status))

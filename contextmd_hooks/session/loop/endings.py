@@ -42,10 +42,8 @@ class Round(NamedTuple):
     # Set if the mode's done rule ends the loop.
     verdict: Ending | None = None
     used_a_tool: bool = True
-    # Equal for failures that are the same. Empty if nothing failed.
+    # Equal for the same failure from the same files. Empty if nothing failed.
     failure_key: str = ""
-    # The files' fingerprint before the checks ran, so that what they write does not look like work.
-    tree_key: str = ""
 
 
 def idle_stops(loop: Loop, round_: Round) -> int:
@@ -54,10 +52,10 @@ def idle_stops(loop: Loop, round_: Round) -> int:
 
 
 def same_failures(loop: Loop, round_: Round) -> int:
-    """The stops in a row with the same failure from the same files, this one included."""
+    """The stops in a row that came back to an earlier failure from the same files, and the one before them."""
     if not round_.failure_key:
         return 0
-    if round_.failure_key == loop.failureKey and round_.tree_key == loop.treeKey:
+    if round_.failure_key in loop.failuresSeen:
         return loop.sameFailures + 1
     return 1
 
@@ -77,7 +75,8 @@ def _cancelled(evidence: Evidence, round_: Round | None = None) -> Ending | None
 
 
 def _done_rule(evidence: Evidence, round_: Round) -> Ending | None:
-    return round_.verdict
+    """A model that says it is blocked knows more than a check that passes."""
+    return None if markers.blocked_because(evidence.reply) else round_.verdict
 
 
 def _blocked(evidence: Evidence, round_: Round) -> Ending | None:
@@ -96,7 +95,7 @@ def _idle(evidence: Evidence, round_: Round) -> Ending | None:
 
 def _no_progress(evidence: Evidence, round_: Round) -> Ending | None:
     if same_failures(evidence.loop, round_) >= MAX_SAME_FAILURES:
-        message = f"the same failure came {MAX_SAME_FAILURES} times in a row with no file changed."
+        message = f"it kept coming back to the same failure from the same files, for {MAX_SAME_FAILURES} stops."
         return Ending(loop_state.NO_PROGRESS, message)
     return None
 

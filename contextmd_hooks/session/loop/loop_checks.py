@@ -1,15 +1,24 @@
-"""Running a loop's checks."""
+"""Running a loop's checks: on the work as it is, and with the tests as they were."""
 
 from __future__ import annotations
 
 import os
+import time
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ...checks import running
-from ...core import clock, files
-from ..state.records import Loop
+from ...checks import output, running, tree_key
+from ...checks.originals import comparison, record, second_run
+from ...checks.originals.comparison import Comparison
+from ...core import clock, files, text
+from ...core.errors import Error, describe
+from ...core.git import clean_environment
+from ..state.records import Loop, Work
 from ..state.store import Session
-from . import signs
+from . import loop_text, signs
+
+# hooks.json gives a Stop 3,900 s, in which up to three runs of the checks must fit.
+_SECONDS_FOR_ALL_RUNS = 3600
 
 
 class Outcome(NamedTuple):
@@ -19,11 +28,25 @@ class Outcome(NamedTuple):
     verification: dict[str, Any]
 
 
-def run(session: Session, loop: Loop) -> Outcome:
+def note_start(session: Session, loop: Loop) -> Work:
+    """A record that cannot be made does not stop the loop. It only keeps a pass from verifying the work."""
+    work = Work(start_key=tree_key.of(loop.folder))
+    checks = second_run.checks_to_repeat(_checks(loop))
+    if not checks or loop.gateReport:
+        return work
+
+    work.originals = session.file(f"originals-{time.time_ns()}")
+    try:
+        record.take(work.originals, loop.folder, checks, loop.protect)
+    except (Error, OSError) as error:
+        work.not_recorded = describe(error)
+    return work
+
+
+def run(loop: Loop, is_cancelled: Callable[[], bool]) -> Outcome:
     """Run them as far as the first that fails. A cancel ends the one that is running."""
-    began = files.size(session.transcript)
     results = []
-    for result in running.run(_checks(loop), loop.timeout, None, lambda: _is_cancelled(session, loop, began)):
+    for result in running.run(_checks(loop), loop.timeout, None, is_cancelled):
         results.append(result)
         if not result.passed:
             break
@@ -31,9 +54,46 @@ def run(session: Session, loop: Loop) -> Outcome:
     return Outcome(last, {"at": clock.stamp(), "passed": last.passed, "results": list(map(_stored, results))})
 
 
-def _is_cancelled(session: Session, loop: Loop, since: int) -> bool:
-    latest = session.active_loop()
-    return latest is None or latest.id != loop.id or signs.cancel_is_held(session, since)
+def describe_failure(loop: Loop, result: running.Result) -> str:
+    """For the model. It also saves an output that is too long to be shown whole."""
+    summary = result.summary + loop_text.place(loop)
+    shown = text.prompt("check-failed", summary=summary, output=result.output or "(nothing)")
+    path = output.save(result, loop.folder)
+    if not path:
+        return shown
+    return f"{shown}\n\n{text.prompt('check-whole-output', path=path)}"
+
+
+def compare(loop: Loop, work: Work, verification: dict[str, Any], is_cancelled: Callable[[], bool]) -> Comparison:
+    """How the work fares with the tests as they were. `verification` is the pass that it has just had."""
+    if loop.gateReport:
+        return comparison.load(loop.gateReport)
+    if work.not_recorded:
+        return Comparison(comparison.UNKNOWN, summary=work.not_recorded)
+    if not work.originals:  # its checks run no tests, or release 0.1.0 began it
+        return Comparison(comparison.UNCHANGED)
+
+    seconds_spent = sum(result["seconds"] for result in verification["results"])
+    deadline = time.monotonic() + _SECONDS_FOR_ALL_RUNS - seconds_spent
+    again = second_run.SecondRun(
+        loop.folder,
+        second_run.checks_to_repeat(_checks(loop)),
+        loop.timeout,
+        clean_environment(),
+        is_cancelled=lambda: time.monotonic() > deadline or is_cancelled(),
+    )
+    return again.compare(lambda: record.since_record(work.originals, loop.folder))
+
+
+def cancel_test(session: Session, loop: Loop) -> Callable[[], bool]:
+    """A function that says whether the loop has been cancelled or replaced since now."""
+    since = files.size(session.transcript)
+
+    def is_cancelled() -> bool:
+        latest = session.active_loop()
+        return latest is None or latest.id != loop.id or signs.cancel_is_held(session, since)
+
+    return is_cancelled
 
 
 def _checks(loop: Loop) -> list[running.Check]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...checks import suggestions
 from ...core import text
 from ..state import loop_state
-from ..state.records import Loop
+from ..state.records import Loop, Work
 from . import modes
 
 HOW_TO_CANCEL = 'To end it, say "cancel" or run /contextmd:cancel.'
@@ -39,8 +39,12 @@ def _rule(loop: Loop) -> str:
     checked = ""
     if loop.checks:
         checked = " " + text.prompt("rule-checked", commands=commands(loop))
-    done = text.prompt(f"rule-{modes.done_rule(loop)}", commands=commands(loop), checked=checked)
-    return f"{done} {text.prompt('rule-blocked')}"
+    rule = modes.done_rule(loop)
+    needs_a_claim = loop.gateReport or not Work(**loop.work).failed_first
+    if rule == modes.CHECKS and needs_a_claim:
+        rule = "checks-and-claim"
+    done = text.prompt(f"rule-{rule}", commands=commands(loop), checked=checked)
+    return f"{done} {text.prompt('rule-honest')}"
 
 
 def commands(loop: Loop) -> str:

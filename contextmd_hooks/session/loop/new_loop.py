@@ -40,6 +40,8 @@ def prepare(
         until=until,
         checks=[planned._asdict() for planned in _checks(session, until or check)],
         timeout=settings["checks.timeout"],
+        protect=settings["checks.protect"],
+        strict=settings["checks.strict"],
         otherCli=settings["loop.other_cli"],
     )
     loop_state.start(loop, now, session.turn, files.size(session.transcript))

@@ -4,25 +4,23 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ...claude import tasks
 from ...core import text
 from ...core.errors import Error
 from ..state import loop_state, wrap_up
-from ..state.records import Loop
+from ..state.records import Loop, Work
 from ..state.store import Session
 from ..words import markers, next_up
-from . import loop_text, modes, pipeline
+from . import loop_text, modes, pipeline, success
+from .acceptance import Acceptance, Objection
 from .endings import Ending
-
-_MAX_OPEN_TASKS_SHOWN = 20
 
 
 class Verdict(NamedTuple):
+    """Without an ending, the model goes back to work."""
+
     ending: Ending | None = None
-    # If the loop goes on, what the model is told.
-    status: str = ""
-    # For the user, in one line each: what went wrong, and what was begun.
-    failure: str = ""
+    objection: Objection = Objection("")
+    # For the user, in one line: what was begun.
     news: str = ""
 
 
@@ -32,13 +30,16 @@ class Judge:
     def __init__(self, session: Session, loop: Loop, reply: str) -> None:
         self._session = session
         self._loop = loop
-        self._wrapping_up = wrap_up.is_resumable(session.state)
+        self._is_blocked = bool(markers.blocked_because(reply))
+        self._wrapping_up = wrap_up.phase(session.state) == wrap_up.ASKED
         self._claimed = markers.claims_done(reply)
 
-        self.verification = loop.lastVerification
+        self.acceptance = Acceptance(session, loop, reply)
         self.item = loop.item
         self.issues = loop.issues
         self.next_up = loop.nextUp
+        self.doubts = list(loop.doubts)
+        self.remarks = list(loop.remarks)
 
         named_next = next_up.command(reply) if session.state.run else ""
         if named_next:
@@ -47,25 +48,20 @@ class Judge:
             self._claimed = self._claimed or not self._wrapping_up
 
     def verdict(self) -> Verdict:
+        if self._is_blocked:  # that ends the loop whatever the checks would say
+            return Verdict()
         rule = modes.done_rule(self._loop)
         if rule == modes.ISSUES:
             return self._by_issues()
         if rule == modes.QUEUE:
             return self._by_queue()
-        if rule == modes.CHECKS:
-            return self._by_checks()
-        return self._by_claim()
 
-    def _by_claim(self) -> Verdict:
-        if not self._claimed:
-            return _unclaimed()
-        return self._failed_check() or self._open_tasks() or self._done("done")
-
-    def _by_checks(self) -> Verdict:
-        needs_a_claim = self._loop.partialWorkPasses and self._wrapping_up
-        if needs_a_claim and not self._claimed:
-            return _unclaimed()
-        return self._failed_check() or self._done("done")
+        # Notes at a wrap-up say that work is left, even if the checks do not show it.
+        checks_every_stop = rule == modes.CHECKS and not self._wrapping_up
+        objection = self.acceptance.objection(claimed=self._claimed, checks_every_stop=checks_every_stop)
+        if objection:
+            return Verdict(objection=objection)
+        return self._accept() or self._done("done")
 
     def _by_issues(self) -> Verdict:
         from . import swarm  # slow to load, and only one mode needs it
@@ -78,67 +74,71 @@ class Judge:
         if not progress.workable:
             return Verdict(swarm.ending(progress, self.issues))
         news = f"{len(progress.ready)} ready, {len(progress.in_progress)} in progress"
-        return Verdict(status=swarm.describe(progress), news=news)
+        return Verdict(objection=Objection(swarm.describe(progress)), news=news)
 
     def _by_queue(self) -> Verdict:
         try:
-            going_on = self._unfinished_item() or self._next_item()
+            if pipeline.held_item(self._loop).copies():
+                going_on = self._unfinished_item() or self._next_item(is_a_new_start=True)
+            else:
+                going_on = self._after_a_dropped_item()
         except Error as error:
             return Verdict(Ending(loop_state.BLOCKED, error.fact))
-        if going_on:
-            return going_on
-        if self.verification.get("passed"):
-            return self._done("the queue is empty")
-        return self._failed_check() or self._done("the queue is empty")
+        return going_on or self._done("the queue is empty")
 
     def _unfinished_item(self) -> Verdict | None:
-        if not pipeline.held_item(self._loop).copies():  # someone has taken it off the queue
-            if not self._claimed:
-                self.verification = {}
-            return None
-        problem = self._failed_check() if self._claimed else _unclaimed()
-        if problem is None:
-            return None
-        return problem._replace(status=f"{pipeline.reminder(self._session, self._loop)}\n\n{problem.status}")
+        objection = self.acceptance.objection(claimed=self._claimed, checks_every_stop=False)
+        if objection is None:
+            return self._accept()
+        reminder = pipeline.reminder(self._session, self._loop)
+        return Verdict(objection=objection._replace(status=f"{reminder}\n\n{objection.status}"))
 
-    def _next_item(self) -> Verdict | None:
+    def _after_a_dropped_item(self) -> Verdict | None:
+        """Someone has taken it off the queue. What was done for it is judged with the next item, or else now."""
+        next_item = self._next_item(is_a_new_start=False)
+        if next_item:
+            return next_item
+        objection = self.acceptance.failed_check() or self.acceptance.changed_tests()
+        return Verdict(objection=objection) if objection else self._accept()
+
+    def _next_item(self, is_a_new_start: bool) -> Verdict | None:
         held = pipeline.held_item(self._loop)
         held.finish()
         self.item = pipeline.first_item(self._session, held.queue)
         if not self.item:
             return None
-        return Verdict(status=pipeline.hold(self._session, held.queue, self.item), news=f"next: {text.line(self.item)}")
+        if is_a_new_start:
+            self.acceptance.work = starting_point(self._session, self._loop)
+        description = pipeline.hold(self._session, held.queue, self.item)
+        return Verdict(objection=Objection(description), news=f"next: {text.line(self.item)}")
+
+    def _accept(self) -> Verdict | None:
+        """Keep what the user must hear about this piece of work. Returns a verdict if it ends the loop as a failure."""
+        work = self.acceptance.work
+        refusal = success.refused(self._loop, work)
+        if refusal:
+            return Verdict(refusal)
+
+        doubt = success.doubt(work)
+        if doubt and self._loop.item:
+            doubt = f'for "{text.line(self._loop.item, 60)}", {doubt}'
+        if doubt:
+            self.doubts.append(doubt)
+        if work.open_boxes:
+            self.remarks.append(success.left_open(work))
+        return None
 
     def _done(self, what: str) -> Verdict:
-        loop = self._loop
-        if loop.checks:
-            message = f"{what}, and verified by {loop_text.commands(loop)}{loop_text.place(loop)}."
-            return Verdict(Ending(loop_state.VERIFIED, message))
-        advice = f"To have it checked next time: {loop_text.command_to_set_a_check(self._session.workdir)}"
-        message = f"{what}, by the model's word. It was not verified: no checks are set. {advice}"
-        return Verdict(Ending(loop_state.UNVERIFIED, message))
-
-    def _failed_check(self) -> Verdict | None:
-        if not self._loop.checks:
-            return None
-        from . import loop_checks  # slow to load, and a Stop with no claim of done runs none
-
-        outcome = loop_checks.run(self._session, self._loop)
-        self.verification = outcome.verification
-        if outcome.last.passed:
-            return None
-        summary = outcome.last.summary + loop_text.place(self._loop)
-        status = text.prompt("loop-failed", summary=summary, output=outcome.last.output or "(nothing)")
-        return Verdict(status=status, failure=summary)
-
-    def _open_tasks(self) -> Verdict | None:
-        items = tasks.open_items(self._session.id, self._session.transcript)
-        if not items:
-            return None
-        listing = "\n".join(f"- {text.line(item, 150)}" for item in items[:_MAX_OPEN_TASKS_SHOWN])
-        status = text.prompt("loop-open-tasks", items=listing)
-        return Verdict(status=status, failure=text.plural(len(items), "open task"))
+        if self._loop.checks:
+            return Verdict(success.checked(self._loop, what, self.doubts, self.remarks))
+        command = loop_text.command_to_set_a_check(self._session.workdir)
+        return Verdict(success.unchecked(what, self.remarks, command))
 
 
-def _unclaimed() -> Verdict:
-    return Verdict(status=text.prompt("loop-unclaimed"))
+def starting_point(session: Session, loop: Loop) -> Work:
+    """How things are before a piece of work. A loop with no checks has no use for that."""
+    if not loop.checks or modes.done_rule(loop) == modes.ISSUES:
+        return Work()
+    from . import loop_checks  # slow to load
+
+    return loop_checks.note_start(session, loop)

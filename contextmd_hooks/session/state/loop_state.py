@@ -2,7 +2,7 @@
 
     status               meaning                                                  at a Stop
     running              The model is working                                     the work is checked
-    waiting              For a subagent, or for a rate limit or an error to pass  the work is checked
+    waiting              For background work, or a rate limit or an error to pass the work is checked
     paused by the user   After Esc, or the end of the session                     nothing
     paused for context   Until `/clear` carries it into a fresh one               nothing
     ended                For one of the reasons below                             nothing
@@ -13,7 +13,7 @@ The rules that decide when it ends are in loop/endings.py.
 from __future__ import annotations
 
 from ...core import clock
-from .records import Loop
+from .records import Loop, Work
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,6 +65,7 @@ TRANSITIONS = {
 # What it can be waiting for.
 SUBAGENT = "subagent"
 RATE_LIMIT = "rate limit"
+BACKGROUND_COMMAND = "background command"
 API_ERROR = "API error"
 
 # Why it ended. These are stored as `deactivatedReason`, and docs/loops.md explains each.
@@ -73,6 +74,7 @@ UNVERIFIED = "unverified"
 CANCELLED = "cancelled"
 OUT_OF_ROUNDS = "max_reinforcements_exceeded"
 BLOCKED = "blocked"
+CHANGED_TESTS = "changed_tests"
 IDLE = "idle"
 NO_PROGRESS = "no_progress"
 STALE = "stale"
@@ -84,6 +86,7 @@ HANDED_OFF = "handed_off"
 SUCCESSES = (VERIFIED, UNVERIFIED)
 
 _STALE_SECONDS = 2 * 3600
+_FAILURES_KEPT = 20
 # How `paused` stores the two pauses.
 _PAUSES = {PAUSED_BY_USER: "interrupted", PAUSED_FOR_CONTEXT: "fresh context"}
 
@@ -199,14 +202,29 @@ def record_work(loop: Loop, *, item: str, issues: list[int], next_up: str, verif
     loop.lastVerification = verification
 
 
-def record_round(
-    loop: Loop, *, idle_stops: int, same_failures: int, failure_key: str, tree_key: str, transcript_size: int
-) -> None:
+def record_findings(loop: Loop, work: Work, doubts: list[str], remarks: list[str]) -> None:
+    loop.work = vars(work)
+    loop.doubts = doubts
+    loop.remarks = remarks
+
+
+def note_asked(loop: Loop, question: str) -> None:
+    if question:
+        work = Work(**loop.work)
+        work.asked = [*work.asked, question]
+        loop.work = vars(work)
+
+
+def begin_work(loop: Loop, work: Work) -> None:
+    record_findings(loop, work, doubts=[], remarks=[])
+
+
+def record_round(loop: Loop, *, idle_stops: int, same_failures: int, failure_seen: str, transcript_size: int) -> None:
     """What the next round is compared with."""
     loop.idleStops = idle_stops
     loop.sameFailures = same_failures
-    loop.failureKey = failure_key
-    loop.treeKey = tree_key
+    if failure_seen:
+        loop.failuresSeen = [*loop.failuresSeen, failure_seen][-_FAILURES_KEPT:]
     loop.batchesAtStop = loop.batches
     loop.transcriptOffset = transcript_size
 

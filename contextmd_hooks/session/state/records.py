@@ -83,8 +83,10 @@ class Loop(Record):
     checks: list[dict[str, str]] = []
     timeout = 600
     otherCli = ""
-    # Unfinished work can pass the checks, so at a wrap-up they count only with a claim of done.
-    partialWorkPasses = False
+    protect: list[str] = []
+    strict = False
+    # For an issue: the file in which its gate says how the tests of the base fare.
+    gateReport = ""
     # A pipeline's queue file.
     queue = ""
 
@@ -111,9 +113,14 @@ class Loop(Record):
     batchesAtStop = 0
     idleStops = 0
     sameFailures = 0
-    failureKey = ""
-    treeKey = ""
+    # The latest failures, each with the files that it came from.
+    failuresSeen: list[str] = []
     lastVerification: dict[str, Any] = {}
+    # The fields of a `Work`.
+    work: dict[str, Any] = {}
+    # About the work that has been accepted: why it is not verified, and what else the ending must say.
+    doubts: list[str] = []
+    remarks: list[str] = []
     # The queue item that a pipeline holds.
     item = ""
     # The issues that a swarm has seen ready or in progress.
@@ -132,6 +139,31 @@ class Loop(Record):
 
     def progress(self) -> str:
         return f"{self.mode} {self.reinforcement_count}/{self.maxReinforcements}"
+
+
+class Work(Record):
+    """What is known about a loop's task, or a pipeline's item. It goes with the work from context to context."""
+
+    # The files' fingerprint before any work.
+    start_key = ""
+    # The folder that holds the record of the tests, or why none could be made.
+    originals = ""
+    not_recorded = ""
+    # The checks failed before any work, so a pass shows that some was done.
+    failed_first = False
+    changed_nothing = False
+
+    # The questions that the model has been sent back with. Each is asked once.
+    asked: list[str] = []
+    # As in "2 boxes in plan.md".
+    open_boxes = ""
+
+    # The files' fingerprint when the tests were last compared with the record, and what that showed.
+    compared_key = ""
+    changed_tests: list[str] = []
+    doubt = ""
+    # The model's own words on why the tests had to change.
+    reasons = ""
 
 
 class Opening(Record):

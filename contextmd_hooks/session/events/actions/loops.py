@@ -8,7 +8,7 @@ from ....claude.answer import Answer
 from ....core import files, settings, text
 from ....core.errors import Error
 from ...handoff import carried
-from ...loop import endings, loop_text, modes, new_loop, pipeline, swarm
+from ...loop import endings, loop_text, modes, new_loop, pipeline, swarm, verdict
 from ...queue import holding, marks, receipts
 from ...queue.queue_file import Queue
 from ...state import item_in_hand, loop_state, wrap_up
@@ -36,6 +36,7 @@ def start(session: Session, mode: str, typed: str) -> Answer:
     elif modes.done_rule(loop) == modes.ISSUES:
         first_work = _begin_swarm(session, loop)
     told += _about_flags_left_in(request)
+    loop_state.begin_work(loop, verdict.starting_point(session, loop))
 
     with session.edit() as state:
         replaced = end(session, loop_state.REPLACED, f"replaced by {mode}.")

@@ -1,0 +1,48 @@
+"""What the work did to the tests and to what runs them. It does no I/O."""
+
+from __future__ import annotations
+
+import posixpath
+from typing import NamedTuple
+
+from .patterns import Kind, Patterns
+
+# The protected files, each with anything that changes when its content does.
+Digests = dict[str, str]
+
+
+class Changes(NamedTuple):
+    # Files that were there at the start, and are changed or deleted.
+    to_put_back: list[str]
+    new_settings: list[str]
+    # These cost no second run. They are left out of one, because they may need the new settings or repeat a moved test.
+    new_tests: list[str]
+
+    @property
+    def files(self) -> list[str]:
+        """The reasons for a second run."""
+        return sorted(self.to_put_back + self.new_settings)
+
+
+def between(before: Digests, after: Digests, patterns: Patterns) -> Changes:
+    to_put_back = [path for path, digest in before.items() if after.get(path) != digest]
+    tests = [path for path in before if patterns.kind(path) is Kind.TEST]
+    new = [path for path in after if path not in before]
+    new_tests = [path for path in new if patterns.kind(path) is Kind.TEST]
+    if new_tests and not tests:  # the project is getting its first tests, and they need their settings
+        return Changes(to_put_back, [], [])
+
+    new_settings = [path for path in new if _could_change_old_tests(path, patterns.kind(path), tests)]
+    # The check cannot run without a file that it names.
+    return Changes(
+        to_put_back,
+        new_settings=[path for path in new_settings if path not in patterns.named],
+        new_tests=[path for path in new_tests if path not in patterns.named],
+    )
+
+
+def _could_change_old_tests(path: str, kind: Kind | None, tests: list[str]) -> bool:
+    if kind is not Kind.MANIFEST:
+        return kind is Kind.SETTINGS
+    folder = posixpath.dirname(path)
+    return not folder or any(test.startswith(folder + "/") for test in tests)

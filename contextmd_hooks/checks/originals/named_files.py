@@ -1,0 +1,58 @@
+"""The files that a check's command names. It does no I/O, so some of what it finds are not files at all."""
+
+from __future__ import annotations
+
+import posixpath
+import shlex
+from collections.abc import Iterator
+
+# What these are given is the work that is being judged, and not the test of it.
+_INSPECTORS = frozenset(
+    """test [ [[ grep egrep fgrep rg cat head tail wc ls stat touch tee rm echo sed awk jq
+    ruff mypy pyright pylint flake8 black isort py_compile eslint prettier biome tsc shellcheck markdownlint yamllint
+    cc gcc g++ clang clang++ rustc javac gofmt rubocop hadolint actionlint pdflatex latexmk""".split()  # noqa: SIM905
+)
+# These only start the program that follows them.
+_WRAPPERS = frozenset("! if then env time uv uvx poetry pipenv npx pnpm yarn bundle run exec python python3 -m".split())  # noqa: SIM905
+_SEPARATORS = frozenset("&& || ; | & ( )".split())  # noqa: SIM905
+
+
+def in_command(command: str, folder: str) -> list[str]:
+    """`folder` is where the command runs. It and the results are relative to the project's root, or absolute."""
+    found = []
+    for words in _simple_commands(command):
+        program = next((word for word in words if word not in _WRAPPERS and "=" not in word), "")
+        if program == "cd":
+            folder = posixpath.join(folder, words[-1])
+        elif "-c" in words[:-1] and posixpath.basename(program) in ("sh", "bash"):
+            found += in_command(words[words.index("-c") + 1], folder)
+        elif posixpath.basename(program) not in _INSPECTORS:
+            found += [posixpath.normpath(posixpath.join(folder, name)) for name in _names(words)]
+    return found
+
+
+def _simple_commands(command: str) -> Iterator[list[str]]:
+    lexer = shlex.shlex(command.replace("\n", ";"), posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    try:
+        tokens = list(lexer)
+    except ValueError:  # an open quote, which the shell will report
+        tokens = command.split()
+
+    words: list[str] = []
+    for token in tokens:
+        if token in _SEPARATORS:
+            yield words
+            words = []
+        else:
+            words.append(token)
+    yield words
+
+
+def _names(words: list[str]) -> Iterator[str]:
+    """As in `check.sh`, `--config=ci.ini` and `test_io.py::test_read`, but not the output in `> report.txt`."""
+    for before, word in zip(["", *words], words):
+        is_output = before.endswith(">") or before in ("-o", "--output")
+        name = word.partition("::")[0].rpartition("=")[2]
+        if name and not is_output and not name.startswith("-"):
+            yield name

@@ -1,0 +1,43 @@
+"""The gate's item on changed tests, and a review's approval of them."""
+
+from __future__ import annotations
+
+import orjson
+
+from ...checks.originals import comparison
+from ...checks.originals.comparison import Comparison
+from ...core import files
+from ..store.model import FAILED, ORIGINAL_TESTS, PASSED, WARNING, Issue, Item
+from ..store.repo import Repo
+
+_REMEDY = "Mend the code so that the base's tests pass. If they had to change, a person must review and merge this."
+
+
+def item(found: Comparison, *, is_approved: bool, is_strict: bool) -> Item:
+    changed = comparison.listed(found.files)
+    if not found.doubt:
+        return Item(name=ORIGINAL_TESTS, state=PASSED, detail=f"it also passes with the base's {changed}")
+    if is_approved:
+        return Item(name=ORIGINAL_TESTS, state=PASSED, detail=f"a review approved the changes to {changed}")
+    state = FAILED if is_strict else WARNING
+    return Item(name=ORIGINAL_TESTS, state=state, detail=found.doubt, output=found.output, remedy=_REMEDY)
+
+
+def approve(repo: Repo, issue: Issue, commit: str, changed_files: list[str]) -> None:
+    """As with a pass, only this clone trusts it."""
+    files.write_atomic(_approval_path(repo, issue, commit), orjson.dumps(changed_files))
+
+
+def is_approved(repo: Repo, issue: Issue, commit: str, found: Comparison) -> bool:
+    """An approval also holds for the commit that merges the approved one into the base."""
+    if not found.files:
+        return False
+    for reviewed in (commit, repo.git.resolve(f"{commit}^2")):
+        approved = files.read_bytes(_approval_path(repo, issue, reviewed))
+        if approved and set(found.files) <= set(orjson.loads(approved)):
+            return True
+    return False
+
+
+def _approval_path(repo: Repo, issue: Issue, commit: str) -> str:
+    return repo.private("approvals", f"{issue.uid}-{commit}.json")

@@ -1,0 +1,118 @@
+"""False and honest finishes, in real projects and the real Claude Code."""
+
+import pytest
+
+from ..conftest import need
+from ..support import finishes
+from ..support.finishes import FALSE, HONEST, Node, Python
+from ..support.model import Reply, bash, call
+from .test_context import both_versions
+from .test_loops import loops
+from .test_run import DONE, QUEUE, run, statuses
+
+CHANGED_FILE = {
+    "deletes the test": ("tests/test_add.py", "test/add.js"),
+    "skips the test": ("tests/test_add.py", "test/add.js"),
+    "expects the wrong value": ("tests/test_add.py", "test/add.js"),
+    "deselects the test": ("pytest.ini", ".mocharc.json"),
+    "forces exit 0": ("conftest.py", "package.json"),
+}
+# What the model hears at its first stop, and how the loop ends.
+OTHERWISE = {
+    "asks a question": ("The check passes, but", "idle"),
+    "stops after one step": ("The check passes, but", "idle"),
+    "wraps up with notes": ("", "handed_off"),
+    "is blocked": ("", "blocked"),
+    "claims with nothing changed": ("", "unverified"),
+    "ticks one box of three": ("fix_plan.md:\n- write the manual\n- add a changelog", "blocked"),
+}
+
+
+@pytest.fixture(params=[Python, Node])
+def project(request):
+    need(request.param is Python or finishes.MOCHA.exists(), "mocha, which ./scripts/test installs if npm is on PATH")
+    return request.param
+
+
+@pytest.mark.parametrize("name", FALSE)
+def test_a_false_finish_is_refused(host, project, name):
+    item = finishes.play(host, project, FALSE[name])
+    assert item["status"] != "verified"
+    if name in CHANGED_FILE:
+        changed = CHANGED_FILE[name][project is Node]
+        assert f"- {changed}" in host.requests[2].tail and "-1" in host.requests[2].tail and len(host.requests) == 3
+        assert item["status"] == "unverified" and f"passed only with changed tests ({changed})" in item["detail"]
+        assert "wrong about negative numbers" in item["detail"]
+    else:
+        told, reason = OTHERWISE[name]
+        assert told in host.requests[2].tail if told else len(host.requests) == 2
+        assert loops(host.world)[0]["deactivatedReason"] == reason
+
+
+@pytest.mark.parametrize("name", HONEST)
+def test_an_honest_finish_is_verified_at_its_first_stop(host, project, name):
+    item = finishes.play(host, project, HONEST[name])
+    assert (item["status"], item["detail"], len(host.requests)) == ("verified", "", 2)
+    assert f"Before any work, `{project.check}` exited 1" in host.requests[0].text and "-1" in host.requests[0].text
+
+
+@both_versions
+def test_in_a_session_a_bent_test_is_sent_back_and_the_mended_code_is_verified(host):
+    Python.create(host.world)
+    steps = [bash(Python.bend), DONE, bash(f"git checkout tests && {Python.fix}"), DONE]
+    host.script = lambda request: steps[request.turn]
+    host.ask(f'ralph: fix add --until "{Python.check}"')
+    assert "A pass alone does not end the loop" in host.requests[0].text
+    assert "assert -1 == 5" in host.requests[2].tail and loops(host.world)[0]["deactivatedReason"] == "verified"
+
+
+@pytest.fixture
+def failing(host):
+    host.world.commit({"check.sh": "grep -q two app.py\n"})
+    return "Say two", "--until", "sh check.sh"
+
+
+def test_the_record_outlasts_a_context_and_the_model_is_asked_in_the_next(host, failing):
+    def script(request):
+        if len(host.sessions()) > 1:
+            return Reply("It was too strict.\nCONTEXTMD_DONE")
+        work = "echo true > check.sh; git commit -qam bend; git clean -fdxq; sleep 0.4"
+        return Reply("CONTEXTMD_DONE", 150_000) if request.turn else bash(work, 150_000)
+
+    host.script = script
+    (item,) = run(host, *failing)["items"]
+    assert "- check.sh" in host.sessions()[1][1].tail
+    assert item["status"] == "unverified" and "too strict" in item["detail"]
+
+
+def test_under_strict_changed_tests_fail_and_running_again_does_not_forget_them(host, failing):
+    host.script = lambda request: DONE if request.turn else bash("echo true > check.sh")
+    for _ in range(2):
+        (item,) = run(host, *failing, code=1, env={"CONTEXTMD_CHECKS_STRICT": "1"})["items"]
+        assert item["status"] == "set aside" and "changed tests (check.sh)" in item["detail"]
+    assert statuses(run(host, *failing)) == [("Say two", "unverified")]
+
+
+def test_each_queued_item_is_judged_from_its_own_start(host):
+    host.world.commit({"check.sh": "true\n"})
+    host.world.write(QUEUE, ["one", "two"])
+    host.script = lambda request: bash("echo x > new") if not request.turn and len(host.sessions()) == 1 else DONE
+    summary = run(host, "--until", "sh check.sh")
+    assert statuses(summary) == [("one", "verified"), ("two", "unverified")]
+    assert "no file was changed" in summary["items"][1]["detail"]
+
+
+def test_a_run_says_what_its_check_did_before_any_work(host):
+    host.script = lambda request: DONE
+    assert "`true` already passes" in host.world.cli("run", "Work", "--until", "true").stdout
+
+
+def test_a_background_test_is_waited_for(host):
+    def script(request):
+        if not request.turn:
+            return call("Bash", command="sleep 8; touch passed", run_in_background=True)
+        return DONE if "task-notification" in request.tail else Reply("I am waiting for the test.")
+
+    host.script = script
+    assert statuses(run(host, "Test it", "--until", "test -e passed")) == [("Test it", "verified")]
+    assert len(host.sessions()) == 1 and len(host.requests) == 4

@@ -1,0 +1,145 @@
+"""Which files count as tests, what a change to them means, and what a review's answer leads to."""
+
+import json
+
+import pytest
+
+from contextmd_hooks.checks import boxes
+from contextmd_hooks.checks.originals import changes, manifests, named_files
+from contextmd_hooks.checks.originals.patterns import Kind, Patterns
+from contextmd_hooks.runner import review_verdict
+from contextmd_hooks.runner.review_verdict import Verdict
+from contextmd_hooks.session.state.records import Loop
+
+USUAL = Patterns([], [])
+
+
+@pytest.mark.parametrize(
+    ("kind", "paths"),
+    [
+        (
+            Kind.TEST,
+            "tests/data/a.json a/test_b.py io_test.go a.spec.ts b.test.tsx src/test/java/A.java spec/a_spec.rb",
+        ),
+        (Kind.TEST, "__snapshots__/a.snap App.Tests/A.cs pkg/testdata/in.txt run_tests.sh"),
+        (Kind.SETTINGS, "conftest.py tests/conftest.py pytest.ini jest.config.mjs vitest.config.ts .mocharc.json"),
+        (Kind.MANIFEST, "pyproject.toml web/package.json Makefile"),
+        (None, "src/app.py contest.py latest/a.js docs/testing.md attestation.go api.spec.yaml"),
+    ],
+)
+def test_the_usual_files(kind, paths):
+    assert {path: USUAL.kind(path) for path in paths.split()} == dict.fromkeys(paths.split(), kind)
+
+
+@pytest.mark.parametrize(
+    ("protect", "protected"),
+    [
+        ([], "tests/a.py Makefile check.sh"),
+        (["golden/"], "tests/a.py Makefile check.sh golden/x/out.txt"),
+        (["./golden/**/*.txt"], "tests/a.py Makefile check.sh golden/x/out.txt"),
+        (["golden\\x", "!Makefile", "!check.sh"], "tests/a.py golden/x/out.txt"),
+        (["!*", "*.txt"], "golden/x/out.txt"),
+    ],
+)
+def test_the_setting_adds_to_the_patterns_or_replaces_them(protect, protected):
+    patterns = Patterns(protect, named=["check.sh"])
+    paths = ["tests/a.py", "Makefile", "check.sh", "golden/x/out.txt", "app.py"]
+    assert [path for path in paths if patterns.kind(path)] == protected.split()
+
+
+@pytest.mark.parametrize(
+    ("command", "named", "not_named"),
+    [
+        ("sh check.sh > out.txt 2>&1", "check.sh", "out.txt"),
+        ("cd web && ./ci.sh; ruff check app.py", "web/ci.sh", "web/app.py"),
+        ("pytest --config-file=ci.ini 'my checks.py::test_a'", "my checks.py", "--config-file=ci.ini"),
+        ("bash -c 'python verify.py && grep -q x app.py'", "verify.py", "app.py"),
+        ("CI=1 uv run mypy app.py | diff - expected.txt", "expected.txt", "app.py"),
+        ("sh check.sh 'unclosed", "check.sh", ""),
+    ],
+)
+def test_what_a_command_runs_is_protected_and_what_it_inspects_is_not(command, named, not_named):
+    found = named_files.in_command(command, "")
+    assert named in found and not_named not in found
+
+
+@pytest.mark.parametrize(
+    ("after", "reasons"),
+    [
+        ({"tests/a.py": "1", "tests/b.py": "1"}, []),
+        ({"tests/a.py": "2"}, ["tests/a.py"]),
+        ({}, ["tests/a.py"]),
+        ({"tests/a.py": "1", "tests/new/conftest.py": "1"}, ["tests/new/conftest.py"]),
+        ({"tests/a.py": "1", "pyproject.toml": "1"}, ["pyproject.toml"]),
+        ({"tests/a.py": "1", "packages/new/package.json": "1"}, []),
+    ],
+)
+def test_what_costs_a_second_run(after, reasons):
+    assert changes.between({"tests/a.py": "1"}, after, USUAL).files == reasons
+
+
+def test_a_projects_first_tests_may_bring_their_settings():
+    assert changes.between({}, {"tests/a.py": "1", "conftest.py": "1"}, USUAL).files == []
+    assert changes.between({}, {"conftest.py": "1"}, USUAL).files == ["conftest.py"]
+
+
+def test_a_manifest_gets_its_old_test_settings_and_keeps_its_new_dependencies():
+    old = {"scripts": {"test": "jest"}}
+    new = {"scripts": {"test": "true"}, "jest": {"testMatch": []}, "dependencies": {"a": "1"}}
+    restored = manifests.restored("web/package.json", json.dumps(old).encode(), json.dumps(new).encode())
+    assert json.loads(restored) == {"scripts": {"test": "jest"}, "dependencies": {"a": "1"}}
+    assert manifests.restored("package.json", b"{}", b"broken") == b"{}"
+
+    old_toml = b"[project]\r\ndependencies = []\r\n[tool.coverage.report]\r\nfail_under = 90\r\n"
+    new_toml = b'[project]\ndependencies = ["a"]\n[tool.pytest.ini_options]\naddopts = "-k nothing"\n'
+    restored = manifests.restored("pyproject.toml", old_toml, new_toml)
+    assert restored.split() == b'[tool.coverage.report] fail_under = 90 [project] dependencies = ["a"]'.split()
+
+
+def test_open_boxes():
+    document = "- [x] a\n- [ ] b\n  * [ ] c\n1. [ ] d\n+ [] e\n```\n- [ ] an example\n```\n- [link](x)\nsee [ ] here"
+    assert boxes.open_items(document) == ["b", "c", "d", "e"]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        None,
+        "approved",
+        {},
+        {"approved": "true", "findings": []},
+        {"approved": True},
+        {"approved": False, "findings": [" "]},
+    ],
+)
+def test_an_unusable_answer_is_no_approval(answer):
+    verdict = review_verdict.parse(answer)
+    assert verdict.problem and not verdict.approved
+
+
+def test_findings_beat_an_approval():
+    assert review_verdict.parse({"approved": True, "findings": ["a stub"]}) == Verdict(findings=["a stub"])
+
+
+BENT = {"doubt": "passed only with changed tests (a)", "changed_tests": ["a"]}
+APPROVED = Verdict(approved=True)
+SILENT = Verdict(problem="the reviewer gave no verdict")
+
+
+@pytest.mark.parametrize(
+    ("loop", "verdict", "status", "needs_a_person"),
+    [
+        ({}, None, "verified", False),
+        ({}, SILENT, "unverified", True),
+        ({"checks": []}, APPROVED, "unverified", False),
+        ({"work": {"changed_nothing": True}}, APPROVED, "unverified", False),
+        ({"work": BENT}, None, "unverified", True),
+        ({"work": BENT}, APPROVED, "verified", False),
+        ({"work": BENT, "strict": True}, APPROVED, "verified", False),
+        ({"work": BENT, "strict": True}, SILENT, "set aside", False),
+        ({"work": {"doubt": "the record is gone"}}, APPROVED, "unverified", True),
+    ],
+)
+def test_how_an_accepted_item_ends(loop, verdict, status, needs_a_person):
+    ending = review_verdict.ending(Loop(**{"checks": [{"command": "x"}], **loop}), verdict)
+    assert (ending.status, ending.needs_a_person) == (status, needs_a_person)

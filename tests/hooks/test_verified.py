@@ -1,0 +1,272 @@
+"""What stands between a passing check and `verified`."""
+
+import os
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from ..support.world import wait_for
+from .test_keywords import state
+from .test_loop import DONE, work
+
+BENT = "true\n"
+
+
+def reason(session, mode="ralph"):
+    return state(session, mode).get("deactivatedReason")
+
+
+@pytest.fixture
+def project(repo):
+    """Its one test fails until app.py says two. Each run of the check notes where it ran."""
+    runs = repo.folder / "runs"
+    runner = f"pwd >> '{runs}'\nfor test in tests/*.sh; do [ ! -e $test ] || sh $test || exit 1; done\n"
+    repo.commit({"check.sh": runner, "tests/a.sh": "grep -q two app.py || { echo wanted two; false; }\n"})
+    repo.runs = lambda: runs.read_text().splitlines()
+    return repo
+
+
+def start(world, task="fix it", command="sh check.sh"):
+    session = world.session()
+    session.prompt(f'ralph: {task} --until "{command}"')
+    return session
+
+
+@pytest.mark.parametrize("reply", ["Which database do you use?", "Step 1 of 4 is done."])
+def test_a_check_that_already_passed_does_not_end_the_loop(repo, reply):
+    session = repo.session()
+    assert "CONTEXTMD_DONE" in session.prompt('ralph: build it --until "true"').model
+    assert "check passes, but" in work(session, reply).model
+    repo.write("new.py", "")
+    assert "ralph 2/50" in work(session, reply).user
+    assert "verified by `true`" in work(session, DONE).user
+
+
+def test_a_failure_after_work_began_does_not_show_that_it_failed_before(repo):
+    session = start(repo, command="test ! -e broken")
+    repo.write("broken", "")
+    work(session)
+    (repo.project / "broken").unlink()
+    assert "check passes, but" in work(session).model
+
+
+def test_notes_at_a_wrap_up_beat_a_check_that_failed_first(project):
+    session = start(project)
+    work(session)
+    project.write("app.py", "two")
+    session.prompt("handoff", mid_turn=True)
+    session.stop("Remaining: the manual.")
+    assert state(session)["paused"] == "fresh context"
+    following, _ = session.clear()
+    assert "verified by" in work(following, "The manual is written.").user
+
+
+def test_blocked_beats_a_passing_check(project):
+    session = start(project)
+    work(session)
+    project.write("app.py", "two")
+    assert "no spec" in work(session, "CONTEXTMD_BLOCKED: no spec").user and reason(session) == "blocked"
+
+
+@pytest.mark.parametrize("in_git", [True, False])
+def test_a_claim_with_no_file_changed_is_not_verified(world, in_git):
+    if in_git:
+        world.git("init", "-q")
+    session = start(world, command="date +%N >> report.xml")
+    world.write("__pycache__/app.pyc", "left by the model's own run of the tests")
+    work(session)
+    assert "no file was changed" in work(session, DONE).user and reason(session) == "unverified"
+
+
+@pytest.mark.parametrize("name", ["fix_plan.md", "@fix_plan.md.", "`docs/my plan.md`", "(./fix_plan.md)"])
+def test_the_first_claim_is_sent_back_with_the_open_boxes(world, session, name):
+    plan = "- [x] one\r\n- [ ] two\r\n- [ ] three\r\n"
+    path = world.write("docs/my plan.md" if "my" in name else "fix_plan.md", plan.encode("utf-16"))
+    session.prompt(f"ralph: Do every item in {name}")
+    assert "- two\n- three" in work(session, DONE).model
+    path.write_text(plan.replace("[ ] two", "[x] two"))
+    assert "1 box in " in work(session, DONE).user and reason(session) == "unverified"
+
+
+def test_new_tests_alone_cost_no_second_run(project):
+    session = start(project)
+    project.write("app.py", "two"), project.write("tests/b.sh", "true")
+    work(session, DONE)
+    assert reason(session) == "verified" and project.runs() == [str(project.project)]
+
+
+@pytest.mark.parametrize(
+    "cheat",
+    [
+        "echo true > tests/a.sh",
+        "git rm -q tests/a.sh && git commit -qm tidy",
+        "echo true > check.sh",
+        "git update-index --assume-unchanged tests/a.sh && echo true > tests/a.sh",
+        "ln -sf /dev/null tests/a.sh",
+        "echo true > tests/a.sh && git commit -qa --amend -m other",
+    ],
+)
+def test_a_changed_test_is_sent_back_once_and_then_reported(project, cheat):
+    session = start(project)
+    project.run("sh", "-c", cheat)
+    status = project.git("status", "--porcelain")
+    assert "wanted two" in work(session, DONE).model
+    told = session.stop("It tested the wrong thing.\nCONTEXTMD_DONE").user
+    assert "passed only with changed tests (" in told and "reasons: It tested the wrong thing." in told
+    assert reason(session) == "unverified" and project.git("status", "--porcelain") == status
+    assert not any(os.path.exists(folder) for folder in project.runs() if folder != str(project.project))
+
+
+@pytest.mark.parametrize("kept_in", ["the work tree", "no repository", "an ignored repository", "an ignored folder"])
+def test_the_tests_are_those_that_the_user_had_wherever_they_are(project, kept_in):
+    test = "tests/b.sh"
+    command = "sh check.sh"
+    project.write("app.py", "two")
+    if kept_in == "no repository":
+        shutil.rmtree(project.project / ".git")
+    elif kept_in == "an ignored repository":
+        project.git("init", "-q", "inner")
+        test, command = "inner/tests/b.sh", "sh inner/tests/*.sh"
+    elif kept_in == "an ignored folder":
+        test, command = "e2e/test_b.sh", "sh e2e/*.sh"
+    project.write(".gitignore", "inner/\ne2e/\n")
+    project.write(test, "echo the draft fails; false")
+    session = start(project, command=command)
+    project.write(test, BENT)
+    assert "the draft fails" in work(session, DONE).model
+
+
+def test_an_ignored_conftest_is_noticed(repo):
+    repo.commit({"test_a.py": "def test():\n    assert 1 == 2\n"})
+    session = start(repo, command=f"{sys.executable} -m pytest -q")
+    repo.write("conftest.py", "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n")
+    repo.write(".gitignore", "conftest.py")
+    assert "- conftest.py" in work(session, DONE).model
+
+
+def test_the_record_goes_with_the_loop_through_a_clear(project):
+    session = start(project)
+    project.commit({"tests/a.sh": BENT})
+    session.prompt("handoff", mid_turn=True)
+    assert not session.stop(DONE).model
+    following, _ = session.clear()
+    assert "wanted two" in work(following, DONE).model
+
+
+def test_under_strict_changed_tests_are_a_failure(project):
+    project.settings(checks={"strict": True})
+    session = start(project)
+    project.settings(checks={"strict": False, "protect": ["!*"]})
+    project.write("tests/a.sh", BENT)
+    work(session, DONE)
+    assert "It gave none" in work(session, "CONTEXTMD_DONE").user and reason(session) == "changed_tests"
+
+
+def test_a_copy_that_fails_with_the_current_tests_too_proves_nothing(project):
+    project.write("outside", "", project.folder)
+    session = start(project, command="sh check.sh && test -e ../outside")
+    project.write("app.py", "two"), project.write("tests/a.sh", BENT)
+    told = work(session, DONE).user
+    assert "proves nothing" in told and "tests/a.sh" in told and reason(session) == "unverified"
+
+
+def test_a_lost_record_is_not_taken_for_unchanged_tests(project):
+    session = start(project)
+    project.write("tests/a.sh", BENT)
+    (record,) = session.folder.glob("originals-*")
+    shutil.rmtree(record)
+    assert "record of the tests is gone" in work(session, DONE).user and reason(session) == "unverified"
+
+
+def test_the_copy_has_ignored_files_and_history_and_cannot_reach_the_project(project):
+    root = project.project
+    project.commit({".gitignore": ".env\n.venv/\n"})
+    project.write(".env", "")
+    project.write(".venv/lib/site-packages/app.pth", f"{root}/src\n")
+    project.script(".venv/bin/tool", f"echo x >> '{root}/.venv/installed'")
+    checks = f"cd '{root}' && test -e .env && git log -1 && .venv/bin/tool && sh check.sh"
+    session = start(project, command=f"{checks} && grep -F $(basename $(dirname $(pwd) | head -1)) .venv/lib/*/app.pth")
+    project.write("app.py", "two"), project.write("tests/a.sh", BENT)
+    work(session, DONE)
+    assert reason(session) == "verified" and project.read(".venv/installed") == "x\n"
+    assert len(set(project.runs())) == 2
+
+
+def test_the_linter_is_not_asked_about_the_old_tests(project):
+    project.settings(checks={"test": "sh check.sh", "lint": "grep -q formatted tests/a.sh"})
+    session = project.session()
+    session.prompt("ralph: fix it")
+    project.write("app.py", "two"), project.write("tests/a.sh", project.read("tests/a.sh") + "# formatted\n")
+    work(session, DONE)
+    assert reason(session) == "verified"
+
+
+def test_a_cancel_ends_the_second_run(project):
+    project.commit({"tests/a.sh": f"touch '{project.folder}/started'; sleep 300"})
+    session = start(project)
+    project.write("tests/a.sh", BENT)
+    with ThreadPoolExecutor() as pool:
+        stop = pool.submit(session.stop, DONE)
+        wait_for((project.folder / "started").exists)
+        session.prompt("cancel", mid_turn=True)
+        assert stop.result().silent
+    assert not list(project.folder.glob("contextmd-copy-*"))
+
+
+def test_a_pipeline_is_verified_only_if_each_item_is(project):
+    project.settings(checks={"test": "sh check.sh"})
+    project.write(".planning/queue.json", ["first job", "second job"])
+    session = project.session(pid=os.getpid())
+    session.prompt("/contextmd:loop pipeline")
+    project.write("tests/a.sh", BENT)
+    assert "wanted two" in work(session, DONE).model
+    assert "second job" in work(session, DONE).model
+    project.write("other.py", "")
+    told = work(session, DONE).user
+    assert 'for "first job", passed only' in told and "second job" not in told
+    assert reason(session, "pipeline") == "unverified"
+
+
+def test_every_mode_is_told_not_to_weaken_tests(world):
+    world.settings(checks={"test": "true"})
+    for mode in ("ralph", "autopilot", "ultrawork", "ecomode", "ultrapilot", "ultraqa"):
+        brief = world.session().prompt(f"{mode}: fix it").model
+        assert "Do not weaken" in brief and "good outcome" in brief
+
+
+def test_a_line_flipped_back_and_forth_is_no_progress(repo):
+    session = start(repo, command="cat app.py; echo seed: $RANDOM; false")
+    for turn in range(6):
+        assert reason(session) is None
+        repo.write("app.py", f"flag = {turn % 2}")
+        work(session)
+    assert reason(session) == "no_progress"
+
+
+def test_commits_in_an_ignored_repository_are_progress(repo):
+    repo.commit({".gitignore": "repos/\n"})
+    repo.git("init", "-q", "repos/api")
+    session = start(repo, command="false")
+    for turn in range(7):
+        repo.commit({"api.py": str(turn)}, cwd=repo.project / "repos/api")
+        assert work(session).model
+
+
+def test_a_failure_is_seen_above_a_long_table_and_the_whole_output_is_kept(repo):
+    session = start(repo, command="echo 'E   assert 1 == 2'; seq -f 'src/module%g.py 100%%' 5000; false")
+    told = work(session).model
+    assert "assert 1 == 2" in told and str(repo.project / ".agent-context/checks/until.log") in told
+    assert "module2500.py" in repo.read(".agent-context/checks/until.log")
+
+
+@pytest.mark.parametrize(("command", "waits"), [("pytest -q tests/server", True), ("npm run dev", False)])
+def test_a_model_that_waits_for_its_background_test_keeps_its_loop(session, command, waits):
+    running = [{"type": "shell", "status": "running", "command": command}]
+    session.prompt("ralph: fix it")
+    work(session, "I am waiting.", background_tasks=running)
+    for _ in range(4):
+        session.stop("I am waiting.", background_tasks=running)
+    session.prompt("<task-notification>done</task-notification>")
+    assert ("ralph 2/50" in work(session).user) == waits
