@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from ..core import text
 from ..core.git import Git
 from ..session.loop import loop_checks, loop_text, modes, verdict
@@ -12,18 +14,30 @@ from .journal import Progress
 from .run import Run
 
 
-def take(run: Run, session: Session, loop: Loop) -> Progress:
+class Gated(NamedTuple):
+    """What is known of a job that an issue's gate checks."""
+
+    # The file in which the gate says how the tests of the base fare.
+    report: str
+    # The branch holds no work, so the gate is known to fail without being run.
+    is_empty: bool
+    # For a reviewer: the issue's text, and the branch that the work is for.
+    request: str
+    base: str
+
+
+def take(run: Run, session: Session, loop: Loop, gated: Gated | None) -> Progress:
     progress = Progress()
     # The checks of a claim never end a loop by themselves, and a gate has nothing to judge yet.
-    if modes.done_rule(loop) == modes.CHECKS and not loop.gateReport:
+    if modes.done_rule(loop) == modes.CHECKS and not gated:
         progress.first_failure = _run_checks(run, loop)
 
     work = verdict.starting_point(session, loop)
-    work.failed_first = bool(progress.first_failure)
+    work.failed_first = gated.is_empty if gated else bool(progress.first_failure)
     progress.known = vars(work)
 
     git = Git.find(loop.folder)
-    if git and run.options.review:
+    if git and run.options.review and not gated:
         progress.start_tree = review_brief.tree_now(git).id
     return progress
 

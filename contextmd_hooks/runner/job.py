@@ -7,24 +7,25 @@ import time
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
-from typing import NamedTuple
 
 from ..claude import headless, transcript
 from ..claude.answer import Answer
 from ..core import paths, text
-from ..core.git import Git, clean_environment
+from ..core.git import clean_environment
+from ..core.redact import redact
 from ..session.events.actions import handoffs, loops
 from ..session.handoff import carried, handoff_text
 from ..session.loop import new_loop
 from ..session.state import loop_state
 from ..session.state.records import Loop, Opening, Work
 from ..session.state.store import Session
-from . import first_look, review_brief, review_verdict, stops
+from . import first_look, review_verdict, stops
 from .backoff import Backoff
 from .ended_session import EndedSession
-from .journal import JournalFile, Progress
+from .journal import JournalFile
 from .results import SET_ASIDE, Ending
+from .first_look import Gated
+from .review_brief import Subject
 from .review_verdict import Verdict
 from .reviewer import Reviewer
 from .run import Activity, Run
@@ -34,18 +35,6 @@ _WARN_AT_ATTEMPT = 3
 _LONGEST_FINDINGS = 4000
 # The endings of a loop that has accepted the work. What to make of changed tests is decided again after a review.
 _ACCEPTED = (*loop_state.SUCCESSES, loop_state.CHANGED_TESTS)
-
-
-class Gated(NamedTuple):
-    """What a job has that is checked by an issue's gate."""
-
-    # Where the gate says how the tests of the base fare.
-    report: str
-    # The branch holds no work, so the gate fails without being run.
-    is_empty: bool
-    # For a reviewer: the issue's text, and the branch that the work is for.
-    request: str
-    base: str
 
 
 def _no_stop_reason() -> str:
@@ -97,13 +86,6 @@ class Job:
         self.journal.data.attempts.pop(self._key, None)
         self.journal.data.progress.pop(self._key, None)
 
-    def _progress(self) -> Progress:
-        return Progress(**self.journal.data.progress.get(self._key, {}))
-
-    def _save(self, progress: Progress) -> None:
-        self.journal.data.progress[self._key] = vars(progress)
-        self.journal.save()
-
     def _recover(self) -> Ending | None:
         """Pick up after a runner that was killed, perhaps just as its session succeeded."""
         session_id = self.journal.data.latest.get(self._key)
@@ -147,8 +129,9 @@ class Job:
         loop.timeout = self.timeout or loop.timeout
         loop.gateReport = self.gated.report if self.gated else ""
         if self._key not in self.journal.data.progress:
-            self._take_first_look(session, loop)
-        loop_state.begin_work(loop, Work(**self._progress().known))
+            self.run.view.update(self.run)
+            self.journal.save_progress(self._key, first_look.take(self.run, session, loop, self.gated))
+        loop_state.begin_work(loop, Work(**self.journal.progress(self._key).known))
         session.save_loop(loop)
         Opening(model=self._opening(session, loop).model).save(session.opening_file)
 
@@ -156,18 +139,10 @@ class Job:
         self.journal.save()
         return session
 
-    def _take_first_look(self, session: Session, loop: Loop) -> None:
-        self._activity.action = "looking at the tests"
-        self.run.view.update(self.run)
-        progress = first_look.take(self.run, session, loop)
-        if self.gated:
-            progress.known["failed_first"] = self.gated.is_empty
-        self._save(progress)
-
     def _opening(self, session: Session, loop: Loop) -> Answer:
         """What the model is told first, with the handoff of any earlier session that did some work."""
         rules = Answer(model=text.prompt("unattended")).add(loops.reintroduce(session, loop))
-        progress = self._progress()
+        progress = self.journal.progress(self._key)
         previous = self._session_to_resume()
         if progress.findings:
             findings = text.clip("\n".join(f"- {finding}" for finding in progress.findings), _LONGEST_FINDINGS)
@@ -218,9 +193,9 @@ class Job:
         if transcript.has_reply(session.transcript):
             self.journal.data.source[self._key] = session.id
         if loop.work:
-            progress = self._progress()
+            progress = self.journal.progress(self._key)
             progress.known = loop.work
-            self._save(progress)
+            self.journal.save_progress(self._key, progress)
         self.journal.save()
         loops.end(session, loop_state.HANDED_OFF, "its session is over.")
         return loop
@@ -231,34 +206,26 @@ class Job:
         if ending.status != SET_ASIDE:
             return ending
 
-        progress = self._progress()
-        progress.findings = verdict.findings if verdict else []
-        for finding in progress.findings:
+        findings = verdict.findings if verdict else []
+        for finding in findings:
             self.run.note(f"the review finds: {text.line(finding, 500)}")
-        goes_back = bool(progress.findings) and progress.review_rounds < self.run.settings["review.max_rounds"]
-        # Running the command again gives it a fresh set of rounds.
-        progress.review_rounds = progress.review_rounds + 1 if goes_back else 0
-        # The check passes now, so the next session must claim that it is done, and explain its tests afresh.
-        progress.known = {**progress.known, "failed_first": False, "asked": []}
-        self.journal.data.latest.pop(self._key, None)
-        self._save(progress)
+        progress = self.journal.progress(self._key)
+        goes_back = progress.turn_down(findings, self.run.settings["review.max_rounds"])
+        self.journal.data.latest.pop(self._key, None)  # so that it is not taken for a success that was cut off
+        self.journal.save_progress(self._key, progress)
         return None if goes_back else ending
 
     def _review(self, session: Session, loop: Loop) -> Verdict:
-        git = Git.find(self.start_dir)
-        if git is None:
-            return Verdict(problem="it was not reviewed, as its git repository is gone")
-        requests = list(dict.fromkeys([self.prompt, *carried.load(session).requests]))
-        start = self._progress().start_tree or self.journal.data.start_commit
-        if self.gated:
-            requests[0] = self.gated.request
-            start = git.ask("merge-base", self.gated.base, "HEAD")
-
-        checks = [check["command"] for check in loop.checks]
-        write_brief = partial(review_brief.write, git, start, requests, checks, Work(**loop.work))
+        as_first_asked = (self.prompt, redact(self.prompt).strip())
+        corrections = [request for request in carried.load(session).requests if request not in as_first_asked]
+        subject = Subject(
+            requests=[self.gated.request if self.gated else self.prompt, *corrections],
+            start=self.journal.progress(self._key).start_tree or self.journal.data.start_commit,
+            base=self.gated.base if self.gated else "",
+            loop=loop,
+        )
         arguments = self.arguments + self.run.options.arguments
-        reviewer = Reviewer(self.run, self._activity, self.start_dir, arguments, self.env, self.stop_reason)
-        return reviewer.review(write_brief)
+        return Reviewer(self.run, self._activity, self.start_dir, arguments, self.env, self.stop_reason).review(subject)
 
     def _after_unfinished(self, ended: EndedSession, watcher: Watcher) -> Ending | None:
         stop = ended.reason_to_end(self.run)

@@ -22,6 +22,16 @@ class Progress(Record):
     findings: list[str] = []
     review_rounds = 0
 
+    def turn_down(self, findings: list[str], max_rounds: int) -> bool:
+        """Make ready for another worker. Returns whether there is a round left for it in this run."""
+        has_a_round = bool(findings) and self.review_rounds < max_rounds
+        self.findings = findings
+        # Running the command again gives it a fresh set of rounds.
+        self.review_rounds = self.review_rounds + 1 if has_a_round else 0
+        # The check passes now, so the next session must claim that it is done, and explain its tests afresh.
+        self.known = {**self.known, "failed_first": False, "asked": []}
+        return has_a_round
+
 
 class Journal(Record):
     start_commit = ""
@@ -57,6 +67,13 @@ class JournalFile:
 
     def save(self) -> None:
         self.data.save(self._path, durable=True)
+
+    def progress(self, key: str) -> Progress:
+        return Progress(**self.data.progress.get(key, {}))
+
+    def save_progress(self, key: str, progress: Progress) -> None:
+        self.data.progress[key] = vars(progress)
+        self.save()
 
     def delete(self) -> None:
         files.remove(self._path)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+from typing import NamedTuple
 
 from ..checks import project_files
 from ..core import files, snapshot, text
 from ..core.git import Git
-from ..session.state.records import Work
+from ..session.loop import loop_text
+from ..session.state.records import Loop, Work
 
 _LONGEST_REQUEST = 60_000
 _LONGEST_DIFF = 120_000
@@ -16,28 +18,45 @@ _LONGEST_FILE_LIST = 10_000
 _PLAIN_DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--find-renames")
 
 
+class Subject(NamedTuple):
+    """The work to be reviewed."""
+
+    # What the user asked for, and then each correction.
+    requests: list[str]
+    # The tree or commit that it began from, or for an issue the branch that it is for.
+    start: str
+    base: str
+    loop: Loop
+
+
 def tree_now(git: Git) -> snapshot.Tree:
     """The files as they are, new ones included. Caches are left out, and so are likely secrets."""
     return snapshot.tree_with(git, [change for change in git.changes() if project_files.is_work(change.path)])
 
 
-def write(git: Git, start: str, requests: list[str], checks: list[str], work: Work, folder: str) -> str:
-    """`start` is the tree or commit that the work began from. What is too long to show goes to a file in `folder`."""
+def write(git: Git, subject: Subject, folder: str) -> str:
+    """What is too long to show goes to a file in `folder`."""
+    start = _start(git, subject)
     now = tree_now(git)
-    if not start or not git.resolve(f"{start}^{{tree}}"):  # there was no commit yet, or git has discarded it
-        start = git("mktree")
     changed_files = _diff(git, "--stat=200", start, now.id)
     if now.left_out:
         changed_files += "\nNot in the diff: " + ", ".join(now.left_out)
 
     return text.prompt(
         "review",
-        request=_fit("\n\nLater, the user added:\n".join(requests), _LONGEST_REQUEST, folder, "request.txt"),
-        checks=", ".join(f"`{command}`" for command in checks) or "none",
-        about_the_work=_about_the_work(work),
+        request=_fit("\n\nLater, the user added:\n".join(subject.requests), _LONGEST_REQUEST, folder, "request.txt"),
+        checks=loop_text.commands(subject.loop) or "none",
+        about_the_work=_about_the_work(Work(**subject.loop.work)),
         files=text.clip(changed_files, _LONGEST_FILE_LIST) or "No file has changed.",
         diff=_fit(_diff(git, start, now.id), _LONGEST_DIFF, folder, "work.diff"),
     )
+
+
+def _start(git: Git, subject: Subject) -> str:
+    start = git.ask("merge-base", subject.base, "HEAD") if subject.base else subject.start
+    if start and git.resolve(f"{start}^{{tree}}"):
+        return start
+    return git("mktree")  # there was no commit yet, or git has discarded the tree
 
 
 def _diff(git: Git, *arguments: str) -> str:

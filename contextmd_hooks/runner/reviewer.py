@@ -10,8 +10,10 @@ from dataclasses import dataclass
 
 from ..claude import headless, read_only
 from ..claude.stream import Stream
-from . import review_verdict, stops
+from ..core.git import Git
+from . import review_brief, review_verdict, stops
 from .backoff import Backoff
+from .review_brief import Subject
 from .review_verdict import Verdict
 from .run import Activity, Run
 
@@ -28,12 +30,15 @@ class Reviewer:
     env: dict[str, str]
     stop_reason: Callable[[], str]
 
-    def review(self, write_brief: Callable[[str], str]) -> Verdict:
-        """`write_brief` is given a folder that the reviewer may read. Raises Stop if the whole run must end."""
+    def review(self, subject: Subject) -> Verdict:
+        """Raises Stop if the whole run must end."""
+        git = Git.find(self.start_dir)
+        if git is None:
+            return Verdict(problem="it was not reviewed, as its git repository is gone")
         self.run.note(f"reviewing: {self.activity.item}")
         backoff = Backoff(self.run, self.activity, self.stop_reason)
         with tempfile.TemporaryDirectory(prefix="contextmd-review-") as folder:
-            brief = write_brief(folder)
+            brief = review_brief.write(git, subject, folder)
             tries = 0
             while True:
                 exited = self._run_session(brief, folder)

@@ -18,7 +18,8 @@ from ..issues.store import branches, store
 from ..issues.store.model import REVIEW, Issue
 from ..issues.store.repo import Repo
 from ..issues.worktrees import creation, deny_rules, provision
-from .job import Gated, Job
+from .first_look import Gated
+from .job import Job
 from .journal import JournalFile
 from .lease import Lease
 from .results import SET_ASIDE, UNFINISHED, UNVERIFIED, VERIFIED, Ending
