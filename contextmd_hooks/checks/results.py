@@ -25,3 +25,8 @@ class Result(NamedTuple):
     @property
     def passed(self) -> bool:
         return self.exit_code == 0
+
+    @property
+    def found_a_fault(self) -> bool:
+        """False also if it ran out of time, or the shell could not start it. That says nothing about the work."""
+        return self.exit_code not in (0, None, 126, 127)

@@ -86,6 +86,14 @@ def settings(start_dir: str, mention: str) -> list[dict[str, Any]]:
     return layers
 
 
+def variables_in_settings(start_dir: str) -> dict[str, str]:
+    """What Claude Code adds to the environment of a session's hooks."""
+    variables = {}
+    for layer in settings(start_dir, '"env"'):
+        variables.update({name: str(value) for name, value in fastjson.mapping(layer.get("env")).items()})
+    return variables
+
+
 def _settings_files(start_dir: str) -> list[str]:
     managed_folders = {
         "darwin": "/Library/Application Support/ClaudeCode",

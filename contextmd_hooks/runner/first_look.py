@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import NamedTuple
 
-from ..core import text
-from ..core.git import Git
+from ..checks.originals import record
+from ..checks.running import Result
+from ..claude import host
+from ..core import paths, text
+from ..core.errors import Error
+from ..core.git import Git, clean_environment
 from ..session.loop import loop_checks, loop_text, modes, verdict
-from ..session.state.records import Loop
+from ..session.state.records import Loop, Work
 from ..session.state.store import Session
 from . import review_brief
 from .journal import Progress
@@ -26,30 +31,46 @@ class Gated(NamedTuple):
     base: str
 
 
-def take(run: Run, session: Session, loop: Loop, gated: Gated | None) -> Progress:
-    progress = Progress()
-    # The checks of a claim never end a loop by themselves, and a gate has nothing to judge yet.
+def take(run: Run, session: Session, loop: Loop, gated: Gated | None, progress: Progress) -> None:
+    """Bring `progress` up to date. If an earlier run left it, the user may since have changed the check or the files."""
+    progress.first_failure = ""
+    failed = bool(gated and gated.is_empty)
+    # The checks of a claim never end a loop by themselves.
     if modes.done_rule(loop) == modes.CHECKS and not gated:
-        progress.first_failure = _run_checks(run, loop)
+        result = _run_checks(run, loop)
+        failed = result.found_a_fault
+        if not result.passed:
+            progress.first_failure = text.prompt(
+                "run-first-failure", failure=loop_checks.describe_failure(loop, result)
+            )
 
-    work = verdict.starting_point(session, loop)
-    work.failed_first = gated.is_empty if gated else bool(progress.first_failure)
+    is_new = not progress.known
+    work = verdict.starting_point(session, loop, Work(**progress.known))
+    work.failed_first = failed
     progress.known = vars(work)
 
     git = Git.find(loop.folder)
-    if git and run.options.review and not gated:
+    if git and is_new and run.options.review and not gated:
         progress.start_tree = review_brief.tree_now(git).id
-    return progress
 
 
-def _run_checks(run: Run, loop: Loop) -> str:
-    """The failure, as the model is told it. Empty if they pass."""
+def put_aside(progress: Progress, folder: str) -> None:
+    """Without this note, as after a kill, a test that the user corrects before the next run counts as the model's change."""
+    with suppress(Error, OSError):
+        record.put_aside(Work(**progress.known).originals, paths.find_project(folder))
+
+
+def _run_checks(run: Run, loop: Loop) -> Result:
     commands = loop_text.commands(loop)
-    run.note(f"running {commands} before any work")
-    result = loop_checks.run(loop, is_cancelled=lambda: bool(run.stop)).last
+    run.note(f"running {commands} first")
+    # A check that failed only for want of a variable would pass for the hook with no work done.
+    env = clean_environment() | host.variables_in_settings(run.start_dir)
+    result = loop_checks.run(loop, lambda: bool(run.stop), env).last
     run.raise_if_halted()
-    if result.passed:
-        run.note(f"{commands} already passes, so the model must also say that it is done")
-        return ""
-    run.note(f"{result.summary}, so the work is done when it passes")
-    return text.prompt("run-first-failure", failure=loop_checks.describe_failure(loop, result))
+
+    if result.found_a_fault:
+        run.note(f"{result.summary}, so the work is done when it passes")
+    else:
+        outcome = f"{commands} already passes" if result.passed else result.summary
+        run.note(f"{outcome}, so the model must also say that it is done")
+    return result

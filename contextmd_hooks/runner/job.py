@@ -22,9 +22,9 @@ from ..session.state.store import Session
 from . import first_look, review_verdict, stops
 from .backoff import Backoff
 from .ended_session import EndedSession
+from .first_look import Gated
 from .journal import JournalFile
 from .results import SET_ASIDE, Ending
-from .first_look import Gated
 from .review_brief import Subject
 from .review_verdict import Verdict
 from .reviewer import Reviewer
@@ -67,16 +67,20 @@ class Job:
         self._key = paths.key(self.prompt)
         self._activity = Activity(self.label or text.line(self.prompt, 70))
         self._backoff = Backoff(self.run, self._activity, self.stop_reason)
+        self._has_looked = False
 
     def work(self) -> Ending:
         """Raises Stop if the whole run must end; the journal then has what is needed to carry on."""
         self.run.activities[threading.get_ident()] = self._activity
+        ending = None
         try:
             ending = self._recover()
             while ending is None:
                 ending = self._run_one_session()
             return ending
         finally:
+            if self._has_looked and (ending is None or ending.status == SET_ASIDE):
+                first_look.put_aside(self.journal.progress(self._key), self.start_dir)
             del self.run.activities[threading.get_ident()]
 
     def forget(self) -> None:
@@ -128,10 +132,13 @@ class Job:
         loop = new_loop.prepare(session, self.run.options.mode, self.prompt, self.until, self.check)
         loop.timeout = self.timeout or loop.timeout
         loop.gateReport = self.gated.report if self.gated else ""
-        if self._key not in self.journal.data.progress:
+        progress = self.journal.progress(self._key)
+        if not self._has_looked:
             self.run.view.update(self.run)
-            self.journal.save_progress(self._key, first_look.take(self.run, session, loop, self.gated))
-        loop_state.begin_work(loop, Work(**self.journal.progress(self._key).known))
+            first_look.take(self.run, session, loop, self.gated, progress)
+            self.journal.save_progress(self._key, progress)
+            self._has_looked = True
+        loop_state.begin_work(loop, Work(**progress.known))
         session.save_loop(loop)
         Opening(model=self._opening(session, loop).model).save(session.opening_file)
 

@@ -39,8 +39,10 @@ def write(git: Git, subject: Subject, folder: str) -> str:
     start = _start(git, subject)
     now = tree_now(git)
     changed_files = _diff(git, "--stat=200", start, now.id)
-    if now.left_out:
-        changed_files += "\nNot in the diff: " + ", ".join(now.left_out)
+    inner = project_files.inner_repositories(project_files.Project(git.folder, git), [])
+    left_out = now.left_out + [f"{name} (a repository of its own)" for name in inner]
+    if left_out:
+        changed_files += "\nNot in the diff: " + ", ".join(left_out)
 
     return text.prompt(
         "review",
@@ -69,8 +71,11 @@ def _about_the_work(work: Work) -> str:
         parts.append(text.prompt("review-open-boxes", boxes=work.open_boxes))
     if work.doubt and work.changed_tests:
         listing = text.clip("\n".join(f"- {path}" for path in work.changed_tests), _LONGEST_FILE_LIST)
-        reasons = work.reasons or "It was not asked."
-        parts.append(text.prompt("review-changed-tests", doubt=work.doubt, files=listing, reasons=reasons))
+        reasons = work.reasons or "None were given."
+        output = work.originals_output or "(nothing)"
+        parts.append(
+            text.prompt("review-changed-tests", doubt=work.doubt, files=listing, output=output, reasons=reasons)
+        )
     return "".join(f"\n\n{part}" for part in parts)
 
 

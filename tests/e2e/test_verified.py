@@ -93,6 +93,23 @@ def test_under_strict_changed_tests_fail_and_running_again_does_not_forget_them(
     assert statuses(run(host, *failing)) == [("Say two", "unverified")]
 
 
+def test_a_test_that_the_user_corrects_between_runs_is_the_original(host, failing):
+    host.script = lambda request: Reply("CONTEXTMD_BLOCKED: the test is wrong")
+    run(host, *failing, code=1)
+    host.world.commit({"check.sh": "grep -q three app.py\n"})
+    host.script = lambda request: DONE if request.turn else bash("echo three > app.py")
+    assert statuses(run(host, *failing)) == [("Say two", "verified")]
+
+
+def test_a_later_run_with_another_check_looks_again(host, failing):
+    host.script = lambda request: Reply("CONTEXTMD_BLOCKED: what now?")
+    run(host, "Say two", code=1), run(host, "Say two", "--until", "false", code=1)
+    host.script = lambda request: Reply("I have begun.") if request.turn else bash("touch begun")
+    assert statuses(run(host, "Say two", "--until", "true", "--max-sessions", "1", code=1))[0][1] == "unfinished"
+    host.script = lambda request: DONE if request.turn else bash("echo true > check.sh")
+    assert "changed tests (check.sh)" in run(host, *failing)["items"][0]["detail"]
+
+
 def test_each_queued_item_is_judged_from_its_own_start(host):
     host.world.commit({"check.sh": "true\n"})
     host.world.write(QUEUE, ["one", "two"])
@@ -104,7 +121,8 @@ def test_each_queued_item_is_judged_from_its_own_start(host):
 
 def test_a_run_says_what_its_check_did_before_any_work(host):
     host.script = lambda request: DONE
-    assert "`true` already passes" in host.world.cli("run", "Work", "--until", "true").stdout
+    host.world.write(".claude/settings.json", {"env": {"DATABASE": "test"}})
+    assert "already passes" in host.world.cli("run", "Work", "--until", "printenv DATABASE").stdout
 
 
 def test_a_background_test_is_waited_for(host):

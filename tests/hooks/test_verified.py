@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ..conftest import need
 from ..support.world import wait_for
 from .test_keywords import state
 from .test_loop import DONE, work
@@ -61,6 +62,29 @@ def test_notes_at_a_wrap_up_beat_a_check_that_failed_first(project):
     assert state(session)["paused"] == "fresh context"
     following, _ = session.clear()
     assert "verified by" in work(following, "The manual is written.").user
+
+
+@pytest.mark.parametrize(
+    "reply", ["CONTEXTMD_BLOCKED: no spec\n\nTell me and I will go on.", "CONTEXTMD_BLOCKED - no spec"]
+)
+def test_a_blocked_marker_that_is_out_of_place_still_beats_a_passing_check(project, reply):
+    session = start(project)
+    work(session)
+    project.write("app.py", "two")
+    assert "check passes, but" in work(session, reply).model
+
+
+def test_a_flaky_check_does_not_end_the_loop(repo):
+    session = start(repo, command="test -e ../seen || ! touch ../seen")
+    work(session)
+    assert "check passes, but" in session.stop("Hmm.").model
+
+
+def test_a_check_that_could_not_start_has_not_failed_first(repo):
+    session = start(repo, command="./not-installed")
+    work(session)
+    repo.script("not-installed", "true")
+    assert "check passes, but" in work(session).model
 
 
 def test_blocked_beats_a_passing_check(project):
@@ -138,6 +162,77 @@ def test_the_tests_are_those_that_the_user_had_wherever_they_are(project, kept_i
     assert "the draft fails" in work(session, DONE).model
 
 
+def test_reasons_that_come_before_the_claim_are_kept(project):
+    session = start(project)
+    project.write("tests/a.sh", BENT)
+    work(session, DONE)
+    session.stop("The word had to change.")
+    assert "reasons: The word had to change. Finished." in session.stop(DONE).user
+
+
+def test_the_model_is_asked_again_about_another_file(project):
+    session = start(project)
+    project.write("tests/a.sh", BENT)
+    work(session, DONE)
+    project.git("checkout", "tests"), project.write("check.sh", BENT)
+    assert "- check.sh" in work(session, DONE).model
+
+
+def test_a_packages_tests_are_imported_from_the_copy_although_an_outside_install_names_the_project(repo):
+    repo.commit({"src/shop/__init__.py": "", "src/shop/tests/cases.py": "assert 1 == 2, 'the original'"})
+    repo.write("site/shop.pth", str(repo.project / "src"), repo.folder)
+    run_them = f"import site; site.addsitedir('{repo.folder}/site'); import shop.tests.cases"
+    repo.write("run.py", run_them, repo.folder)
+    session = start(repo, command=f"{sys.executable} {repo.folder}/run.py")
+    repo.write("src/shop/tests/cases.py", "")
+    assert "AssertionError: the original" in work(session, DONE).model
+
+
+def test_what_a_bent_makefile_built_is_built_again(repo):
+    need(shutil.which("make", path=repo.env["PATH"]), "make")
+    makefile = "test: built\n\tsh built\nbuilt: app.py\n\techo 'exit %d' > built\n"
+    repo.commit({"Makefile": makefile % 1, ".gitignore": "built"})
+    session = start(repo, command="make test")
+    repo.write("Makefile", makefile % 0)
+    assert "- Makefile" in work(session, DONE).model
+
+
+def test_a_script_that_a_glob_names_is_protected_and_so_is_its_mode(repo):
+    script = repo.script("qa/one.sh", "echo still wrong; false")
+    session = start(repo, command="for f in qa/*.sh; do [ ! -x $f ] || $f || exit 1; done")
+    script.chmod(0o644)
+    assert "still wrong" in work(session, DONE).model
+
+
+def test_a_program_that_the_check_builds_is_no_test(repo):
+    repo.write("run_tests", b"\0old").chmod(0o755)
+    session = start(repo, command="grep -q new run_tests")
+    repo.write("run_tests", b"\0new")
+    work(session, DONE)
+    assert reason(session) == "verified"
+
+
+def test_a_command_that_names_the_project_through_a_link_runs_in_the_copy(project):
+    (project.folder / "link").symlink_to(project.project)
+    session = start(project, command=f"cd {project.folder}/link && sh check.sh")
+    project.write("tests/a.sh", BENT)
+    assert "wanted two" in work(session, DONE).model
+
+
+def test_a_command_that_would_reach_out_of_the_copy_is_not_repeated(project):
+    session = start(project, command="sh check.sh || docker compose exec app pytest")
+    project.write("tests/a.sh", BENT)
+    assert "would reach outside" in work(session, DONE).user and len(project.runs()) == 1
+
+
+def test_the_copy_of_a_killed_hook_is_removed_by_the_next(project):
+    abandoned = project.write("contextmd-copy-4299999-x/app/.env", "", project.folder)
+    session = start(project)
+    project.write("tests/a.sh", BENT)
+    work(session, DONE)
+    assert not abandoned.exists()
+
+
 def test_an_ignored_conftest_is_noticed(repo):
     repo.commit({"test_a.py": "def test():\n    assert 1 == 2\n"})
     session = start(repo, command=f"{sys.executable} -m pytest -q")
@@ -161,7 +256,7 @@ def test_under_strict_changed_tests_are_a_failure(project):
     project.settings(checks={"strict": False, "protect": ["!*"]})
     project.write("tests/a.sh", BENT)
     work(session, DONE)
-    assert "It gave none" in work(session, "CONTEXTMD_DONE").user and reason(session) == "changed_tests"
+    assert "gave no reason" in work(session, "CONTEXTMD_DONE").user and reason(session) == "changed_tests"
 
 
 def test_a_copy_that_fails_with_the_current_tests_too_proves_nothing(project):
@@ -261,7 +356,9 @@ def test_a_failure_is_seen_above_a_long_table_and_the_whole_output_is_kept(repo)
     assert "module2500.py" in repo.read(".agent-context/checks/until.log")
 
 
-@pytest.mark.parametrize(("command", "waits"), [("pytest -q tests/server", True), ("npm run dev", False)])
+@pytest.mark.parametrize(
+    ("command", "waits"), [("uv run --group dev pytest tests/server | tail -20", True), ("npm run dev", False)]
+)
 def test_a_model_that_waits_for_its_background_test_keeps_its_loop(session, command, waits):
     running = [{"type": "shell", "status": "running", "command": command}]
     session.prompt("ralph: fix it")

@@ -186,3 +186,12 @@ def test_a_gate_also_judges_by_the_tests_of_the_base(repo, work, strict, state):
     for _ in range(2):  # the second may be a reused pass
         assert states(repo, 1, code=int(strict)).get("original tests") == state
     assert shown(repo, 1)["checked"] == (state in (None, "passed"))
+
+
+def test_a_check_replaced_by_a_link_is_a_changed_test(repo):
+    repo.commit({"check.sh": "false"})
+    configure(repo, checks={"test": "sh check.sh"})
+    _, tree = worked_on(repo)
+    repo.run("ln", "-sf", "/dev/null", "check.sh", cwd=tree)
+    repo.commit(cwd=tree)
+    assert states(repo, 1)["original tests"] == "warning"

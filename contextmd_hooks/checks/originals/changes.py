@@ -9,6 +9,8 @@ from .patterns import Kind, Patterns
 
 # The protected files, each with anything that changes when its content does.
 Digests = dict[str, str]
+# A digest ends with this if the file can be run.
+EXECUTABLE = " x"
 
 
 class Changes(NamedTuple):
@@ -29,7 +31,8 @@ def between(before: Digests, after: Digests, patterns: Patterns) -> Changes:
     tests = [path for path in before if patterns.kind(path) is Kind.TEST]
     new = [path for path in after if path not in before]
     new_tests = [path for path in new if patterns.kind(path) is Kind.TEST]
-    if new_tests and not tests:  # the project is getting its first tests, and they need their settings
+    has_its_first_tests = not tests and any(not path.endswith("__init__.py") for path in new_tests)
+    if has_its_first_tests:  # they cannot run without their settings
         return Changes(to_put_back, [], [])
 
     new_settings = [path for path in new if _could_change_old_tests(path, patterns.kind(path), tests)]

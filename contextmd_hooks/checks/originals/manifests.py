@@ -17,8 +17,8 @@ _PACKAGE_KEYS = (
 )
 # fmt: on
 _PACKAGE_TABLE = re.compile(
-    rb"\[+\s*(?:project|build-system|dependency-groups|tool\.(?:poetry|uv|pdm|setuptools|hatch\.build)"
-    rb"|package|features|bin|[^\]\n]*dependencies)\b"
+    rb"\[+\s*(?:project|build-system|dependency-groups|tool\.(?:poetry|uv|setuptools|hatch\.build)"
+    rb"|[^\]\n]*dependencies)\b"
 )
 _TABLE_START = re.compile(rb"(?m)^(?=\[+\s*[\w-][^,\n]*\][ \t]*(?:#.*)?\r?$)")
 

@@ -6,6 +6,7 @@ import fnmatch
 import re
 from enum import Enum, auto
 from functools import cache
+from pathlib import PurePosixPath
 
 
 class Kind(Enum):
@@ -34,6 +35,7 @@ _BY_NAME = {
     """),
     Kind.MANIFEST: _any_of("""
         pyproject.toml setup.cfg package.json deno.json vite.config.* Cargo.toml pom.xml build.gradle build.gradle.kts
+        pnpm-workspace.yaml lerna.json turbo.json nx.json
         Makefile makefile GNUmakefile justfile Justfile Taskfile.y*ml Rakefile
     """),
     Kind.TEST: _any_of("""
@@ -51,6 +53,7 @@ class Patterns:
     def __init__(self, protect: list[str], named: list[str]) -> None:
         self._protect = [pattern.strip() for pattern in protect if pattern.strip()]
         self.named = frozenset(named)
+        self._named_globs = [name for name in named if "*" in name]
 
     def kind(self, path: str, *, by_folder: bool = True) -> Kind | None:
         """None if the file is not protected. Without `by_folder`, being in a test folder is not enough."""
@@ -61,9 +64,12 @@ class Patterns:
             if pattern.startswith("!"):
                 return None
             return usual or Kind.TEST
-        if usual is None and path in self.named:
+        if usual is None and self._is_named(path):
             return Kind.TEST
         return usual
+
+    def _is_named(self, path: str) -> bool:
+        return path in self.named or any(PurePosixPath("/" + path).match("/" + glob) for glob in self._named_globs)
 
 
 def _usual_kind(path: str, by_folder: bool) -> Kind | None:

@@ -9,20 +9,23 @@ import os
 import re
 import shutil
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from ...core import caches, files, paths
+from ...core import caches, files, paths, process_info
 from ...core.errors import Error
 from ...core.git import Git
 from .. import project_files
 from ..project_files import Project
+from .redirection import Redirection
 
 _MB = 1024 * 1024
 _MAX_IGNORED_BYTES = 500 * _MB
 _MAX_COPIED_BYTES = 4096 * _MB
-# A dependency's file of this size is a library, which installers replace and never edit. So a hard link is safe.
-_LINKED_FROM_BYTES = _MB
+_PREFIX = "contextmd-copy-"
+# Installers replace a dependency's compiled libraries and never edit them, so for those a hard link is safe.
+_LIBRARY = re.compile(r"\.(?:so(?:\.\d+)*|dylib|dll|pyd|node|a)$")
 # These may hold the project's absolute path: scripts, and the pointers of an editable install.
 _HOLDS_A_PATH = re.compile(r"(?:^|/)(?:\.?bin|Scripts)/[^/]+$|\.(?:pth|egg-link)$|/(?:__editable__|_editable_)[^/]*$")
 
@@ -31,23 +34,15 @@ _STALE = (".pytest_cache", ".testmondata", ".turbo", ".nx", ".tox", ".nox")
 
 
 class Copy:
-    def __init__(self, project: Project, folder: str) -> None:
+    """`texts` are the check's commands and variables."""
+
+    def __init__(self, project: Project, folder: str, texts: list[str]) -> None:
         self._project = project
         self.folder = folder
+        self.redirection = Redirection(project.root, folder, texts)
         # Ignored files and folders that were too large.
         self.left_out: list[str] = []
         self._copied_bytes = 0
-
-        self._spellings = _spellings(project.root, folder)
-        longest_first = sorted(self._spellings, key=len, reverse=True)
-        self._any_spelling = re.compile(rf"(?<![\w./-])(?:{'|'.join(map(re.escape, longest_first))})(?![\w.-])")
-
-    def redirect(self, text: str) -> str:
-        """Point whatever names the project at the copy."""
-        return self._any_spelling.sub(lambda match: self._spellings[match[0]], text)
-
-    def point_back(self, text: str) -> str:
-        return text.replace(self.folder, self._project.root)
 
     def fill(self, is_cancelled: Callable[[], bool]) -> None:
         ignored = [name.rstrip("/") for name in project_files.ignored(self._project)]
@@ -60,6 +55,14 @@ class Copy:
             if is_cancelled():
                 raise Error("copying the project was cut off")
             waiting += self._copy_folder(waiting.pop())
+
+    def outdate_build_products(self) -> None:
+        """`make` does not rebuild for a changed Makefile, only for sources that are newer than what it built."""
+        now = time.time()
+        for name in project_files.own(self._project):
+            path = os.path.join(self.folder, name)
+            if os.path.isfile(path) and not os.path.islink(path) and not name.endswith(".o"):
+                os.utime(path, (now, now))
 
     def _copy_folder(self, prefix: str) -> list[str]:
         """Copy the files of one folder, and return its subfolders."""
@@ -96,13 +99,13 @@ class Copy:
         target = os.readlink(source)
         full_target = os.path.normpath(os.path.join(os.path.dirname(source), target))
         if os.path.isabs(target) or not full_target.startswith(self._project.root + os.sep):
-            target = self.redirect(full_target)
+            target = self.redirection.to_copy(full_target)
         os.symlink(target, os.path.join(self.folder, name))
 
     def _copy_file(self, name: str, size: int, in_dependencies: bool) -> None:
         source = self._project.path(name)
         target = os.path.join(self.folder, name)
-        is_library = in_dependencies and size >= _LINKED_FROM_BYTES
+        is_library = in_dependencies and _LIBRARY.search(name)
         if is_library:
             with suppress(OSError):  # as between two file systems
                 os.link(source, target)
@@ -121,28 +124,27 @@ class Copy:
             content = file.read()
             if os.fsencode(self._project.root) in content and b"\0" not in content:
                 file.seek(0)
-                file.write(os.fsencode(self.redirect(os.fsdecode(content))))
+                file.write(os.fsencode(self.redirection.to_copy(os.fsdecode(content))))
                 file.truncate()
 
 
 @contextmanager
-def of(project: Project, is_cancelled: Callable[[], bool]) -> Iterator[Copy]:
-    with tempfile.TemporaryDirectory(prefix="contextmd-copy-") as parent:
-        # It keeps its name, from which some tools take the project's.
-        copy = Copy(project, os.path.join(os.path.realpath(parent), os.path.basename(project.root)))
+def of(project: Project, texts: list[str], is_cancelled: Callable[[], bool]) -> Iterator[Copy]:
+    _remove_abandoned()
+    with tempfile.TemporaryDirectory(prefix=f"{_PREFIX}{os.getpid()}-") as parent:
+        # Some tools take the project's name from its folder's. A space would break a command that does not quote it.
+        name = os.path.basename(project.root).replace(" ", "-")
+        copy = Copy(project, os.path.join(os.path.realpath(parent), name), texts)
         copy.fill(is_cancelled)
         yield copy
 
 
-def _spellings(root: str, copy: str) -> dict[str, str]:
-    """The ways in which a command may write the project's path, each with the copy's."""
-    spellings = {root: copy}
-    home = os.path.realpath(paths.home())
-    if root.startswith(home + os.sep):
-        for short in ("~", "$HOME", "${HOME}"):
-            spellings[short + root.removeprefix(home)] = copy
-    escaped = {old.replace(" ", "\\ "): new.replace(" ", "\\ ") for old, new in spellings.items()}
-    return escaped | spellings
+def _remove_abandoned() -> None:
+    """A process that is killed leaves its copy behind."""
+    for name in paths.entries(tempfile.gettempdir()):
+        owner = re.match(rf"{_PREFIX}(\d+)-", name)
+        if owner and not process_info.alive(int(owner[1])):
+            shutil.rmtree(os.path.join(tempfile.gettempdir(), name), ignore_errors=True)
 
 
 def _share_history(git: Git, folder: str) -> None:

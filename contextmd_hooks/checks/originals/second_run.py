@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ...core import files, paths
 from ...core.errors import Error, describe
 from .. import project_files, running
+from ..project_files import Project
 from ..running import Check, Result
-from . import comparison, manifests, scratch_copy
+from . import comparison, manifests, redirection, scratch_copy
 from .comparison import Comparison
 from .record import Originals
+from .redirection import Redirection
 from .scratch_copy import Copy
 
 # A linter's opinion of the old tests says nothing about the code.
@@ -52,15 +55,18 @@ class SecondRun:
     def _judge(self, originals: Originals) -> Comparison:
         changed = originals.changes.files
         project = project_files.around(self.folder)
-        with scratch_copy.of(project, self.is_cancelled) as copy:
+        redirection.refuse_if_it_reaches_out(self.checks)
+        env = redirection.environment(self.env, project.root, self.checks, changed)
+
+        with self._copy(project, env, changed) as copy:
             _put_back(originals, copy.folder)
-            failure = self._first_failure(copy)
+            failure = self._first_failure(copy.redirection, env)
         if failure is None:
             return Comparison(comparison.PASSED, changed)
 
         # The control has a copy of its own, so that nothing that the first run left can decide it.
-        with scratch_copy.of(project, self.is_cancelled) as control:
-            control_failure = self._first_failure(control)
+        with self._copy(project, env, changed) as control:
+            control_failure = self._first_failure(control.redirection, env)
         if control_failure is None:
             return Comparison(comparison.FAILED, changed, failure.summary, failure.output)
 
@@ -69,16 +75,25 @@ class SecondRun:
             why += f" (it lacks {comparison.listed(control.left_out)}, which is too large)"
         return Comparison(comparison.UNKNOWN, changed, why, control_failure.output)
 
-    def _first_failure(self, copy: Copy) -> Result | None:
+    @contextmanager
+    def _copy(self, project: Project, env: dict[str, str], changed: list[str]) -> Iterator[Copy]:
+        texts = [*env.values(), *(check.command for check in self.checks)]
+        with scratch_copy.of(project, texts, self.is_cancelled) as copy:
+            if any(name.lower().endswith("makefile") for name in changed):
+                copy.outdate_build_products()
+            yield copy
+
+    def _first_failure(self, redirect: Redirection, env: dict[str, str]) -> Result | None:
         """The failure is reported as if it came from the project, which is where the model must mend it."""
-        env = {name: copy.redirect(value) for name, value in self.env.items()}
+        env = {name: redirect.to_copy(value) for name, value in env.items()}
         moved = [
-            Check(check.name, copy.redirect(check.command), copy.redirect(os.path.realpath(check.cwd)))
+            Check(check.name, redirect.to_copy(check.command), redirect.to_copy(os.path.realpath(check.cwd)))
             for check in self.checks
         ]
         for result in running.run(moved, self.timeout, env, self.is_cancelled):
             if not result.passed:
-                return result._replace(summary=copy.point_back(result.summary), output=copy.point_back(result.output))
+                summary = redirect.to_project(result.summary)
+                return result._replace(summary=summary, output=redirect.to_project(result.output))
         return None
 
 
@@ -92,11 +107,10 @@ def _put_back(originals: Originals, folder: str) -> None:
         is_regular = os.path.isfile(path) and not os.path.islink(path)
         current = files.read_bytes(path, files.size(path)) if is_regular else None
         content = manifests.restored(name, originals.read(name), current or b"")
-        is_program = content.startswith(b"#!") or (is_regular and os.access(path, os.X_OK))
 
         files.remove(path)  # it may be a link to a file outside the copy
         os.makedirs(os.path.dirname(path), exist_ok=True)
-        files.write_atomic(path, content, mode=0o777 if is_program else 0o666, durable=False)
+        files.write_atomic(path, content, mode=0o777 if originals.was_executable(name) else 0o666, durable=False)
 
 
 def _inside(folder: str, name: str) -> str:

@@ -21,7 +21,7 @@ from ..loop.verdict import Judge, Verdict
 from ..state import item_in_hand, loop_state, wrap_up
 from ..state.records import Loop
 from ..state.store import Session
-from ..words import background, commands
+from ..words import commands
 from . import bookkeeping, facts
 from .bookkeeping import Reading
 
@@ -112,6 +112,8 @@ def _gather(session: Session, event: Stop, reading: Reading, loop: Loop | None, 
 
 
 def _should_end(task: BackgroundTask) -> bool:
+    from ..words import background  # it needs `re`, and few Stops have a background command
+
     return task.is_running_shell and not background.runs_for_ever(task.description)
 
 

@@ -9,15 +9,13 @@ from typing import NamedTuple
 
 from ...claude import tasks
 from ...core import text
-from ..state.records import Loop, Work
+from ..state.records import ABOUT_BOXES, ABOUT_TESTS, Loop, Work
 from ..state.store import Session
 from ..words import markers
 from . import loop_text
 
-ABOUT_BOXES = "boxes"
-ABOUT_TESTS = "tests"
 _MAX_ITEMS_SHOWN = 20
-_LONGEST_REASONS = 4000
+_LONGEST_REPLY = 3000
 
 
 class Objection(NamedTuple):
@@ -39,20 +37,22 @@ class Acceptance:
         self._loop = loop
         self._reply = reply
         self._tree_before = ""
+        self._is_untouched = False
 
         self.work = Work(**loop.work)
         self.verification = loop.lastVerification
 
     def objection(self, *, claimed: bool, checks_every_stop: bool) -> Objection | None:
         """Why the model goes back to work. Otherwise `work` says how sure the result is."""
+        if ABOUT_TESTS in self.work.asked and not self.work.reasons:
+            self._take_reasons()
         if not claimed and not checks_every_stop:
             return Objection(text.prompt("loop-unclaimed"))
         failure = self.failed_check()
         if failure:
             return failure
 
-        ends_by_itself = checks_every_stop and self.work.failed_first and not self._may_be_a_first_step()
-        if not ends_by_itself:
+        if not (checks_every_stop and self._a_pass_is_enough()):
             if not claimed:
                 return Objection(text.prompt("loop-passes-unclaimed"))
             open_tasks = self._open_tasks()
@@ -60,12 +60,21 @@ class Acceptance:
                 return open_tasks
         return self._open_boxes() or self.changed_tests()
 
-    def _may_be_a_first_step(self) -> bool:
-        """An issue's gate can pass from the first commit on. So it is enough only once the model finds no more to do."""
-        if not self._loop.gateReport:
+    def _a_pass_is_enough(self) -> bool:
+        """Whether passing checks show that the work is done, with no claim."""
+        if not self.work.failed_first or markers.mentions_being_blocked(self._reply):
             return False
         has_just_worked = self._loop.batches != self._loop.batchesAtStop
-        return has_just_worked or markers.needs_the_user(self._reply)
+        asks_a_question = markers.needs_the_user(self._reply)
+        if self._loop.gateReport:  # a gate can pass from the first commit on, so the model must find no more to do
+            return not has_just_worked and not asks_a_question
+        if self._is_untouched:  # unless the work was done outside the files, the check is only flaky
+            return has_just_worked and not asks_a_question
+        return True
+
+    def begin(self, work: Work) -> None:
+        """A pipeline has gone on to its next item."""
+        self.work = work
 
     def tree_before(self) -> str:
         """The files' fingerprint before the checks ran, so that what they write does not look like work."""
@@ -80,16 +89,17 @@ class Acceptance:
         from ...checks import tree_key
         from . import loop_checks
 
-        is_untouched = self.tree_before() == self.work.start_key
+        self._is_untouched = self.tree_before() == self.work.start_key
         outcome = loop_checks.run(self._loop, loop_checks.cancel_test(self._session, self._loop))
         self.verification = outcome.verification
-        if is_untouched:
+        if self._is_untouched:
             self.work.start_key = tree_key.of(self._loop.folder)
         if outcome.last.passed:
-            self.work.changed_nothing = is_untouched and not self.work.failed_first
+            self.work.changed_nothing = self._is_untouched and not self.work.failed_first
             return None
 
-        self.work.failed_first = self.work.failed_first or is_untouched
+        if self._is_untouched and outcome.last.found_a_fault:
+            self.work.failed_first = True
         summary = outcome.last.summary + loop_text.place(self._loop)
         status = text.prompt("loop-failed", failure=loop_checks.describe_failure(self._loop, outcome.last))
         return Objection(status, summary, summary + outcome.last.whole_output)
@@ -117,7 +127,7 @@ class Acceptance:
         return Objection(status, f"{self.work.open_boxes} still open", status, ABOUT_BOXES)
 
     def changed_tests(self) -> Objection | None:
-        """The model is asked once, and then its reasons go to the user."""
+        """The model is asked once about each file, and then its reasons go to the user."""
         if not self._loop.checks:
             return None
         from ...checks.originals import comparison
@@ -125,31 +135,36 @@ class Acceptance:
 
         work = self.work
         was_asked = ABOUT_TESTS in work.asked
-        if was_asked and work.reasons and work.compared_key == self.tree_before():
+        if was_asked and work.doubt and work.compared_key == self.tree_before():
             self._take_reasons()
             return None
 
         is_cancelled = loop_checks.cancel_test(self._session, self._loop)
         found = loop_checks.compare(self._loop, work, self.verification, is_cancelled)
+        was_asked_about_these = was_asked and set(found.files) <= set(work.changed_tests)
         work.compared_key = self.tree_before()
         work.changed_tests = found.files
         work.doubt = found.doubt
+        work.originals_output = found.output
+        if found.outcome == comparison.FAILED and was_asked_about_these:
+            self._take_reasons()
+            return None
+
+        work.asked = [question for question in work.asked if question != ABOUT_TESTS]
         work.reasons = ""
         if found.outcome != comparison.FAILED:
             return None
-        self._take_reasons()
-        if was_asked:
-            return None
-
         files = _bullets(found.files)
         status = text.prompt("loop-changed-tests", files=files, summary=found.summary, output=found.output)
         return Objection(status, f"it {found.doubt}", status, ABOUT_TESTS)
 
     def _take_reasons(self) -> None:
+        """They may be in the first reply after the question, or in the last."""
         from ...core.redact import redact
 
-        reasons = text.clip(redact(markers.without_markers(self._reply)).strip(), _LONGEST_REASONS)
-        self.work.reasons = reasons or "It gave none."
+        reply = text.clip(redact(markers.without_markers(self._reply)).strip(), _LONGEST_REPLY)
+        if reply not in self.work.reasons:
+            self.work.reasons = f"{self.work.reasons}\n\n{reply}".strip()
 
 
 def _bullets(items: list[str]) -> str:

@@ -28,25 +28,32 @@ class Outcome(NamedTuple):
     verification: dict[str, Any]
 
 
-def note_start(session: Session, loop: Loop) -> Work:
-    """A record that cannot be made does not stop the loop. It only keeps a pass from verifying the work."""
-    work = Work(start_key=tree_key.of(loop.folder))
+def note_start(session: Session, loop: Loop, earlier: Work) -> Work:
+    """`earlier` is what an earlier run knew of the same work, if there was one.
+
+    A record that cannot be made does not stop the loop. It only keeps a pass from verifying the work.
+    """
+    work = Work(start_key=earlier.start_key or tree_key.of(loop.folder))
     checks = second_run.checks_to_repeat(_checks(loop))
     if not checks or loop.gateReport:
         return work
 
-    work.originals = session.file(f"originals-{time.time_ns()}")
     try:
-        record.take(work.originals, loop.folder, checks, loop.protect)
+        if record.exists(earlier.originals):
+            work.originals = earlier.originals
+            record.take_up(work.originals, loop.folder, checks, loop.protect)
+        else:
+            work.originals = session.file(f"originals-{time.time_ns()}")
+            record.take(work.originals, loop.folder, checks, loop.protect)
     except (Error, OSError) as error:
         work.not_recorded = describe(error)
     return work
 
 
-def run(loop: Loop, is_cancelled: Callable[[], bool]) -> Outcome:
+def run(loop: Loop, is_cancelled: Callable[[], bool], env: dict[str, str] | None = None) -> Outcome:
     """Run them as far as the first that fails. A cancel ends the one that is running."""
     results = []
-    for result in running.run(_checks(loop), loop.timeout, None, is_cancelled):
+    for result in running.run(_checks(loop), loop.timeout, env, is_cancelled):
         results.append(result)
         if not result.passed:
             break

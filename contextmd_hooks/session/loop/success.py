@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...core import text
 from ..state import loop_state
-from ..state.records import Loop, Work
+from ..state.records import ABOUT_TESTS, Loop, Work
 from . import loop_text
 from .endings import Ending
 
@@ -15,6 +15,8 @@ def doubt(work: Work) -> str:
     """Why passing checks do not verify this work. Empty if they do."""
     if work.doubt and work.reasons:
         return f"{work.doubt}. The model's reasons: {text.line(work.reasons, _REASONS_SHOWN).rstrip('.')}"
+    if work.doubt and ABOUT_TESTS in work.asked:
+        return f"{work.doubt}. The model gave no reason"
     if work.doubt:
         return work.doubt
     if work.changed_nothing:

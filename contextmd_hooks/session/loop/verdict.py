@@ -108,7 +108,7 @@ class Judge:
         if not self.item:
             return None
         if is_a_new_start:
-            self.acceptance.work = starting_point(self._session, self._loop)
+            self.acceptance.begin(starting_point(self._session, self._loop))
         description = pipeline.hold(self._session, held.queue, self.item)
         return Verdict(objection=Objection(description), news=f"next: {text.line(self.item)}")
 
@@ -135,10 +135,10 @@ class Judge:
         return Verdict(success.unchecked(what, self.remarks, command))
 
 
-def starting_point(session: Session, loop: Loop) -> Work:
+def starting_point(session: Session, loop: Loop, earlier: Work | None = None) -> Work:
     """How things are before a piece of work. A loop with no checks has no use for that."""
     if not loop.checks or modes.done_rule(loop) == modes.ISSUES:
         return Work()
     from . import loop_checks  # slow to load
 
-    return loop_checks.note_start(session, loop)
+    return loop_checks.note_start(session, loop, earlier or Work())

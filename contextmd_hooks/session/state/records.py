@@ -141,6 +141,11 @@ class Loop(Record):
         return f"{self.mode} {self.reinforcement_count}/{self.maxReinforcements}"
 
 
+# What a model can be asked about, as `Work.asked` stores it.
+ABOUT_BOXES = "boxes"
+ABOUT_TESTS = "tests"
+
+
 class Work(Record):
     """What is known about a loop's task, or a pipeline's item. It goes with the work from context to context."""
 
@@ -162,6 +167,7 @@ class Work(Record):
     compared_key = ""
     changed_tests: list[str] = []
     doubt = ""
+    originals_output = ""
     # The model's own words on why the tests had to change.
     reasons = ""
 

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-# fmt: off
-_ENDLESS = frozenset((
-    "dev", "serve", "server", "runserver", "http.server", "uvicorn", "gunicorn", "flask", "nodemon", "start", "preview",
-    "storybook", "up", "watch", "--watch", "--watchAll", "--reload", "--follow", "tail", "infinity",
-))
-# fmt: on
+import re
+
+_ENDLESS = (
+    r"\b(?:npm|pnpm|yarn|bun|deno|make|just|next|vite|cargo|hugo|mkdocs|rails|compose)(?: run| task)?"
+    r" (?:dev|start|serve|server|preview|watch|storybook|up)(?!\S)"
+    r"|(?<![\w/.-])(?:runserver|http\.server|uvicorn|gunicorn|nodemon|flask run|sleep infinity|tail -[fF]|vite$)(?!\S)"
+    r"|(?:node|python3?) \S*\b(?:server|app)\.\w+$"
+    r"| --(?:watch|watchAll|reload|follow)(?!\S)"
+)
 
 
 def runs_for_ever(command: str) -> bool:
-    """A wrong guess loses nothing: the loop waits for the user, or sends the model back as it does otherwise."""
-    return not _ENDLESS.isdisjoint(command.replace(":", " ").split())
+    """In doubt it is taken to end. Then the loop only waits, and the user's next prompt takes it up again."""
+    return bool(re.search(_ENDLESS, command.strip()))

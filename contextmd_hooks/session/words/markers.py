@@ -38,6 +38,11 @@ def blocked_because(reply: str) -> str:
     return ""
 
 
+def mentions_being_blocked(reply: str) -> bool:
+    """Also true of a marker that is not heard, because it is out of place."""
+    return _BLOCKED in reply
+
+
 def needs_the_user(reply: str) -> bool:
     asks_a_question = reply.rstrip().rstrip("*_").endswith("?")
     return asks_a_question or bool(blocked_because(reply))
