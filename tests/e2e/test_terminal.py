@@ -17,7 +17,8 @@ def test_a_loop_crosses_two_automatic_clears_with_no_key_pressed(host, terminal)
 
     def script(request):
         if "handoff has been saved" in request.tail:
-            return Reply(f"Notes of context {len(host.sessions())}.", 151_000)
+            number = len(host.sessions())
+            return Reply(f"Notes of context {number}." if number < 3 else "CONTEXTMD_DONE", 151_000)
         return bash("sleep 0.4" if request.turn else "echo x >> rounds; sleep 0.4", 150_000)
 
     host.script = script

@@ -12,7 +12,7 @@ def test_a_loop_that_is_open_across_an_upgrade_crosses_a_clear_and_is_verified(h
 
     def script(request):
         if len(host.sessions()) > 1:
-            return Reply("Written.") if request.turn else bash("touch done")
+            return Reply("Written.\nCONTEXTMD_DONE") if request.turn else bash("touch done")
         if "handoff has been saved" in request.tail:
             return Reply("Remaining: the file.", 151_000)
         if request.turn == 0:

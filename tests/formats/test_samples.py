@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from contextmd_hooks.checks.originals.record import Index
 from contextmd_hooks.core import clock
 from contextmd_hooks.core.errors import Error
 from contextmd_hooks.core.worktree_marker import Marker
+from contextmd_hooks.issues.gate.original_tests import Approval
 from contextmd_hooks.planning.attempts import Attempts
 from contextmd_hooks.runner.journal import Journal
 from contextmd_hooks.session.handoff.carried import Carried
@@ -28,6 +30,9 @@ RECORDS = {
     "session.json": State,
     "start.json": Opening,
     "worktree.json": Marker,
+    # Formats that the first release did not have.
+    "../later/approval.json": Approval,
+    "../later/originals.json": Index,
 }
 
 
@@ -39,11 +44,11 @@ def lay(world, sample, target, base=None):
 
 @pytest.mark.parametrize("sample", RECORDS)
 def test_a_record_opens_whole_and_a_newer_one_is_refused(world, sample):
-    path = lay(world, sample, sample)
+    path = lay(world, sample, "record.json")
     stored, kind = json.loads(path.read_text()), RECORDS[sample]
     record = kind.load(str(path))
     assert all(hasattr(kind, name) and getattr(record, name) == value for name, value in stored.items())
-    newer = world.write(sample, {**stored, "version": kind.version + 1}).read_bytes()
+    newer = world.write("record.json", {**stored, "version": kind.version + 1}).read_bytes()
     with pytest.raises(Error, match="newer contextmd"):
         kind.load(str(path))
     assert path.read_bytes() == newer

@@ -25,7 +25,7 @@ _COPIES = "copies"
 _MAX_COPIED_BYTES = 200 * 1024 * 1024
 
 
-class _Index(Record):
+class Index(Record):
     commit = ""
     protect: list[str] = []
     named: list[str] = []
@@ -66,7 +66,7 @@ class Originals(NamedTuple):
 
 def take(record_folder: str, project_folder: str, checks: list[Check], protect: list[str]) -> None:
     project = project_files.around(project_folder)
-    index = _Index(protect=protect, named=protected.named_by(checks, project.root))
+    index = Index(protect=protect, named=protected.named_by(checks, project.root))
     index.digests = index.files_now(project)
 
     committed: set[str] = set()
@@ -128,10 +128,10 @@ def exists(record_folder: str) -> bool:
     return bool(record_folder) and os.path.exists(os.path.join(record_folder, _INDEX))
 
 
-def _load(record_folder: str) -> _Index:
+def _load(record_folder: str) -> Index:
     if not exists(record_folder):
         raise Error("the record of the tests is gone")
-    return _Index.load(os.path.join(record_folder, _INDEX))
+    return Index.load(os.path.join(record_folder, _INDEX))
 
 
 def _as_committed(git: Git) -> set[str]:

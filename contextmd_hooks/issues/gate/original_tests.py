@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import orjson
-
 from ...checks.originals import comparison
 from ...checks.originals.comparison import Comparison
-from ...core import files
+from ...core.record import Record
 from ..store.model import FAILED, ORIGINAL_TESTS, PASSED, WARNING, Issue, Item
 from ..store.repo import Repo
 
 _REMEDY = "Mend the code so that the base's tests pass. If they had to change, a person must review and merge this."
+
+
+class Approval(Record):
+    files: list[str] = []
 
 
 def item(found: Comparison, *, is_approved: bool, is_strict: bool) -> Item:
@@ -25,7 +27,7 @@ def item(found: Comparison, *, is_approved: bool, is_strict: bool) -> Item:
 
 def approve(repo: Repo, issue: Issue, commit: str, changed_files: list[str]) -> None:
     """As with a pass, only this clone trusts it."""
-    files.write_atomic(_approval_path(repo, issue, commit), orjson.dumps(changed_files))
+    Approval(files=changed_files).save(_approval_path(repo, issue, commit), durable=True)
 
 
 def is_approved(repo: Repo, issue: Issue, commit: str, found: Comparison) -> bool:
@@ -33,8 +35,8 @@ def is_approved(repo: Repo, issue: Issue, commit: str, found: Comparison) -> boo
     if not found.files:
         return False
     for reviewed in (commit, repo.git.resolve(f"{commit}^2")):
-        approved = files.read_bytes(_approval_path(repo, issue, reviewed))
-        if approved and set(found.files) <= set(orjson.loads(approved)):
+        approval = Approval.load(_approval_path(repo, issue, reviewed))
+        if set(found.files) <= set(approval.files):
             return True
     return False
 

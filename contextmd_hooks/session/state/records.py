@@ -128,6 +128,11 @@ class Loop(Record):
     # The command named by the last "Next Up" block.
     nextUp = ""
 
+    # --- Only release 0.1.0 uses these.
+    failureKey = ""
+    treeKey = ""
+    partialWorkPasses = False
+
     @property
     def is_going(self) -> bool:
         """Running or waiting: the next Stop is the loop's to answer."""
