@@ -48,7 +48,8 @@ def is_linked_worktree(folder: str) -> bool:
     if not os.path.isfile(git_file):
         return False
     with open(git_file, "rb") as file:
-        return b"/worktrees/" in file.read(4096)  # a submodule's says /modules/
+        _, in_worktrees, rest = file.read(4096).rpartition(b"/worktrees/")
+    return bool(in_worktrees) and b"/modules/" not in rest  # as a submodule's has, in a worktree too
 
 
 def worktree_marker(project: str) -> str:

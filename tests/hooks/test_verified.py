@@ -233,6 +233,29 @@ def test_the_copy_of_a_killed_hook_is_removed_by_the_next(project):
     assert not abandoned.exists()
 
 
+def test_a_session_that_moves_into_a_worktree_is_judged_there(project):
+    session = start(project)
+    tree = project.project / ".claude/worktrees/fix"
+    project.git("worktree", "add", "-q", tree)
+    project.write("tests/a.sh", BENT, tree)
+    assert "wanted two" in work(session, DONE, cwd=str(tree)).model
+    project.write("app.py", "two", tree)
+    assert "verified by" in work(session, DONE, cwd=str(tree)).user
+
+
+def test_a_project_in_a_subfolder_whose_tests_read_a_submodule(project):
+    library = project.folder / "library"
+    project.git("clone", "-q", project.project, library)
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "lib")
+    project.commit({"web/.planning/STATE.md": "", "web/test_a.sh": "grep one ../lib/app.py && grep two app.js"})
+    project.project /= "web"
+    session = start(project, command="sh test_a.sh")
+    project.write("test_a.sh", BENT)
+    assert "- web/test_a.sh" in work(session, DONE).model
+    project.write("app.js", "two")
+    assert "verified by" in work(session, DONE).user
+
+
 def test_an_ignored_conftest_is_noticed(repo):
     repo.commit({"test_a.py": "def test():\n    assert 1 == 2\n"})
     session = start(repo, command=f"{sys.executable} -m pytest -q")
