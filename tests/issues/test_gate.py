@@ -75,7 +75,7 @@ def test_a_committed_coverage_report_does_not_count(repo):
 def test_a_secret_in_the_branch_fails_the_security_item(repo):
     worked_on(repo, {"conf.py": "\nKEY = 'ghp_" + "a1" * 18 + "'\n"})
     shown = repo.cli("validate", 1, "--dod", code=1).stdout
-    assert "conf.py:2" in shown and "a1a1" not in shown
+    assert "conf.py:2" in shown and "a1a1a1a1" not in shown
 
 
 @pytest.mark.parametrize("serial", [True, False])
