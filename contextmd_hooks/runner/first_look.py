@@ -5,10 +5,11 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import NamedTuple
 
+from ..checks import tree_key
 from ..checks.originals import record
 from ..checks.running import Result
 from ..claude import host
-from ..core import paths, text
+from ..core import text
 from ..core.errors import Error
 from ..core.git import Git, clean_environment
 from ..session.loop import loop_checks, loop_text, modes, verdict
@@ -45,9 +46,14 @@ def take(run: Run, session: Session, loop: Loop, gated: Gated | None, progress: 
             )
 
     is_new = not progress.known
-    work = verdict.starting_point(session, loop, Work(**progress.known))
-    work.failed_first = failed
+    earlier = Work(**progress.known)
+    # Half-done work can break a check that passed at the start.
+    failed_at_the_start = is_new or (earlier.failed_first and progress.checks == loop_text.commands(loop))
+    work = verdict.starting_point(session, loop, earlier)
+    work.failed_first = failed and failed_at_the_start
     progress.known = vars(work)
+    progress.checks = loop_text.commands(loop)
+    progress.was_taken_up = not is_new
 
     git = Git.find(loop.folder)
     if git and is_new and run.options.review and not gated:
@@ -55,9 +61,13 @@ def take(run: Run, session: Session, loop: Loop, gated: Gated | None, progress: 
 
 
 def put_aside(progress: Progress, folder: str) -> None:
-    """Without this note, as after a kill, a test that the user corrects before the next run counts as the model's change."""
+    """Note how unfinished work is left, so that what changes before the next run is not taken for its doing."""
+    work = Work(**progress.known)
+    if work.start_key == tree_key.of(folder):
+        progress.known = {}  # nothing was done, so the next run starts afresh
+        return
     with suppress(Error, OSError):
-        record.put_aside(Work(**progress.known).originals, paths.find_project(folder))
+        record.put_aside(work.originals, folder)
 
 
 def _run_checks(run: Run, loop: Loop) -> Result:
@@ -69,7 +79,7 @@ def _run_checks(run: Run, loop: Loop) -> Result:
     run.raise_if_halted()
 
     if result.found_a_fault:
-        run.note(f"{result.summary}, so the work is done when it passes")
+        run.note(f"{result.summary}, which the work must mend")
     else:
         outcome = f"{commands} already passes" if result.passed else result.summary
         run.note(f"{outcome}, so the model must also say that it is done")

@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from ..checks import tree_key
 from ..claude import headless, transcript
 from ..claude.answer import Answer
 from ..core import paths, text
@@ -80,7 +81,7 @@ class Job:
             return ending
         finally:
             if self._has_looked and (ending is None or ending.status == SET_ASIDE):
-                first_look.put_aside(self.journal.progress(self._key), self.start_dir)
+                self._put_aside()
             del self.run.activities[threading.get_ident()]
 
     def forget(self) -> None:
@@ -90,6 +91,11 @@ class Job:
         self.journal.data.attempts.pop(self._key, None)
         self.journal.data.progress.pop(self._key, None)
 
+    def _put_aside(self) -> None:
+        progress = self.journal.progress(self._key)
+        first_look.put_aside(progress, paths.find_project(self.start_dir))
+        self.journal.save_progress(self._key, progress)
+
     def _recover(self) -> Ending | None:
         """Pick up after a runner that was killed, perhaps just as its session succeeded."""
         session_id = self.journal.data.latest.get(self._key)
@@ -98,7 +104,15 @@ class Job:
         headless.end_leftovers(session_id)
         session = Session(session_id)
         loop = self._close_session(session)
-        return self._after_accepted(session, loop) if loop.deactivatedReason in _ACCEPTED else None
+        accepted_with = self.journal.progress(self._key).accepted_with
+        is_outdated = accepted_with and accepted_with != self._files_and_checks()
+        if loop.deactivatedReason not in _ACCEPTED or is_outdated:
+            return None
+        return self._after_accepted(session, loop)
+
+    def _files_and_checks(self) -> str:
+        settings = [self.run.settings[f"checks.{name}"] for name in ("build", "test", "lint")]
+        return repr([tree_key.of(paths.find_project(self.start_dir)), self.until, self.check, *settings])
 
     def _run_one_session(self) -> Ending | None:
         self._activity.session = self.run.next_session()
@@ -136,8 +150,9 @@ class Job:
         if not self._has_looked:
             self.run.view.update(self.run)
             first_look.take(self.run, session, loop, self.gated, progress)
-            self.journal.save_progress(self._key, progress)
             self._has_looked = True
+        progress.accepted_with = ""
+        self.journal.save_progress(self._key, progress)
         loop_state.begin_work(loop, Work(**progress.known))
         session.save_loop(loop)
         Opening(model=self._opening(session, loop).model).save(session.opening_file)
@@ -199,15 +214,18 @@ class Job:
         loop = session.latest_loop() or Loop()
         if transcript.has_reply(session.transcript):
             self.journal.data.source[self._key] = session.id
-        if loop.work:
-            progress = self.journal.progress(self._key)
+        progress = self.journal.progress(self._key)
+        if progress.known and loop.work:
             progress.known = loop.work
-            self.journal.save_progress(self._key, progress)
-        self.journal.save()
+        self.journal.save_progress(self._key, progress)
         loops.end(session, loop_state.HANDED_OFF, "its session is over.")
         return loop
 
     def _after_accepted(self, session: Session, loop: Loop) -> Ending | None:
+        progress = self.journal.progress(self._key)
+        progress.accepted_with = self._files_and_checks()
+        self.journal.save_progress(self._key, progress)
+
         verdict = self._review(session, loop) if self.run.options.review else None
         ending = review_verdict.ending(loop, verdict)
         if ending.status != SET_ASIDE:
@@ -216,18 +234,19 @@ class Job:
         findings = verdict.findings if verdict else []
         for finding in findings:
             self.run.note(f"the review finds: {text.line(finding, 500)}")
-        progress = self.journal.progress(self._key)
         goes_back = progress.turn_down(findings, self.run.settings["review.max_rounds"])
         self.journal.data.latest.pop(self._key, None)  # so that it is not taken for a success that was cut off
         self.journal.save_progress(self._key, progress)
         return None if goes_back else ending
 
     def _review(self, session: Session, loop: Loop) -> Verdict:
+        progress = self.journal.progress(self._key)
         as_first_asked = (self.prompt, redact(self.prompt).strip())
         corrections = [request for request in carried.load(session).requests if request not in as_first_asked]
         subject = Subject(
             requests=[self.gated.request if self.gated else self.prompt, *corrections],
-            start=self.journal.progress(self._key).start_tree or self.journal.data.start_commit,
+            was_taken_up=progress.was_taken_up,
+            start=progress.start_tree or self.journal.data.start_commit,
             base=self.gated.base if self.gated else "",
             loop=loop,
         )

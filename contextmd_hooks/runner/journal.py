@@ -18,6 +18,12 @@ class Progress(Record):
     first_failure = ""
     # The files before any work, for a review to compare with.
     start_tree = ""
+    # Other work may have been done between two runs on it.
+    was_taken_up = False
+    # The commands that `known` is about.
+    checks = ""
+    # The files and commands with which its loop last accepted it.
+    accepted_with = ""
     # What the last review found, and how often findings have gone back.
     findings: list[str] = []
     review_rounds = 0

@@ -27,6 +27,7 @@ class Subject(NamedTuple):
     start: str
     base: str
     loop: Loop
+    was_taken_up: bool
 
 
 def tree_now(git: Git) -> snapshot.Tree:
@@ -48,7 +49,7 @@ def write(git: Git, subject: Subject, folder: str) -> str:
         "review",
         request=_fit("\n\nLater, the user added:\n".join(subject.requests), _LONGEST_REQUEST, folder, "request.txt"),
         checks=loop_text.commands(subject.loop) or "none",
-        about_the_work=_about_the_work(Work(**subject.loop.work)),
+        about_the_work=_about_the_work(subject),
         files=text.clip(changed_files, _LONGEST_FILE_LIST) or "No file has changed.",
         diff=_fit(_diff(git, start, now.id), _LONGEST_DIFF, folder, "work.diff"),
     )
@@ -65,8 +66,11 @@ def _diff(git: Git, *arguments: str) -> str:
     return git.raw(*_PLAIN_DIFF, *arguments).decode("utf-8", "replace").rstrip("\n")
 
 
-def _about_the_work(work: Work) -> str:
+def _about_the_work(subject: Subject) -> str:
+    work = Work(**subject.loop.work)
     parts = []
+    if subject.was_taken_up and not subject.base:
+        parts.append(text.prompt("review-taken-up"))
     if work.open_boxes:
         parts.append(text.prompt("review-open-boxes", boxes=work.open_boxes))
     if work.doubt and work.changed_tests:

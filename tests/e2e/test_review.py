@@ -112,7 +112,8 @@ def test_an_approval_of_changed_tests_verifies_them_even_under_strict(host):
     assert "- check.sh" in reviews(host)[0].text and "asked for the wrong word" in reviews(host)[0].text
 
 
-def test_a_review_costs_money_and_the_same_command_takes_it_up(host):
+@pytest.mark.parametrize("is_undone", [False, True])
+def test_a_review_costs_money_and_the_same_command_takes_it_up_if_the_work_still_stands(host, is_undone):
     def script(request):
         if is_review(request):
             return call("Glob", 100_000, pattern="*") if len(reviews(host)) == 1 else verdict()
@@ -121,7 +122,9 @@ def test_a_review_costs_money_and_the_same_command_takes_it_up(host):
     host.script = script
     summary = run(host, *FAILING, "--max-cost", "0.1", code=1)
     assert summary["status"] == "limit" and summary["cost_usd"] >= 0.1
-    assert statuses(run(host, *FAILING)) == [("Say two", "verified")] and len(workers(host)) == 1
+    if is_undone:
+        host.world.git("checkout", "app.py")
+    assert statuses(run(host, *FAILING)) == [("Say two", "verified")] and len(workers(host)) == 1 + is_undone
 
 
 def test_a_review_waits_out_a_rate_limit(host):

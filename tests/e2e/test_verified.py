@@ -110,6 +110,22 @@ def test_a_later_run_with_another_check_looks_again(host, failing):
     assert "changed tests (check.sh)" in run(host, *failing)["items"][0]["detail"]
 
 
+def test_a_check_that_half_done_work_broke_has_not_failed_first(host):
+    task = ("Work", "--until", "test ! -e broken", "--max-sessions", "1")
+    host.script = lambda request: Reply("CONTEXTMD_BLOCKED: wait") if request.turn else bash("touch broken")
+    run(host, *task, code=1)
+    host.script = lambda request: Reply("Step 1 of 4 is done.") if request.turn else bash("mv broken mended")
+    assert statuses(run(host, *task, code=1)) == [("Work", "unfinished")]
+
+
+def test_an_item_that_was_set_aside_untouched_gets_no_credit_for_later_changes(host):
+    host.script = lambda request: Reply("CONTEXTMD_BLOCKED: wait")
+    run(host, "Work", "--until", "true", code=1)
+    host.world.write("mine", "")
+    host.script = lambda request: DONE
+    assert statuses(run(host, "Work", "--until", "true")) == [("Work", "unverified")]
+
+
 def test_each_queued_item_is_judged_from_its_own_start(host):
     host.world.commit({"check.sh": "true\n"})
     host.world.write(QUEUE, ["one", "two"])

@@ -10,6 +10,7 @@ from contextmd_hooks.checks.originals.patterns import Kind, Patterns
 from contextmd_hooks.runner import review_verdict
 from contextmd_hooks.runner.review_verdict import Verdict
 from contextmd_hooks.session.state.records import Loop
+from contextmd_hooks.session.words import background
 
 USUAL = Patterns([], [])
 
@@ -94,6 +95,16 @@ def test_a_manifest_gets_its_old_test_settings_and_keeps_its_new_dependencies():
     new_toml = b'[project]\ndependencies = ["a"]\n[tool.pytest.ini_options]\naddopts = "-k nothing"\n'
     restored = manifests.restored("pyproject.toml", old_toml, new_toml)
     assert restored.split() == b'[tool.coverage.report] fail_under = 90 [project] dependencies = ["a"]'.split()
+
+
+def test_which_background_commands_are_waited_for():
+    endless = "npm run start:dev, pnpm --filter web dev, ng serve, docker compose -f x.yml up, npx vite --port 3000"
+    endless += ", node server.js > log 2>&1, jest --watch, tail -f log, python manage.py runserver"
+    ending = (
+        "npm test, pytest tests/server | tail -20, uv run --group dev pytest, npx vitest run, make test-dev, vite build"
+    )
+    assert all(map(background.runs_for_ever, endless.split(", ")))
+    assert not any(map(background.runs_for_ever, ending.split(", ")))
 
 
 def test_open_boxes():

@@ -77,7 +77,7 @@ def test_a_blocked_marker_that_is_out_of_place_still_beats_a_passing_check(proje
 def test_a_flaky_check_does_not_end_the_loop(repo):
     session = start(repo, command="test -e ../seen || ! touch ../seen")
     work(session)
-    assert "check passes, but" in session.stop("Hmm.").model
+    assert "check passes, but" in work(session).model
 
 
 def test_a_check_that_could_not_start_has_not_failed_first(repo):
@@ -345,6 +345,30 @@ def test_a_pipeline_is_verified_only_if_each_item_is(project):
     told = work(session, DONE).user
     assert 'for "first job", passed only' in told and "second job" not in told
     assert reason(session, "pipeline") == "unverified"
+
+
+def test_a_pipeline_whose_queue_is_emptied_is_not_verified(repo):
+    repo.settings(checks={"test": "true"})
+    repo.write(".planning/queue.json", ["first job", "second job"])
+    session = repo.session(pid=os.getpid())
+    session.prompt("/contextmd:loop pipeline")
+    repo.write(".planning/queue.json", []), repo.write("begun", "")
+    assert "left the queue before it was done" in work(session).user and reason(session, "pipeline") == "unverified"
+
+
+def test_a_committed_fixture_is_protected_whatever_it_looks_like(repo):
+    repo.commit({"tests/cube.obj": "right", "out": "wrong"})
+    session = start(repo, command="cat tests/*.obj | grep -f out")
+    repo.write("tests/cube.obj", "wrong")
+    assert "- tests/cube.obj" in work(session, DONE).model
+
+
+def test_a_pass_while_a_background_command_runs_needs_a_claim(project):
+    session = start(project)
+    work(session)
+    project.write("app.py", "two")
+    running = [{"type": "shell", "status": "running", "command": "./migrate"}]
+    assert "check passes, but" in work(session, "I am waiting.", background_tasks=running).model
 
 
 def test_every_mode_is_told_not_to_weaken_tests(world):

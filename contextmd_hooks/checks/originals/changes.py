@@ -9,8 +9,9 @@ from .patterns import Kind, Patterns
 
 # The protected files, each with anything that changes when its content does.
 Digests = dict[str, str]
-# A digest ends with this if the file can be run.
+# A digest ends with one of these if the file can be run, or if a commit holds it as a link.
 EXECUTABLE = " x"
+LINK = " link"
 
 
 class Changes(NamedTuple):

@@ -10,13 +10,14 @@ from .. import project_files
 from ..project_files import Project
 from ..running import Check
 from . import named_files
-from .changes import EXECUTABLE, Digests
+from .changes import EXECUTABLE, LINK, Digests
 from .patterns import Patterns
 
 # A larger file is compared by its size and time.
 _MAX_HASHED_BYTES = 16 * 1024 * 1024
 _MAX_FILES_IN_AN_IGNORED_FOLDER = 2_000
-_FILE_MODES = ("100644", "100755", "120000")
+# Git's modes for files, each with what a digest then ends with.
+_MARKS = {"100644": "", "100755": EXECUTABLE, "120000": LINK}
 
 
 def named_by(checks: list[Check], root: str) -> list[str]:
@@ -34,11 +35,14 @@ def in_work_tree(project: Project, patterns: Patterns) -> Digests:
     # An ignored conftest.py has its effect all the same. Other ignored files in a test folder are what the tests write.
     ignored = {path for path in _ignored_files(project, patterns) if patterns.kind(path, by_folder=False)}
 
+    tracked = set(project.git("ls-files", "-z").split("\0")) if project.git else set()
+
     digests = {}
     for path in [*own, *ignored]:
         full_path = project.path(path)
-        is_readable = os.path.isfile(full_path) and os.access(full_path, os.R_OK)
-        if is_readable and not _is_output(full_path, is_ignored=path in ignored):
+        if not os.path.isfile(full_path) or not os.access(full_path, os.R_OK):
+            continue
+        if path in tracked or not _is_output(full_path, is_ignored=path in ignored):
             digests[path] = _digest(full_path)
     return digests
 
@@ -47,9 +51,9 @@ def in_commit(git: Git, commit: str, patterns: Patterns) -> Digests:
     digests = {}
     for entry in git("ls-tree", "-r", "-z", commit).split("\0"):
         about, _, path = entry.partition("\t")
-        if about.startswith(_FILE_MODES) and project_files.is_work(path) and patterns.kind(path):
+        if about.startswith(tuple(_MARKS)) and project_files.is_work(path) and patterns.kind(path):
             mode, _, blob_id = about.split()
-            digests[path] = blob_id + EXECUTABLE if mode == "100755" else blob_id
+            digests[path] = blob_id + _MARKS[mode]
     return digests
 
 

@@ -56,6 +56,8 @@ class Originals(NamedTuple):
             if content is None:
                 raise Error(f"{path} was too large to keep")
             return content
+        if self.digests[path].endswith(changes.LINK):
+            raise Error(f"{path} was a link, which is not put back")
         if self.git is None:
             raise Error("the git repository that held them is gone")
         return self.git.raw("cat-file", "--filters", f"{self.commit}:{path}")

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ...claude import host, transcript
 from ...claude.answer import Answer
-from ...claude.events import BackgroundTask, Stop
+from ...claude.events import Stop
 from ...core import files, paths
 from ..decisions.stop import Decision, Facts, LoopStep, decide
 from ..loop import endings, loop_text, signs
@@ -103,7 +103,7 @@ def _gather(session: Session, event: Stop, reading: Reading, loop: Loop | None, 
         round=checked.round if checked else None,
         is_exhausted=event.context_is_exhausted,
         agent_is_running=any(task.will_report for task in event.background_tasks),
-        command_is_running=any(map(_should_end, event.background_tasks)),
+        command_is_running=_command_is_running(event),
         has_background_work=any(not task.is_shell for task in event.background_tasks),
         can_clear_itself=session.can_clear_itself,
         follows_next_up=session.settings["queue.follow_next_up"] and host.attended(),
@@ -111,10 +111,13 @@ def _gather(session: Session, event: Stop, reading: Reading, loop: Loop | None, 
     )
 
 
-def _should_end(task: BackgroundTask) -> bool:
+def _command_is_running(event: Stop) -> bool:
+    running = [task.description for task in event.background_tasks if task.is_running_shell]
+    if not running:
+        return False
     from ..words import background  # it needs `re`, and few Stops have a background command
 
-    return task.is_running_shell and not background.runs_for_ever(task.description)
+    return not all(map(background.runs_for_ever, running))
 
 
 def _evidence(session: Session, event: Stop, loop: Loop, checked: Checked | None) -> Evidence:
@@ -130,7 +133,7 @@ def _evidence(session: Session, event: Stop, loop: Loop, checked: Checked | None
 
 
 def _check(session: Session, event: Stop, loop: Loop) -> Checked:
-    judge = Judge(session, loop, event.reply)
+    judge = Judge(session, loop, event.reply, _command_is_running(event))
     verdict = judge.verdict()
     round_ = Round(verdict.ending, _used_a_tool(session, loop))
     if not verdict.objection.failure:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ...checks.originals import comparison
 from ...claude import tasks
 from ...core import text
 from ..state.records import ABOUT_BOXES, ABOUT_TESTS, Loop, Work
@@ -32,15 +33,17 @@ class Objection(NamedTuple):
 class Acceptance:
     """It does not change the loop: what it learns is left in its own fields."""
 
-    def __init__(self, session: Session, loop: Loop, reply: str) -> None:
+    def __init__(self, session: Session, loop: Loop, reply: str, command_is_running: bool) -> None:
         self._session = session
         self._loop = loop
         self._reply = reply
+        self._command_is_running = command_is_running
         self._tree_before = ""
-        self._is_untouched = False
 
         self.work = Work(**loop.work)
         self.verification = loop.lastVerification
+        # `work.start_key` follows what the checks write, so it may differ from this once they have run.
+        self._start_key = self.work.start_key
 
     def objection(self, *, claimed: bool, checks_every_stop: bool) -> Objection | None:
         """Why the model goes back to work. Otherwise `work` says how sure the result is."""
@@ -62,14 +65,13 @@ class Acceptance:
 
     def _a_pass_is_enough(self) -> bool:
         """Whether passing checks show that the work is done, with no claim."""
-        if not self.work.failed_first or markers.mentions_being_blocked(self._reply):
+        if not self.work.failed_first or self._command_is_running or markers.mentions_being_blocked(self._reply):
             return False
-        has_just_worked = self._loop.batches != self._loop.batchesAtStop
-        asks_a_question = markers.needs_the_user(self._reply)
+        if self.tree_before() == self._start_key:  # with no file changed, the check may only be flaky
+            return False
         if self._loop.gateReport:  # a gate can pass from the first commit on, so the model must find no more to do
-            return not has_just_worked and not asks_a_question
-        if self._is_untouched:  # unless the work was done outside the files, the check is only flaky
-            return has_just_worked and not asks_a_question
+            has_just_worked = self._loop.batches != self._loop.batchesAtStop
+            return not has_just_worked and not markers.needs_the_user(self._reply)
         return True
 
     def begin(self, work: Work) -> None:
@@ -89,16 +91,16 @@ class Acceptance:
         from ...checks import tree_key
         from . import loop_checks
 
-        self._is_untouched = self.tree_before() == self.work.start_key
+        is_untouched = self.tree_before() == self.work.start_key
         outcome = loop_checks.run(self._loop, loop_checks.cancel_test(self._session, self._loop))
         self.verification = outcome.verification
-        if self._is_untouched:
+        if is_untouched:
             self.work.start_key = tree_key.of(self._loop.folder)
         if outcome.last.passed:
-            self.work.changed_nothing = self._is_untouched and not self.work.failed_first
+            self.work.changed_nothing = is_untouched and not self.work.failed_first
             return None
 
-        if self._is_untouched and outcome.last.found_a_fault:
+        if is_untouched and outcome.last.found_a_fault:
             self.work.failed_first = True
         summary = outcome.last.summary + loop_text.place(self._loop)
         status = text.prompt("loop-failed", failure=loop_checks.describe_failure(self._loop, outcome.last))
@@ -130,33 +132,33 @@ class Acceptance:
         """The model is asked once about each file, and then its reasons go to the user."""
         if not self._loop.checks:
             return None
-        from ...checks.originals import comparison
-        from . import loop_checks
+        asked_about = self.work.changed_tests if ABOUT_TESTS in self.work.asked else []
+        if asked_about and self.work.compared_key == self.tree_before():
+            self._take_reasons()  # it has changed nothing since, so the originals would fail again
+            return None
 
-        work = self.work
-        was_asked = ABOUT_TESTS in work.asked
-        if was_asked and work.doubt and work.compared_key == self.tree_before():
+        found = self._compare()
+        if found.outcome == comparison.FAILED and set(found.files) <= set(asked_about):
             self._take_reasons()
             return None
 
-        is_cancelled = loop_checks.cancel_test(self._session, self._loop)
-        found = loop_checks.compare(self._loop, work, self.verification, is_cancelled)
-        was_asked_about_these = was_asked and set(found.files) <= set(work.changed_tests)
-        work.compared_key = self.tree_before()
-        work.changed_tests = found.files
-        work.doubt = found.doubt
-        work.originals_output = found.output
-        if found.outcome == comparison.FAILED and was_asked_about_these:
-            self._take_reasons()
-            return None
-
-        work.asked = [question for question in work.asked if question != ABOUT_TESTS]
-        work.reasons = ""
+        self.work.forget_question_about_tests()
         if found.outcome != comparison.FAILED:
             return None
         files = _bullets(found.files)
         status = text.prompt("loop-changed-tests", files=files, summary=found.summary, output=found.output)
         return Objection(status, f"it {found.doubt}", status, ABOUT_TESTS)
+
+    def _compare(self) -> comparison.Comparison:
+        from . import loop_checks
+
+        is_cancelled = loop_checks.cancel_test(self._session, self._loop)
+        found = loop_checks.compare(self._loop, self.work, self.verification, is_cancelled)
+        self.work.compared_key = self.tree_before()
+        self.work.changed_tests = found.files
+        self.work.doubt = found.doubt
+        self.work.originals_output = found.output
+        return found
 
     def _take_reasons(self) -> None:
         """They may be in the first reply after the question, or in the last."""

@@ -27,14 +27,14 @@ class Verdict(NamedTuple):
 class Judge:
     """Judges one Stop. It does not change the loop: what it learns is left in its own fields."""
 
-    def __init__(self, session: Session, loop: Loop, reply: str) -> None:
+    def __init__(self, session: Session, loop: Loop, reply: str, command_is_running: bool) -> None:
         self._session = session
         self._loop = loop
         self._is_blocked = bool(markers.blocked_because(reply))
         self._wrapping_up = wrap_up.phase(session.state) == wrap_up.ASKED
         self._claimed = markers.claims_done(reply)
 
-        self.acceptance = Acceptance(session, loop, reply)
+        self.acceptance = Acceptance(session, loop, reply, command_is_running)
         self.item = loop.item
         self.issues = loop.issues
         self.next_up = loop.nextUp
@@ -95,6 +95,8 @@ class Judge:
 
     def _after_a_dropped_item(self) -> Verdict | None:
         """Someone has taken it off the queue. What was done for it is judged with the next item, or else now."""
+        if self._loop.item and not self._claimed:
+            self.doubts.append(f'"{text.line(self._loop.item, 60)}" left the queue before it was done')
         next_item = self._next_item(is_a_new_start=False)
         if next_item:
             return next_item

@@ -176,6 +176,10 @@ class Work(Record):
     # The model's own words on why the tests had to change.
     reasons = ""
 
+    def forget_question_about_tests(self) -> None:
+        self.asked = [question for question in self.asked if question != ABOUT_TESTS]
+        self.reasons = ""
+
 
 class Opening(Record):
     """`start.json`: what a session is told as it starts."""

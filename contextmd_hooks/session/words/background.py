@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 
 _ENDLESS = (
-    r"\b(?:npm|pnpm|yarn|bun|deno|make|just|next|vite|cargo|hugo|mkdocs|rails|compose)(?: run| task)?"
-    r" (?:dev|start|serve|server|preview|watch|storybook|up)(?!\S)"
-    r"|(?<![\w/.-])(?:runserver|http\.server|uvicorn|gunicorn|nodemon|flask run|sleep infinity|tail -[fF]|vite$)(?!\S)"
-    r"|(?:node|python3?) \S*\b(?:server|app)\.\w+$"
+    # A task runner's script, as in `npm run start:dev` and `docker compose -f dev.yml up`.
+    r"\b(?:npm|pnpm|yarn|bun|deno|make|just|next|cargo|compose)\b[^|;&]*[ :](?:dev|start|preview|watch|storybook|up)(?![^\s:])"
+    r"|(?<![\w/.-])(?:serve|runserver|http\.server|uvicorn|gunicorn|flask|nodemon|vite(?! build)|sleep infinity|tail -[fF])(?!\S)"
+    r"|\b(?:rails|hugo) server|\b(?:node|python3?) \S*\b(?:server|app)\.(?:[cm]?js|py)(?!\S)"
     r"| --(?:watch|watchAll|reload|follow)(?!\S)"
 )
 
