@@ -17,6 +17,11 @@ class NewerFormat(Error):
         super().__init__(f"{what} was written by a newer contextmd.", "Update the plugin.")
 
 
+def fact_of(error: BaseException) -> str:
+    """The cause alone, for a message that has no room for what to do about it."""
+    return error.fact if isinstance(error, Error) else describe(error)
+
+
 def describe(error: BaseException) -> str:
     """Any exception as one message that names its cause."""
     if isinstance(error, Error):

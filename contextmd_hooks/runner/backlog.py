@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from ..checks import issue_progress
 from ..core import text
-from ..core.errors import Error, describe
+from ..core.errors import Error, describe, fact_of
 from ..issues.briefing import preflight
 from ..issues.gate import gate, project_checks
 from ..issues.sharing import claims, exchange
@@ -163,7 +163,7 @@ class Backlog:
         except Stop as stop:
             self._run.halt(stop)
         except (Error, OSError) as error:
-            reason = error.fact if isinstance(error, Error) else describe(error)
+            reason = fact_of(error)
             self._record(issue, SET_ASIDE, text.line(reason, 500))
             if not isinstance(error, claims.Taken):
                 self._mark_set_aside(issue)

@@ -55,9 +55,13 @@ def take(run: Run, session: Session, loop: Loop, gated: Gated | None, progress: 
     progress.checks = loop_text.commands(loop)
     progress.was_taken_up = not is_new
 
-    git = Git.find(loop.folder)
-    if git and is_new and run.options.review and not gated:
-        progress.start_tree = review_brief.tree_now(git).id
+    if is_new and run.options.review and not gated:
+        progress.start_tree = _tree_for_a_review(loop.folder)
+
+
+def _tree_for_a_review(folder: str) -> str:
+    git = Git.find(folder)
+    return review_brief.tree_now(git).id if git else ""
 
 
 def put_aside(progress: Progress, folder: str) -> None:

@@ -50,11 +50,21 @@ def _names_of(root: str, texts: list[str]) -> set[str]:
     if root.startswith(home + os.sep):
         names.update(short + root.removeprefix(home) for short in ("~", "$HOME", "${HOME}"))
 
-    for path in {path for text in texts for pattern in _ABSOLUTE_PATHS for path in pattern.findall(text)}:
-        parts = path.split("/")
-        starts = ("/".join(parts[:count]) for count in range(2, len(parts) + 1))
-        names.add(next((start for start in starts if os.path.realpath(start) == root), root))
-    return names
+    absolute_paths = set()
+    for text in texts:
+        for pattern in _ABSOLUTE_PATHS:
+            absolute_paths.update(pattern.findall(text))
+    return names | {_root_as_written(path, root) for path in absolute_paths}
+
+
+def _root_as_written(path: str, root: str) -> str:
+    """The start of `path` that leads to `root`, perhaps through a link. If none does, `root` itself."""
+    parts = path.split("/")
+    for count in range(2, len(parts) + 1):
+        start = "/".join(parts[:count])
+        if os.path.realpath(start) == root:
+            return start
+    return root
 
 
 def refuse_if_it_reaches_out(checks: list[Check]) -> None:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ...core import files, paths
-from ...core.errors import Error, describe
+from ...core.errors import Error, fact_of
 from .. import project_files, running
 from ..project_files import Project
 from ..running import Check, Result
@@ -23,7 +23,7 @@ _NOT_REPEATED = ("lint", "docs", "security")
 
 
 def checks_to_repeat(checks: list[Check]) -> list[Check]:
-    """None if they only build, as then no test has a say in the result."""
+    """Empty if they only build, as then no test has a say in the result."""
     repeated = [check for check in checks if check.name not in _NOT_REPEATED]
     if all(check.name == "build" for check in repeated):
         return []
@@ -50,7 +50,7 @@ class SecondRun:
                 return Comparison(comparison.UNCHANGED)
             return self._judge(originals)
         except (Error, OSError) as error:
-            return Comparison(comparison.UNKNOWN, changed, error.fact if isinstance(error, Error) else describe(error))
+            return Comparison(comparison.UNKNOWN, changed, fact_of(error))
 
     def _judge(self, originals: Originals) -> Comparison:
         changed = originals.changes.files

@@ -92,7 +92,7 @@ class Acceptance:
         from . import loop_checks
 
         is_untouched = self.tree_before() == self.work.start_key
-        outcome = loop_checks.run(self._loop, loop_checks.cancel_test(self._session, self._loop))
+        outcome = loop_checks.run(self._loop, loop_checks.watch_for_cancel(self._session, self._loop))
         self.verification = outcome.verification
         if is_untouched:
             self.work.start_key = tree_key.of(self._loop.folder)
@@ -152,7 +152,7 @@ class Acceptance:
     def _compare(self) -> comparison.Comparison:
         from . import loop_checks
 
-        is_cancelled = loop_checks.cancel_test(self._session, self._loop)
+        is_cancelled = loop_checks.watch_for_cancel(self._session, self._loop)
         found = loop_checks.compare(self._loop, self.work, self.verification, is_cancelled)
         self.work.compared_key = self.tree_before()
         self.work.changed_tests = found.files

@@ -92,7 +92,7 @@ def compare(loop: Loop, work: Work, verification: dict[str, Any], is_cancelled: 
     return again.compare(lambda: record.since_record(work.originals, loop.folder))
 
 
-def cancel_test(session: Session, loop: Loop) -> Callable[[], bool]:
+def watch_for_cancel(session: Session, loop: Loop) -> Callable[[], bool]:
     """A function that says whether the loop has been cancelled or replaced since now."""
     since = files.size(session.transcript)
 
