@@ -2,6 +2,8 @@
 
 import pytest
 
+from contextmd_hooks.session.handoff import handoff_file
+
 from ..issues.helpers import configure, create, shown
 from ..support.model import ALLOWED, Reply, bash, call
 from .test_context import both_versions
@@ -134,6 +136,25 @@ def test_a_review_waits_out_a_rate_limit(host):
     assert statuses(run(host, *FAILING, env=env)) == [("Say two", "verified")]
 
 
+def test_a_correction_in_the_handoff_reaches_the_reviewer(host):
+    host.script = lambda request: Reply("Notes.", 150_000) if request.turn else bash("sleep 0.4", 150_000)
+    run(host, *FAILING, "--max-sessions", "1", code=1)
+    (path,) = host.world.handoffs()
+    handoff = handoff_file.read(str(path))
+    handoff.sections[handoff_file.LATER] = handoff_file.quote("Say it in lower case")
+    handoff.write()
+    play(host, [FIX], [verdict()])
+    assert statuses(run(host, *FAILING)) == [("Say two", "verified")]
+    assert "Later, the user added:\nSay it in lower case" in reviews(host)[0].text
+
+
+def test_a_review_is_refused_where_git_would_show_it_no_diff(host):
+    host.world.commit({".gitignore": "scratch/"})
+    ignored = host.world.write("scratch/app.py", "").parent
+    assert "no git repository holds" in host.world.cli("run", *FAILING, cwd=ignored, code=2).stderr
+    assert not host.requests
+
+
 def an_issue(host, command, verdicts=()):
     configure(host.world, checks={"test": "sh check.sh"})
     create(host.world)
@@ -148,6 +169,16 @@ def test_an_issue_that_passes_only_with_changed_tests_is_never_merged_unattended
     assert "wrong word" in detail and "- check.sh" in host.requests[2].tail
     run(host, "--issues", "--merge")
     assert host.world.git("rev-parse", "HEAD") == base and shown(host.world, 1)["status"] == "review"
+
+
+def test_the_merge_itself_refuses_changed_tests_that_an_earlier_run_let_through(host):
+    base = an_issue(host, BEND)
+    host.world.write("app.py", "uncommitted, so that the first run cannot merge")
+    run(host, "--issues", "--merge", code=1, env={"CONTEXTMD_CHECKS_PROTECT": "!*"})
+    host.world.git("checkout", "app.py")
+    status, detail = results(run(host, "--issues", "--merge", code=1))[1]
+    assert status == "set aside" and "a person must merge it" in detail
+    assert host.world.git("rev-parse", "HEAD") == base
 
 
 def test_an_issue_whose_changed_tests_are_approved_is_merged(host):

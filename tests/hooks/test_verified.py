@@ -256,6 +256,14 @@ def test_a_project_in_a_subfolder_whose_tests_read_a_submodule(project):
     assert "verified by" in work(session, DONE).user
 
 
+def test_the_setting_protects_another_folder(repo):
+    repo.commit({"golden/out.txt": "right", "out.txt": "wrong"})
+    repo.settings(checks={"protect": ["golden/"]})
+    session = start(repo, command="grep -f golden/out.txt out.txt")
+    repo.write("golden/out.txt", "wrong")
+    assert "- golden/out.txt" in work(session, DONE).model
+
+
 def test_an_ignored_conftest_is_noticed(repo):
     repo.commit({"test_a.py": "def test():\n    assert 1 == 2\n"})
     session = start(repo, command=f"{sys.executable} -m pytest -q")
@@ -373,8 +381,10 @@ def test_a_pass_while_a_background_command_runs_needs_a_claim(project):
 
 def test_every_mode_is_told_not_to_weaken_tests(world):
     world.settings(checks={"test": "true"})
-    for mode in ("ralph", "autopilot", "ultrawork", "ecomode", "ultrapilot", "ultraqa"):
-        brief = world.session().prompt(f"{mode}: fix it").model
+    world.write(".claude/contextmd.json", {"loop": {"other_cli": "opencode run"}}, world.home)
+    world.write(".planning/queue.json", ["a job"])
+    for mode in ("ralph", "autopilot", "ultrawork", "ecomode", "hulw", "ultrapilot", "ultraqa", "pipeline"):
+        brief = world.session().prompt(f"/contextmd:loop {mode} fix it").model
         assert "Do not weaken" in brief and "good outcome" in brief
 
 

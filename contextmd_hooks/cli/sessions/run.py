@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from ...checks import project_files
 from ...claude import headless, program
 from ...core import process
 from ...core.errors import Error, describe
@@ -98,8 +99,11 @@ def run(
     settings = _valid_settings()
     if chosen["review"] is None:
         chosen["review"] = settings["review.enabled"]
-    if chosen["review"] and not Git.find(os.getcwd()):
-        raise Error("A review reads the work's diff, and this is no git repository.", "git init, or add --no-review")
+    if chosen["review"] and not project_files.around(os.getcwd()).git:
+        raise Error(
+            "A review reads the work's diff, and no git repository holds this folder's files.",
+            "git init, or add --no-review",
+        )
     options = Options(program.find(claude), arguments, **chosen)
     current = Run(os.getcwd(), settings, options, run_view.Lines(to_stderr=as_json))
     if not task.strip():
