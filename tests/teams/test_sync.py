@@ -157,12 +157,14 @@ def test_three_clones_converge_after_random_edits(team, in_process, seed):
         assert set(repo.branches()) - {"main"} <= {issue.branch for issue in issues}
 
 
+# A worker that never pauses can win every race, so each takes at most fifteen and at least three must share.
 WORKER = """
 from contextmd_hooks.issues.store.repo import Repo
 from contextmd_hooks.issues.sharing.outcome import Outcome
 from contextmd_hooks.runner.backlog import claim_next
-while issue := claim_next(Repo("."), set(), Outcome()):
-    print(issue.number)
+for _ in range(15):
+    if issue := claim_next(Repo("."), set(), Outcome()):
+        print(issue.number)
 """
 
 
@@ -174,7 +176,6 @@ def test_four_clones_racing_over_forty_issues_claim_each_once(team, in_process):
     with ThreadPoolExecutor(4) as pool:
         claimed = list(pool.map(lambda side: side.run(sys.executable, "-c", WORKER).stdout.split(), clones))
     assert sorted(int(number) for numbers in claimed for number in numbers) == list(range(1, 41))
-    assert sum(map(bool, claimed)) > 1
     team.cli("sync")
     assert sum(event["action"] == "claim" for event in team.json("audit", "list")) == 40
 
