@@ -4,15 +4,24 @@ from __future__ import annotations
 
 import re
 
-_ENDLESS = (
+# As in `jest --watch` and `npm run build:watch`.
+_WATCHES = r"(?: --|:)(?:watch|watchAll|reload|follow)(?!\S)"
+# As in `pip install uvicorn`, `npm run build:dev` and `prisma migrate dev`.
+_ENDS = r"[ :](?:install|add|i|build|test|migrate|--exit-code-from|--abort-on-container-exit)(?![^\s:=])"
+_SERVES = (
     # A task runner's script, as in `npm run start:dev` and `docker compose -f dev.yml up`.
-    r"\b(?:npm|pnpm|yarn|bun|deno|make|just|next|cargo|compose)\b[^|;&]*[ :](?:dev|start|preview|watch|storybook|up)(?![^\s:])"
-    r"|(?<![\w/.-])(?:serve|runserver|http\.server|uvicorn|gunicorn|flask|nodemon|vite(?! build)|sleep infinity|tail -[fF])(?!\S)"
-    r"|\b(?:rails|hugo) server|\b(?:node|python3?) \S*\b(?:server|app)\.(?:[cm]?js|py)(?!\S)"
-    r"| --(?:watch|watchAll|reload|follow)(?!\S)"
+    r"\b(?:npm|pnpm|yarn|bun|deno|make|just|next|cargo|compose)\b.* (?:dev|start|preview|watch|storybook|up)(?![^\s:])"
+    r"|(?<![\w/.-])(?:serve|runserver|http\.server|uvicorn|gunicorn|nodemon|vite|sleep infinity|tail -[fF])(?!\S)"
+    r"|\bflask .*\brun\b|\b(?:rails|hugo) server|\b(?:node|python3?) \S*\b(?:server|app)\.(?:[cm]?js|py)(?!\S)"
 )
 
 
 def runs_for_ever(command: str) -> bool:
     """In doubt it is taken to end. Then the loop only waits, and the user's next prompt takes it up again."""
-    return bool(re.search(_ENDLESS, command.strip()))
+    return any(map(_is_endless, re.split(r"[|;&\n]", command)))
+
+
+def _is_endless(step: str) -> bool:
+    if re.search(_WATCHES, step):
+        return True
+    return bool(re.search(_SERVES, step)) and not re.search(_ENDS, step)
