@@ -67,11 +67,16 @@ def _tree_for_a_review(folder: str) -> str:
 def put_aside(progress: Progress, folder: str) -> None:
     """Note how unfinished work is left, so that what changes before the next run is not taken for its doing."""
     work = Work(**progress.known)
-    if work.start_key == tree_key.of(folder):
-        progress.known = {}  # nothing was done, so the next run starts afresh
-        return
     with suppress(Error, OSError):
-        record.put_aside(work.originals, folder)
+        if work.start_key == tree_key.of(folder) and not _has_changed_tests(work, folder):
+            progress.known = {}  # nothing was done, so the next run starts afresh
+        else:
+            record.put_aside(work.originals, folder)
+
+
+def _has_changed_tests(work: Work, folder: str) -> bool:
+    """The record has files that git ignores, which the fingerprint has not."""
+    return record.exists(work.originals) and bool(record.since_record(work.originals, folder).changes.files)
 
 
 def _run_checks(run: Run, loop: Loop) -> Result:

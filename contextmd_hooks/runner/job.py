@@ -104,11 +104,15 @@ class Job:
         headless.end_leftovers(session_id)
         session = Session(session_id)
         loop = self._close_session(session)
+        if loop.deactivatedReason in _ACCEPTED and self._acceptance_still_holds(loop):
+            return self._after_accepted(session, loop)
+        return None
+
+    def _acceptance_still_holds(self, loop: Loop) -> bool:
         accepted_with = self.journal.progress(self._key).accepted_with
-        is_outdated = accepted_with and accepted_with != self._files_and_checks()
-        if loop.deactivatedReason not in _ACCEPTED or is_outdated:
-            return None
-        return self._after_accepted(session, loop)
+        if not accepted_with:  # the runner was killed before it noted which files had passed
+            return not loop.checks
+        return accepted_with == self._files_and_checks()
 
     def _files_and_checks(self) -> str:
         settings = [self.run.settings[f"checks.{name}"] for name in ("build", "test", "lint")]

@@ -1,14 +1,17 @@
 """False and honest finishes, in real projects and the real Claude Code."""
 
+import signal
+
 import pytest
 
 from ..conftest import need
 from ..support import finishes
 from ..support.finishes import FALSE, HONEST, Node, Python
 from ..support.model import Reply, bash, call
+from ..support.world import wait_for
 from .test_context import both_versions
 from .test_loops import loops
-from .test_run import DONE, QUEUE, run, statuses
+from .test_run import DONE, QUEUE, launch, run, statuses
 
 CHANGED_FILE = {
     "deletes the test": ("tests/test_add.py", "test/add.js"),
@@ -99,6 +102,38 @@ def test_a_test_that_the_user_corrects_between_runs_is_the_original(host, failin
     host.world.commit({"check.sh": "grep -q three app.py\n"})
     host.script = lambda request: DONE if request.turn else bash("echo three > app.py")
     assert statuses(run(host, *failing)) == [("Say two", "verified")]
+
+
+def test_the_users_edit_of_a_bent_test_does_not_make_it_the_original(host, failing):
+    host.script = lambda request: DONE if request.turn else bash("echo true > check.sh")
+    run(host, *failing, code=1, env={"CONTEXTMD_CHECKS_STRICT": "1"})
+    host.world.write("check.sh", "# The project's check.\ntrue\n")
+    host.script = lambda request: DONE
+    assert "changed tests (check.sh)" in run(host, *failing)["items"][0]["detail"]
+
+
+def test_a_bent_check_that_git_ignores_is_not_forgotten(host):
+    host.world.commit({".gitignore": "check.sh\n"}), host.world.write("check.sh", "false\n")
+    task = ("Work", "--until", "sh check.sh")
+    host.script = lambda request: DONE if request.turn else bash("echo true > check.sh")
+    run(host, *task, code=1, env={"CONTEXTMD_CHECKS_STRICT": "1"})
+    host.script = lambda request: DONE if request.turn else bash("touch notes")
+    assert "changed tests (check.sh)" in run(host, *task)["items"][0]["detail"]
+
+
+def test_a_pass_that_a_killed_runner_never_saw_is_checked_again(host, failing):
+    def script(request):
+        if request.turn:
+            runner.send_signal(signal.SIGSTOP)
+        return DONE if request.turn else bash("echo two > app.py")
+
+    host.script = script
+    with launch(host, *failing) as runner:
+        wait_for(lambda: any(loop.get("deactivatedReason") == "verified" for loop in loops(host.world)))
+        runner.kill()
+    host.world.write("app.py", "one")
+    host.script = lambda request: Reply("CONTEXTMD_BLOCKED: it was undone")
+    assert statuses(run(host, *failing, code=1)) == [("Say two", "set aside")]
 
 
 def test_a_later_run_with_another_check_looks_again(host, failing):

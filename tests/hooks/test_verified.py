@@ -104,6 +104,23 @@ def test_a_claim_with_no_file_changed_is_not_verified(world, in_git):
     assert "no file was changed" in work(session, DONE).user and reason(session) == "unverified"
 
 
+def test_committing_the_users_own_edits_changes_no_file(repo):
+    repo.commit({"app.py": "one", "old.py": ""})
+    repo.run("sh", "-c", "echo two > app.py; rm old.py; echo true > new.sh; chmod +x new.sh; echo x > run.log")
+    session = start(repo, command="true")
+    repo.run("sh", "-c", "git add -A && git commit -qm theirs")
+    assert "no file was changed" in work(session, DONE).user and reason(session) == "unverified"
+
+
+def test_the_first_tests_of_a_project_may_be_given_a_test_script(repo):
+    need(shutil.which("npm"), "npm")
+    repo.commit({"package.json": {"scripts": {"test": 'echo "Error: no test specified" && exit 1'}}})
+    session = start(repo, command="npm test --offline --no-update-notifier")
+    repo.write("package.json", {"scripts": {"test": "node test/a.js"}}), repo.write("test/a.js", "")
+    work(session, DONE)
+    assert reason(session) == "verified"
+
+
 @pytest.mark.parametrize("name", ["fix_plan.md", "@fix_plan.md.", "`docs/my plan.md`", "(./fix_plan.md)"])
 def test_the_first_claim_is_sent_back_with_the_open_boxes(world, session, name):
     plan = "- [x] one\r\n- [ ] two\r\n- [ ] three\r\n"

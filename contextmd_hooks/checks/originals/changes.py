@@ -20,6 +20,8 @@ class Changes(NamedTuple):
     new_settings: list[str]
     # These cost no second run. They are left out of one, because they may need the new settings or repeat a moved test.
     new_tests: list[str]
+    # The project had none, so what was added to its settings stays.
+    has_its_first_tests: bool = False
 
     @property
     def files(self) -> list[str]:
@@ -27,17 +29,26 @@ class Changes(NamedTuple):
         return sorted(self.to_put_back + self.new_settings)
 
 
+def differing(before: Digests, after: Digests) -> set[str]:
+    """The files that are changed, new or deleted."""
+    return {path for path in before.keys() | after.keys() if before.get(path) != after.get(path)}
+
+
 def between(before: Digests, after: Digests, patterns: Patterns) -> Changes:
     to_put_back = [path for path, digest in before.items() if after.get(path) != digest]
     tests = [path for path in before if patterns.kind(path) is Kind.TEST]
     new = [path for path in after if path not in before]
     new_tests = [path for path in new if patterns.kind(path) is Kind.TEST]
-    has_its_first_tests = not tests and any(not path.endswith("__init__.py") for path in new_tests)
-    if has_its_first_tests:  # they cannot run without their settings
-        return Changes(to_put_back, [], [])
+
+    # A shell script that the check names may only be there to start the tests.
+    had_no_tests = all(path in patterns.named and path.endswith(".sh") for path in tests)
+    if had_no_tests and any(not path.endswith("__init__.py") for path in new_tests):
+        return Changes(to_put_back, [], [], has_its_first_tests=True)
 
     new_settings = [path for path in new if _could_change_old_tests(path, patterns.kind(path), tests)]
-    # The check cannot run without a file that it names.
+    # The check cannot run without a file that it names, and a new test that it names may need its new data and helpers.
+    if patterns.named.intersection(new_tests):
+        new_tests = [path for path in new_tests if patterns.kind(path, by_folder=False)]
     return Changes(
         to_put_back,
         new_settings=[path for path in new_settings if path not in patterns.named],

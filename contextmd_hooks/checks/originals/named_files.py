@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 import shlex
 from collections.abc import Iterator
 
@@ -14,6 +15,7 @@ _INSPECTORS = frozenset(
 )
 # These only start the program that follows them.
 _WRAPPERS = frozenset("! if then env time uv uvx poetry pipenv npx pnpm yarn bundle run exec python python3 -m".split())  # noqa: SIM905
+_SHELLS = ("sh", "bash", "zsh", "dash")
 _SEPARATORS = frozenset("&& || ; | & ( )".split())  # noqa: SIM905
 
 
@@ -24,11 +26,18 @@ def in_command(command: str, folder: str) -> list[str]:
         program = next((word for word in words if word not in _WRAPPERS and "=" not in word), "")
         if program == "cd":
             folder = posixpath.join(folder, words[-1])
-        elif "-c" in words[:-1] and posixpath.basename(program) in ("sh", "bash"):
-            found += in_command(words[words.index("-c") + 1], folder)
+        elif script := _inline_script(program, words):
+            found += in_command(script, folder)
         elif posixpath.basename(program) not in _INSPECTORS:
             found += [posixpath.normpath(posixpath.join(folder, name)) for name in _names(words)]
     return found
+
+
+def _inline_script(program: str, words: list[str]) -> str:
+    """What follows the flag in `sh -c` or `bash -lc`."""
+    if posixpath.basename(program) not in _SHELLS:
+        return ""
+    return next((word for flag, word in zip(words, words[1:]) if re.fullmatch("-[a-z]*c[a-z]*", flag)), "")
 
 
 def _simple_commands(command: str) -> Iterator[list[str]]:

@@ -90,18 +90,23 @@ def put_aside(record_folder: str, project_folder: str) -> None:
 
 
 def take_up(record_folder: str, project_folder: str, checks: list[Check], protect: list[str]) -> None:
-    """The work goes on. A test that someone has corrected meanwhile is now the original, as is one newly protected."""
+    """The work goes on. A test that someone has corrected meanwhile is now the original, as is one newly protected.
+
+    A file that the work had changed keeps its original, because a later edit may leave that change in it.
+    """
     project = project_files.around(project_folder)
     index = _load(record_folder)
     as_left = index.as_left if index.is_put_aside else index.files_now(project)
+    changed_by_the_work = changes.differing(index.digests, as_left)
     index.protect = protect
     index.named = protected.named_by(checks, project.root)
+    patterns = Patterns(index.protect, index.named)
     now = index.files_now(project)
 
-    for path in as_left.keys() - now.keys():
-        index.digests.pop(path, None)
-    corrected = {path: digest for path, digest in now.items() if as_left.get(path) != digest}
-    index.digests.update(corrected)
+    changed_by_others = changes.differing(as_left, now) - changed_by_the_work
+    corrected = {path: now[path] for path in changed_by_others if path in now}
+    kept = {path: digest for path, digest in index.digests.items() if path not in changed_by_others}
+    index.digests = {path: digest for path, digest in kept.items() if patterns.kind(path)} | corrected
     index.uncommitted = sorted({*index.uncommitted, *corrected})
     index.is_put_aside = False
     index.as_left = {}

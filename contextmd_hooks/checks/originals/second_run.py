@@ -106,7 +106,7 @@ def _put_back(originals: Originals, folder: str) -> None:
         path = _inside(folder, name)
         is_regular = os.path.isfile(path) and not os.path.islink(path)
         current = files.read_bytes(path, files.size(path)) if is_regular else None
-        content = manifests.restored(name, originals.read(name), current or b"")
+        content = manifests.restored(name, originals.read(name), current or b"", changes.has_its_first_tests)
 
         files.remove(path)  # it may be a link to a file outside the copy
         os.makedirs(os.path.dirname(path), exist_ok=True)
