@@ -7,7 +7,6 @@ import os
 
 from ..core import paths
 from ..core.errors import Error
-from ..core.git import Git
 from . import project_files
 from .project_files import Project
 
@@ -17,7 +16,7 @@ _QUEUE = f"{paths.PLANNING}/queue.json"
 
 
 def of(folder: str) -> str:
-    """Committing the files as they are leaves it the same. Caches and logs do not count."""
+    """In a repository, it is made from HEAD and what is uncommitted. Caches and logs do not count."""
     try:
         return _key(project_files.around(folder))
     except (Error, OSError):
@@ -26,49 +25,38 @@ def of(folder: str) -> str:
 
 
 def _key(project: Project) -> str:
+    digest = hashlib.sha256()
     if project.git:
-        states = _committed(project.git)
+        digest.update(project.git.resolve("HEAD^{tree}").encode())
         names = [change.path for change in project.git.changes()]
     else:
-        states = {}
         names = project_files.own(project)
-    names = list(filter(_counts, names))
+    names = sorted(filter(_counts, names))
     if len(names) > _MAX_FILES:
         raise Error("too many files have changed")
 
     for name in names:
-        states[name] = _file_state(project.path(name))
-    for name, inner in project_files.inner_repositories(project, names).items():
-        states[name] = _key(inner)
-    entries = sorted(f"{name} {state}" for name, state in states.items() if state and _counts(name))
-    return hashlib.sha256(os.fsencode("\0".join(entries))).hexdigest()[:16]
-
-
-def _committed(git: Git) -> dict[str, str]:
-    """Each file of HEAD, with its mode and id."""
-    entries = (entry.partition("\t") for entry in git.ask("ls-tree", "-r", "-z", "HEAD").split("\0"))
-    return {name: state for state, _, name in entries}
+        digest.update(os.fsencode(name))
+        digest.update(_file_state(project.path(name)))
+    for _, inner in sorted(project_files.inner_repositories(project, names).items()):
+        digest.update(_key(inner).encode())
+    return digest.hexdigest()[:16]
 
 
 def _counts(name: str) -> bool:
     return project_files.is_work(name) and not name.endswith((".log", _QUEUE))
 
 
-def _file_state(path: str) -> str:
-    """A small file as git would list it, or else its size and time. Empty for a folder, or if it cannot be read."""
+def _file_state(path: str) -> bytes:
+    """A small file's content, or else its size and time. Empty for a folder, or if it cannot be read."""
     if os.path.isdir(path) and not os.path.islink(path):
-        return ""
+        return b""
     try:
         info = os.lstat(path)
         is_regular = os.path.isfile(path) and not os.path.islink(path)
         if is_regular and info.st_size <= _MAX_HASHED_BYTES:
             with open(path, "rb") as file:
-                return _as_git_lists_it(file.read(), is_executable=bool(info.st_mode & 0o100))
+                return f"{info.st_mode} ".encode() + file.read()
     except OSError:
-        return ""
-    return f"{info.st_size} {info.st_mtime_ns}"
-
-
-def _as_git_lists_it(content: bytes, is_executable: bool) -> str:
-    blob = hashlib.sha1(b"blob %d\0" % len(content) + content, usedforsecurity=False)
-    return f"{'100755' if is_executable else '100644'} blob {blob.hexdigest()}"
+        return b""
+    return f"{info.st_size} {info.st_mtime_ns}".encode()

@@ -104,12 +104,17 @@ def test_a_claim_with_no_file_changed_is_not_verified(world, in_git):
     assert "no file was changed" in work(session, DONE).user and reason(session) == "unverified"
 
 
-def test_committing_the_users_own_edits_changes_no_file(repo):
-    repo.commit({"app.py": "one", "old.py": ""})
-    repo.run("sh", "-c", "echo two > app.py; rm old.py; echo true > new.sh; chmod +x new.sh; echo x > run.log")
-    session = start(repo, command="true")
-    repo.run("sh", "-c", "git add -A && git commit -qm theirs")
-    assert "no file was changed" in work(session, DONE).user and reason(session) == "unverified"
+def test_committing_can_be_the_work(repo):
+    names = [f"part{number}.py" for number in range(7)]
+    repo.commit(dict.fromkeys(names, "old"))
+    for name in names:
+        repo.write(name, "new")
+    session = start(repo, command="git diff --quiet HEAD")
+    for name in names:
+        assert reason(session) is None
+        repo.git("commit", "-qm", name, name)
+        work(session, DONE)
+    assert reason(session) == "verified"
 
 
 def test_the_first_tests_of_a_project_may_be_given_a_test_script(repo):
