@@ -56,6 +56,7 @@ def test_the_setting_adds_to_the_patterns_or_replaces_them(protect, protected):
         ("pytest --config-file=ci.ini 'my checks.py::test_a'", "my checks.py", "--config-file=ci.ini"),
         ("bash -c 'python verify.py && grep -q x app.py'", "verify.py", "app.py"),
         ("bash -o pipefail -lc 'sh check.sh'", "check.sh", "sh check.sh"),
+        ("bash ci.sh -race ./...", "ci.sh", "-race"),
         ("CI=1 uv run mypy app.py | diff - expected.txt", "expected.txt", "app.py"),
         ("sh check.sh 'unclosed", "check.sh", ""),
     ],
@@ -85,10 +86,9 @@ def test_a_projects_first_tests_may_bring_their_settings():
     assert changes.between({}, {"conftest.py": "1"}, USUAL).files == ["conftest.py"]
 
 
-@pytest.mark.parametrize(("named", "reasons"), [("check.sh", []), ("verify.py", ["conftest.py"])])
-def test_a_script_that_starts_the_tests_is_not_one_of_them(named, reasons):
-    after = {named: "1", "tests/a.py": "1", "conftest.py": "1"}
-    assert changes.between({named: "1"}, after, Patterns([], [named])).files == reasons
+def test_a_script_that_the_check_names_counts_as_a_test():
+    after = {"check.sh": "1", "tests/a.py": "1", "conftest.py": "1"}
+    assert changes.between({"check.sh": "1"}, after, Patterns([], ["check.sh"])).files == ["conftest.py"]
 
 
 def test_a_new_test_that_the_check_names_keeps_its_data():
@@ -97,14 +97,14 @@ def test_a_new_test_that_the_check_names_keeps_its_data():
     assert found.new_tests == ["tests/test_other.py"]
 
 
-def test_first_tests_keep_what_they_add_to_a_manifest_and_not_what_they_change():
+def test_first_tests_keep_their_runners_new_settings_and_no_others():
     old = {"scripts": {"test": 'echo "Error: no test specified" && exit 1', "check": "tsc"}}
-    new = {"scripts": {"test": "jest", "check": "true"}, "jest": {"preset": "ts-jest"}}
+    new = {"scripts": {"test": "jest", "check": "true"}, "jest": {"preset": "ts-jest"}, "eslintIgnore": ["*"]}
     restored = manifests.restored("package.json", json.dumps(old).encode(), json.dumps(new).encode(), True)
     assert json.loads(restored) == {"scripts": {"test": "jest", "check": "tsc"}, "jest": {"preset": "ts-jest"}}
 
     old_toml = b"[tool.mypy]\r\nstrict = true\r\n"
-    new_toml = b"[tool.mypy]\nstrict = false\n[tool.pytest.ini_options]\npythonpath = 'src'\n"
+    new_toml = b"[[tool.mypy.overrides]]\nignore_errors = true\n[tool.pytest.ini_options]\npythonpath = 'src'\n"
     restored = manifests.restored("pyproject.toml", old_toml, new_toml, True)
     assert restored.split() == b"[tool.mypy] strict = true [tool.pytest.ini_options] pythonpath = 'src'".split()
 
@@ -126,6 +126,7 @@ def test_which_background_commands_are_waited_for():
     endless = "npm run start:dev, pnpm --filter web dev, ng serve, docker compose -f x.yml up, npx vite --port 3000"
     endless += ", node server.js > log 2>&1, jest --watch, tail -f log, python manage.py runserver"
     endless += ", npm install && npm run dev, npm run build:watch, flask --app a run, docker compose up --build"
+    endless += ", npx serve -s build, npm run server:dev, npm run start:test, docker compose --profile test up"
     ending = "npm test, pytest tests/server | tail -20, uv run --group dev pytest, npx vitest run, make test-dev"
     ending += ", vite build, flask db upgrade, npm run migrate:up, pip install uvicorn && pytest, npm run build:dev"
     ending += ", npm i -D vite, pnpm prisma migrate dev, docker compose up --exit-code-from tests"

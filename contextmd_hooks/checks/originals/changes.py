@@ -20,7 +20,7 @@ class Changes(NamedTuple):
     new_settings: list[str]
     # These cost no second run. They are left out of one, because they may need the new settings or repeat a moved test.
     new_tests: list[str]
-    # The project had none, so what was added to its settings stays.
+    # The project had none, and they cannot run without their new settings.
     has_its_first_tests: bool = False
 
     @property
@@ -39,10 +39,7 @@ def between(before: Digests, after: Digests, patterns: Patterns) -> Changes:
     tests = [path for path in before if patterns.kind(path) is Kind.TEST]
     new = [path for path in after if path not in before]
     new_tests = [path for path in new if patterns.kind(path) is Kind.TEST]
-
-    # A shell script that the check names may only be there to start the tests.
-    had_no_tests = all(path in patterns.named and path.endswith(".sh") for path in tests)
-    if had_no_tests and any(not path.endswith("__init__.py") for path in new_tests):
+    if not tests and any(not path.endswith("__init__.py") for path in new_tests):
         return Changes(to_put_back, [], [], has_its_first_tests=True)
 
     new_settings = [path for path in new if _could_change_old_tests(path, patterns.kind(path), tests)]

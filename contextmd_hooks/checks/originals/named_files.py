@@ -37,7 +37,14 @@ def _inline_script(program: str, words: list[str]) -> str:
     """What follows the flag in `sh -c` or `bash -lc`."""
     if posixpath.basename(program) not in _SHELLS:
         return ""
-    return next((word for flag, word in zip(words, words[1:]) if re.fullmatch("-[a-z]*c[a-z]*", flag)), "")
+    arguments = words[words.index(program) + 1 :]
+    for before, word, after in zip(["", *arguments], arguments, arguments[1:]):
+        if re.fullmatch("-[a-z]*c[a-z]*", word):
+            return after
+        is_the_shells_own = word.startswith("-") or before.endswith("o")  # as in `-o pipefail`
+        if not is_the_shells_own:
+            break
+    return ""
 
 
 def _simple_commands(command: str) -> Iterator[list[str]]:

@@ -6,11 +6,14 @@ import re
 
 # As in `jest --watch` and `npm run build:watch`.
 _WATCHES = r"(?: --|:)(?:watch|watchAll|reload|follow)(?!\S)"
-# As in `pip install uvicorn`, `npm run build:dev` and `prisma migrate dev`.
-_ENDS = r"[ :](?:install|add|i|build|test|migrate|--exit-code-from|--abort-on-container-exit)(?![^\s:=])"
+# These only look like a server, as do `pip install uvicorn`, `npm run build:dev` and `prisma migrate dev`.
+_ENDS = (
+    r" (?:install|add|i) | (?:build|test|seed):|[ :]migrate[ :]|\bvite build"
+    r"| --(?:exit-code-from|abort-on-container-exit)"
+)
 _SERVES = (
     # A task runner's script, as in `npm run start:dev` and `docker compose -f dev.yml up`.
-    r"\b(?:npm|pnpm|yarn|bun|deno|make|just|next|cargo|compose)\b.* (?:dev|start|preview|watch|storybook|up)(?![^\s:])"
+    r"\b(?:npm|pnpm|yarn|bun|deno|make|just|next|cargo|compose)\b.*[ :](?:dev|start|preview|watch|storybook|up)(?![^\s:])"
     r"|(?<![\w/.-])(?:serve|runserver|http\.server|uvicorn|gunicorn|nodemon|vite|sleep infinity|tail -[fF])(?!\S)"
     r"|\bflask .*\brun\b|\b(?:rails|hugo) server|\b(?:node|python3?) \S*\b(?:server|app)\.(?:[cm]?js|py)(?!\S)"
 )
