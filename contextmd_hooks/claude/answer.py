@@ -9,6 +9,9 @@ MAX_TEXT = 10_000
 
 
 class Answer:
+    # Added to the summariser's instructions, before a compaction. It is printed as plain text, in place of JSON.
+    summariser = ""
+
     def __init__(self, *, model: str = "", user: str = "", block: str = "", halt: str = "", wake: str = "") -> None:
         # Added to the model's context. At a Stop, that continues the turn.
         self.model = model
@@ -28,6 +31,7 @@ class Answer:
         self.block = _joined(self.block, other.block, "\n")
         self.halt = _joined(self.halt, other.halt, "\n")
         self.wake = _joined(self.wake, other.wake, "\n\n")
+        self.summariser = _joined(self.summariser, other.summariser, "\n")
         return self
 
     def wire(self, event_name: str) -> dict[str, object]:

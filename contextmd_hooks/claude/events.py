@@ -109,6 +109,10 @@ class Prompt(Event):
         self.context_is_exhausted = _names_a_context_limit(payload)
 
 
+class Expansion(Prompt):
+    """UserPromptExpansion, for a slash command. Versions differ on whether it comes before UserPromptSubmit."""
+
+
 class ToolBatch(Event):
     """PostToolBatch, or the PostToolUse of a hook that was registered by hand."""
 
@@ -160,6 +164,13 @@ class PreCompact(Event):
         self.is_automatic = _text(payload, "trigger") == "auto"
 
 
+class PostCompact(Event):
+    def __init__(self, name: str, payload: dict[str, Any]) -> None:
+        super().__init__(name, payload)
+        # The summariser's whole reply.
+        self.summary = _text(payload, "compact_summary")
+
+
 class SubagentStart(Event):
     def __init__(self, name: str, payload: dict[str, Any]) -> None:
         super().__init__(name, payload)
@@ -189,11 +200,13 @@ _TYPES: dict[str, type[Event]] = {
     "SessionStart": SessionStart,
     "SessionEnd": SessionEnd,
     "UserPromptSubmit": Prompt,
+    "UserPromptExpansion": Expansion,
     "PostToolBatch": ToolBatch,
     "PostToolUse": ToolBatch,
     "Stop": Stop,
     "StopFailure": StopFailure,
     "PreCompact": PreCompact,
+    "PostCompact": PostCompact,
     "SubagentStart": SubagentStart,
 }
 

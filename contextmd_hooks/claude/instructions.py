@@ -13,8 +13,6 @@ MAX_CHARACTERS = 25_000
 _PART_UNITS = MAX_TEXT - 250
 _LEFT_OUT_UNITS = 700
 _LONGEST_LEFT_OUT_LIST = 600
-# A file is broken between lines or words only if that wastes less than this.
-_MOST_WASTED = 500
 _SEPARATOR = "\n\n"
 
 
@@ -57,7 +55,7 @@ class _Packer:
         heading = f"Contents of {name}:\n\n"
         taken = 0
         while taken < len(content):
-            piece = _start_that_fits(content[taken:], self._room_after(heading))
+            piece = text.start_that_fits(content[taken:], self._room_after(heading))
             if piece:
                 self.parts[-1] += heading + piece + _SEPARATOR
                 taken += len(piece)
@@ -75,15 +73,3 @@ class _Packer:
         if self._is_on_last_part():
             room -= _LEFT_OUT_UNITS
         return room
-
-
-def _start_that_fits(content: str, room: int) -> str:
-    """As much as fits, broken at the end of a line, or else of a word."""
-    piece = text.head(content, room)
-    if len(piece) == len(content):
-        return piece
-    for boundary in ("\n", " "):
-        end = piece.rfind(boundary) + 1
-        if end and len(piece) - end < _MOST_WASTED:
-            return piece[:end]
-    return piece

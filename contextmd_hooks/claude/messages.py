@@ -21,6 +21,7 @@ _MACHINE_STARTS = (
     "<scheduled-task",
     "Caveat: The messages below",
     "Stop hook feedback:",
+    '{"task_id":',
     "This session is being continued from",
     INTERRUPTED,
 )

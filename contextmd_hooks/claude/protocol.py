@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from ..core import fastjson, switches
 from . import events
@@ -33,6 +34,11 @@ def serve(hook: str, handlers: Handlers) -> NoReturn:
         os._exit(code)
 
 
+def part_number() -> int:
+    """One answer holds only so much, so hooks.json runs some hooks once for each `--part N`. 0 without that flag."""
+    return int(sys.argv[-1]) if "--part" in sys.argv else 0
+
+
 def dispatch(handlers: Handlers, event: Event) -> Answer:
     handler = handlers.get(type(event))
     return handler(event) if handler else Answer()
@@ -61,6 +67,8 @@ def _run(hook: str, handlers: Handlers) -> int:
     output = answer.wire(event.name)
     if output:
         _write(1, fastjson.dumps(output) + "\n")
+    elif answer.summariser:
+        _write(1, answer.summariser + "\n")
     return 0
 
 

@@ -35,7 +35,7 @@ COMMANDS = {
     "doctor": Listing("setup.doctor", "Check the installation."),
     "config": Listing("setup.config", "List, read or set settings."),
     "usage": Listing("sessions.usage", "Show how much of the context is left."),
-    "handoff": Listing("sessions.handoff", "List, show and restore handoffs."),
+    "handoff": Listing("sessions.handoff", "List, show, search, restore and prune handoffs."),
     "loop": Listing("sessions.loop", "See and cancel loops."),
     "queue": Listing("sessions.queue", "Queue work for later sessions."),
     "run": Listing("sessions.run", "Run a task or the queue unattended."),

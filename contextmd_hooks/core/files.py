@@ -26,7 +26,7 @@ _TEMPORARY_SUFFIX = ".tmp"
 _ABANDONED_SECONDS = 600
 
 
-def open_regular(path: str) -> BinaryIO | None:
+def open_regular(path: str, buffer_bytes: int = -1) -> BinaryIO | None:
     """Open a file for reading; None if it is missing. A pipe or device would hang, so it is refused."""
     try:
         descriptor = os.open(path, os.O_RDONLY | _O_NONBLOCK | _O_BINARY)
@@ -35,7 +35,7 @@ def open_regular(path: str) -> BinaryIO | None:
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise Error(f"{path} is not a regular file.")
-    return open(descriptor, "rb")
+    return open(descriptor, "rb", buffering=buffer_bytes)
 
 
 def read_bytes(path: str, limit: int = MAX_BYTES) -> bytes | None:

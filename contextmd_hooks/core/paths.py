@@ -44,12 +44,23 @@ def handoffs_dir(project: str) -> str:
 
 
 def is_linked_worktree(folder: str) -> bool:
+    return bool(_repository_of_worktree(folder))
+
+
+def common_git_dir(folder: str) -> str:
+    """The git folder that all of a repository's worktrees share, found without starting git. It may not exist."""
+    return os.path.normpath(os.path.join(folder, _repository_of_worktree(folder) or ".git"))
+
+
+def _repository_of_worktree(folder: str) -> str:
     git_file = os.path.join(folder, ".git")
     if not os.path.isfile(git_file):
-        return False
+        return ""
     with open(git_file, "rb") as file:
-        _, in_worktrees, rest = file.read(4096).rpartition(b"/worktrees/")
-    return bool(in_worktrees) and b"/modules/" not in rest  # as a submodule's has, in a worktree too
+        repository, _, rest = file.read(4096).rpartition(b"/worktrees/")
+    if b"/modules/" in rest:  # as a submodule's has, in a worktree too
+        return ""
+    return os.fsdecode(repository).removeprefix("gitdir: ")
 
 
 def worktree_marker(project: str) -> str:

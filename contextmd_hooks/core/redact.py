@@ -51,6 +51,14 @@ _CODE = re.compile(r"[$<{\[]|[A-Za-z_][\w.]*[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]+)+[,;
 _CODE_LIKE_PASSWORD = re.compile(r"\d+|\$(?=.*[a-z])(?=.*\d)\w+")
 _RANDOM_LOOKING = re.compile(r"(?=.*\d)[\w+/=.-]{16,}")
 
+# Whatever the patterns above match holds one of these, in lower case. Text with none of them skips the patterns.
+_HINTS = (
+    *("secret", "token", "passw", "passphrase", "_pass", "_pwd", "credential", "key", "authorization", "bearer"),
+    *("curl ", "://", "sk-", "k_live_", "k_test_", "whsec_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
+    *("glpat-", "xox", "xapp-", "hooks.slack", "akia", "asia", "aiza", "ya29.", "gsk_", "xai-", "pplx-", "dop_v1_"),
+    *("npm_", "pypi-", "hf_", "sg.", "eyj"),
+)
+
 _SHORTEST_ASSIGNED_SECRET = 4
 _SHORTEST_VARIABLE_SECRET = 12
 _LONGEST_WORD = 23
@@ -65,22 +73,41 @@ _SECRET_VARIABLE = re.compile(rf"{_WORDS}|(?:^|_)(?:key|pass|pat|dsn|auth|cookie
 
 
 def redact(text: str) -> str:
-    text = PRIVATE_KEY.sub(MARK, text)
-    text = _hide_environment_secrets(text)
+    return redact_each([text])[0]
+
+
+def redact_each(texts: list[str]) -> list[str]:
+    """Much quicker than one text at a time, since what none of them holds is looked for only once."""
+    together = "\n".join(texts)
+    values = _environment_secrets_in(together)
+    together = together.lower()
+    hints = [hint for hint in _HINTS if hint in together]
+    if not values and not hints:
+        return texts
+    return [_redact(text, values, hints) for text in texts]
+
+
+def _redact(text: str, values: list[str], hints: list[str]) -> str:
+    has_a_hint = any(map(text.lower().__contains__, hints))
+    if has_a_hint:
+        text = PRIVATE_KEY.sub(MARK, text)
+    for value in values:
+        text = text.replace(value, MARK)
+    if not has_a_hint:
+        return text
     text = TOKEN.sub(MARK, text)
     text = _URL_PASSWORD.sub(rf"\1{MARK}", text)
     text = _AFTER_PREFIX.sub(rf"\1{MARK}", text)
     return _ASSIGNMENT.sub(_hide_value, text)
 
 
-def _hide_environment_secrets(text: str) -> str:
+def _environment_secrets_in(text: str) -> list[str]:
+    found = []
     for name, value in os.environ.items():
-        if len(value) < _SHORTEST_VARIABLE_SECRET or value not in text:
-            continue
-        is_path = value.startswith("/")
-        if not is_path and secret_variable(name, value):
-            text = text.replace(value, MARK)
-    return text
+        may_be_secret = len(value) >= _SHORTEST_VARIABLE_SECRET and not value.startswith("/")
+        if may_be_secret and value in text and secret_variable(name, value):
+            found.append(value)
+    return found
 
 
 def _hide_value(match: re.Match[str]) -> str:

@@ -7,6 +7,8 @@ import os
 from . import paths
 
 _CUT_MARK = "\n[… cut …]\n"
+# Text is broken between lines or words only if that wastes less than this.
+MOST_WASTED = 500
 
 
 def units(text: str) -> int:
@@ -37,14 +39,27 @@ def tail(text: str, limit: int) -> str:
     return head(backwards, limit)[::-1]
 
 
-def clip(text: str, limit: int, keep_start: float = 0.7) -> str:
+def clip(text: str, limit: int, keep_start: float = 0.7, mark: str = _CUT_MARK) -> str:
     """Shorten text to `limit` units by cutting out its middle. `keep_start` is the start's share of what is kept."""
     if len(text) <= limit and units(text) <= limit:
         return text
-    room = max(limit - len(_CUT_MARK), 0)
+    room = max(limit - len(mark), 0)
     start_room = int(room * keep_start)
-    clipped = head(text, start_room) + _CUT_MARK + tail(text, room - start_room)
+    clipped = head(text, start_room) + mark + tail(text, room - start_room)
     return head(clipped, limit)  # the limit may be shorter than the mark
+
+
+def start_that_fits(content: str, room: int, boundaries: tuple[str, ...] = ("\n", " ")) -> str:
+    """As much as fits in `room` units, broken after the first of `boundaries` that wastes little."""
+    piece = head(content, room)
+    if len(piece) == len(content):
+        return piece
+    for boundary in boundaries:
+        position = piece.rfind(boundary)
+        end = position + len(boundary)
+        if position >= 0 and len(piece) - end < MOST_WASTED:
+            return piece[:end]
+    return piece
 
 
 def line(text: str, limit: int = 100) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..claude import protocol
 from ..claude.answer import Answer
-from ..claude.events import PreCompact, Stop, StopFailure, ToolBatch
+from ..claude.events import PostCompact, PreCompact, Stop, StopFailure, ToolBatch
 from ..session.events import bookkeeping, idle
 from ..session.state.store import Session
 from . import shared_stop
@@ -39,6 +39,14 @@ def on_compaction(event: PreCompact) -> Answer:
     return compaction.before(Session.of(event), event)
 
 
+def on_summary(event: PostCompact) -> Answer:
+    if event.in_subagent or not event.summary:
+        return Answer()
+    from ..session.events import compaction
+
+    return compaction.keep_summary(Session.of(event), event)
+
+
 def on_api_error(event: StopFailure) -> Answer:
     if event.in_subagent:
         return Answer()
@@ -51,6 +59,7 @@ HANDLERS: protocol.Handlers = {
     ToolBatch: on_tool_batch,
     Stop: on_stop,
     PreCompact: on_compaction,
+    PostCompact: on_summary,
     StopFailure: on_api_error,
 }
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..claude import protocol
 from ..claude.answer import Answer
-from ..claude.events import Prompt
+from ..claude.events import Expansion, Prompt
 from ..session.events import bookkeeping, idle
 from ..session.state.store import Session
 
@@ -22,7 +22,14 @@ def on_prompt(event: Prompt) -> Answer:
     return prompt.handle(session, event, heard)
 
 
-HANDLERS: protocol.Handlers = {Prompt: on_prompt}
+def on_expansion(event: Expansion) -> Answer:
+    """hooks.json sends only `/contextmd:resume` here, for the second part of its handoff."""
+    from ..session.events import resume_command
+
+    return resume_command.second_part(Session.of(event), event)
+
+
+HANDLERS: protocol.Handlers = {Prompt: on_prompt, Expansion: on_expansion}
 
 
 def main() -> None:

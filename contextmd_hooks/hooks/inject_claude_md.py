@@ -5,8 +5,6 @@ One answer holds only so much, so hooks.json runs it once for each `--part`.
 
 from __future__ import annotations
 
-import sys
-
 from ..claude import host, protocol
 from ..claude.answer import Answer
 from ..claude.events import SubagentStart
@@ -20,7 +18,7 @@ def on_subagent_start(event: SubagentStart) -> Answer:
     from ..claude import instructions
 
     parts = instructions.parts(event.start_dir, event.project)
-    number = int(sys.argv[-1]) if "--part" in sys.argv else 1
+    number = protocol.part_number() or 1
     if not 1 <= number <= len(parts):
         return Answer()
     return Answer(model=parts[number - 1])

@@ -16,7 +16,7 @@ def on_start(event: SessionStart) -> Answer:
         return Answer()
     if "--wake" in sys.argv:
         return session_start.handle_waking(Session.of(event), event)
-    return session_start.handle(Session.of(event), event)
+    return session_start.handle(Session.of(event), event, protocol.part_number())
 
 
 def on_end(event: SessionEnd) -> Answer:

@@ -14,8 +14,8 @@ from ..claude.answer import Answer
 from ..core import paths, text
 from ..core.git import clean_environment
 from ..core.redact import redact
-from ..session.events.actions import handoffs, loops
-from ..session.handoff import carried, handoff_text
+from ..session.events.actions import handoffs, loops, taking_up
+from ..session.handoff import carried, resuming
 from ..session.loop import new_loop
 from ..session.state import loop_state
 from ..session.state.records import Loop, Opening, Work
@@ -133,7 +133,7 @@ class Job:
             return self._after_accepted(session, loop)
 
         if self.run.stop and exited.stream.replies:
-            handoffs.latest(session)  # saves one, so that the work of an interrupted session is not lost
+            handoffs.bring_up_to_date(session)  # so that the work of an interrupted session is not lost
         self.run.raise_if_halted()
         if watcher.set_aside_reason:
             return Ending(SET_ASIDE, watcher.set_aside_reason)
@@ -159,13 +159,15 @@ class Job:
         self.journal.save_progress(self._key, progress)
         loop_state.begin_work(loop, Work(**progress.known))
         session.save_loop(loop)
-        Opening(model=self._opening(session, loop).model).save(session.opening_file)
+        self.journal.data.notes = self.journal.data.notes or self.run.name
+        carried.share_notes(session, self.journal.data.notes, paths.handoffs_dir(self.run.project))
+        self._opening(session, loop).save(session.opening_file)
 
         self.journal.data.latest[self._key] = session.id
         self.journal.save()
         return session
 
-    def _opening(self, session: Session, loop: Loop) -> Answer:
+    def _opening(self, session: Session, loop: Loop) -> Opening:
         """What the model is told first, with the handoff of any earlier session that did some work."""
         rules = Answer(model=text.prompt("unattended")).add(loops.reintroduce(session, loop))
         progress = self.journal.progress(self._key)
@@ -175,10 +177,10 @@ class Job:
             rules.add(Answer(model=text.prompt("review-findings", findings=findings)))
         if previous is None:
             carried.add_request(session, self.prompt)
-            return rules.add(Answer(model=progress.first_failure))
-        handoff = handoffs.inherit(session, previous)
-        resumed = handoff_text.injection(handoff, "handoff-resumed", beside=rules.model)
-        return Answer(model=resumed).add(rules)
+            rules.add(Answer(model=progress.first_failure))
+            notes = taking_up.notes_of_the_run(session)
+            return Opening(model=rules.model, parts=[notes, rules.model] if notes else [])
+        return taking_up.opening(session, taking_up.inherit(session, previous), rules)
 
     def _session_to_resume(self) -> Session | None:
         session_id = self.journal.data.source.get(self._key)
@@ -223,6 +225,7 @@ class Job:
             progress.known = loop.work
         self.journal.save_progress(self._key, progress)
         loops.end(session, loop_state.HANDED_OFF, "its session is over.")
+        taking_up.keep_last_notes(session)
         return loop
 
     def _after_accepted(self, session: Session, loop: Loop) -> Ending | None:
@@ -246,7 +249,7 @@ class Job:
     def _review(self, session: Session, loop: Loop) -> Verdict:
         progress = self.journal.progress(self._key)
         as_first_asked = (self.prompt, redact(self.prompt).strip())
-        corrections = [request for request in carried.load(session).requests if request not in as_first_asked]
+        corrections = [request for request in resuming.instructions(session) if request not in as_first_asked]
         subject = Subject(
             requests=[self.gated.request if self.gated else self.prompt, *corrections],
             was_taken_up=progress.was_taken_up,

@@ -41,6 +41,8 @@ class Progress(Record):
 
 class Journal(Record):
     start_commit = ""
+    # The name of the notes file that its items share.
+    notes = ""
     # The task, status and detail of each item that is done.
     finished: list[dict[str, Any]] = []
 

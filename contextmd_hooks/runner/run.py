@@ -92,8 +92,9 @@ class Run:
     def __post_init__(self) -> None:
         self.project = paths.find_project(self.start_dir)
         self.started = time.time()
-        log_name = f"{clock.file_stamp()}-{os.getpid()}.log"
-        self.log_path = os.path.join(self.project, paths.AGENT_CONTEXT, "runs", log_name)
+        stem = f"{clock.file_stamp()}-{os.getpid()}"
+        self.name = f"{stem}-run"
+        self.log_path = os.path.join(self.project, paths.AGENT_CONTEXT, "runs", f"{stem}.log")
         self._lock = threading.RLock()
 
     def note(self, message: str) -> None:

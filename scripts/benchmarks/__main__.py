@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import finishes, hooks, issues, peers, planning, runs
+from . import chains, finishes, hooks, issues, peers, planning, probes, runs
 from .measure import Report, Scratch
 
 SECTIONS = {
@@ -15,6 +15,9 @@ SECTIONS = {
     "peers": peers.compared,
     "help": hooks.command_help,
     "work": hooks.work,
+    "probes": probes.score,
+    "chain": chains.hundred_contexts,
+    "search": chains.search,
     "run": runs.between_sessions,
     "text": runs.added_text,
     "finishes": finishes.caught,
@@ -30,6 +33,13 @@ def main() -> int:
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of: {', '.join(SECTIONS)}")
     parser.add_argument("--rounds", type=int, default=100, help="runs of each case")
     parser.add_argument("--python", default=sys.executable, help="the interpreter that the hooks find")
+    parser.add_argument("--probes", type=Path, metavar="FILE", help="the facts that the section `probes` looks for")
+    parser.add_argument(
+        "--repositories",
+        default="https://github.com/{owner}/{name}",
+        metavar="TEMPLATE",
+        help="the URL or the local clone of each probe's repository (default: %(default)s)",
+    )
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"no such section: {', '.join(unknown)}")
@@ -38,7 +48,10 @@ def main() -> int:
     for name in options.sections or SECTIONS:
         with tempfile.TemporaryDirectory(prefix="contextmd-bench-") as folder:
             print(f"\n{name}")
-            SECTIONS[name](Scratch(Path(folder).resolve(), options.python, options.rounds), report)
+            scratch = Scratch(Path(folder).resolve(), options.python, options.rounds)
+            scratch.probes = options.probes
+            scratch.repositories = options.repositories
+            SECTIONS[name](scratch, report)
     print(f"\n{report.misses} missed")
     return 1 if report.misses else 0
 

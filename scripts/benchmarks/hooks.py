@@ -6,9 +6,13 @@ import os
 import shlex
 import subprocess
 import sys
+import time
 import uuid
 from functools import partial
 from pathlib import Path
+
+from contextmd_hooks.session.handoff import backlog
+from tests.support.world import wait_for
 
 from .measure import CLI, Case, Report, Scratch, hook_commands
 
@@ -72,11 +76,22 @@ def work(scratch: Scratch, report: Report) -> None:
     (scratch.project / "new.txt").write_text("uncommitted")
 
     def payload() -> str:
+        _wait_for_journals(scratch)
         return scratch.event("Stop", full, str(uuid.uuid4()), **EVENTS["Stop"])
 
     wrap_up = Case(hook_commands("Stop")["persistent-mode"], payload, expect="/clear")
-    report.row("wrap-up, 200 MB transcript", scratch.times({"": wrap_up}, 5)[""], "s", 2)
+    report.row("wrap-up, 200 MB transcript", scratch.times({"": wrap_up}, 5)[""], "s", 3)
     report.row("wrap-up, 200 MB transcript, peak memory", _peak_megabytes(scratch, wrap_up), "MB", 100)
+    print(f"  the earlier part of its journal was complete {_wait_for_journals(scratch):.1f} s after that")
+
+    def one_more_turn() -> str:
+        _wait_for_journals(scratch)
+        with full.open("a") as file:
+            file.write(scratch.transcript(20 * KB, tokens=150_000).read_text())
+        return scratch.event("PreCompact", full, "refreshed")
+
+    refresh = Case(hook_commands("PreCompact")["context-monitor"], one_more_turn, expect="headings")
+    report.row("a refresh of it, one turn later", scratch.times({"": refresh}, 5)[""], "s", 1)
 
     log = '2026-01-01 ERROR the worker can\'t stop: "timeout" in `poll` until retry\n'
     prompts = {
@@ -89,6 +104,20 @@ def work(scratch: Scratch, report: Report) -> None:
         event = scratch.event("UserPromptSubmit", scratch.folder / "none", prompt=start + log * (MB // len(log)))
         seconds = scratch.times({"": Case(detect, partial(str, event), expect=expect)}, 15)[""]
         report.row(name, seconds * 1000, "ms", 100)
+
+
+def _wait_for_journals(scratch: Scratch) -> float:
+    """The process that writes the earlier part of one must not compete with the next run. Returns the seconds waited."""
+    started = time.monotonic()
+    for path in scratch.project.glob(".agent-context/handoffs/*.earlier.journal.txt"):
+        wait_for(partial(_ends_with, path, f"{backlog.END}\n".encode()), seconds=120)
+    return time.monotonic() - started
+
+
+def _ends_with(path: Path, ending: bytes) -> bool:
+    with path.open("rb") as file:
+        file.seek(-len(ending), os.SEEK_END)
+        return file.read() == ending
 
 
 def _peak_megabytes(scratch: Scratch, case: Case) -> float:

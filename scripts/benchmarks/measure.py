@@ -9,7 +9,7 @@ import statistics
 import subprocess
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -38,7 +38,18 @@ class Report:
         print(f"  {name:<52}{value:9.2f} {unit:<4}{goal:<9}{'ok' if met else 'MISS':<6}{note}")
 
 
+def sentences() -> Iterator[str]:
+    """Endless prose of about 100 characters a piece, in which nothing repeats. It is the same in every run."""
+    chance = random.Random(0)
+    words = (ROOT / "LICENSE").read_text().lower().split()
+    while True:
+        yield " ".join(chance.choices(words, k=16))
+
+
 class Scratch:
+    probes: Path | None = None
+    repositories = ""
+
     def __init__(self, folder: Path, python: str, rounds: int) -> None:
         self.folder, self.rounds = folder, rounds
         self.project = folder / "project"
@@ -77,14 +88,19 @@ class Scratch:
             return json.dumps({**common, "message": body, "uuid": str(uuid.uuid4())}, separators=(",", ":")) + "\n"
 
         usage = {"input_tokens": 3, "cache_read_input_tokens": tokens, "output_tokens": 90}
-        call = {"type": "tool_use", "id": "t1", "name": "Bash", "input": {"command": "pytest -q"}}
-        step = row("assistant", [{"type": "text", "text": "Now the tests. " * 20}, call], usage=usage)
-        step += row("user", [{"type": "tool_result", "tool_use_id": "t1", "content": "a line of output\n" * 70}])
-        turn = row("user", "Carry on with the exporter.") + step * 10
+        words = sentences()
+
+        def step() -> str:
+            call_id = uuid.uuid4().hex
+            call = {"type": "tool_use", "id": call_id, "name": "Bash", "input": {"command": f"pytest -k {call_id}"}}
+            said = {"type": "text", "text": " ".join(next(words) for _ in range(3))}
+            result = {"type": "tool_result", "tool_use_id": call_id, "content": "a line of output\n" * 70}
+            return row("assistant", [said, call], usage=usage) + row("user", [result])
+
         path = self.folder / f"{size}-{tokens}.jsonl"
         with path.open("w") as file:
-            for _ in range(max(size // len(turn), 1)):
-                file.write(turn)
+            while file.tell() < size:
+                file.write(row("user", next(words)) + "".join(step() for _ in range(10)))
         return path
 
     def event(self, name: str, transcript: Path, session: str = "bench", **fields: object) -> str:
@@ -126,4 +142,10 @@ def hook_commands(event: str) -> dict[str, list[str]]:
     """The hooks of an event that Claude Code waits for, by name, as it runs them."""
     groups = json.loads((ROOT / "hooks.json").read_text())["hooks"][event]
     waited = [hook["command"] for group in groups for hook in group["hooks"] if not hook.get("asyncRewake")]
-    return {c.partition("set -- ")[2].split()[0].rstrip(";").replace("_", "-"): ["/bin/sh", "-c", c] for c in waited}
+    return {_hook_name(command): ["/bin/sh", "-c", command] for command in waited}
+
+
+def _hook_name(command: str) -> str:
+    module, *flags = command.partition("set -- ")[2].partition(";")[0].split()
+    is_a_later_part = "--part" in flags and flags[-1] != "1"
+    return module.replace("_", "-") + (f" (part {flags[-1]})" if is_a_later_part else "")

@@ -2,8 +2,6 @@
 
 import pytest
 
-from contextmd_hooks.session.handoff import handoff_file
-
 from ..issues.helpers import configure, create, shown
 from ..support.model import ALLOWED, Reply, bash, call
 from .test_context import both_versions
@@ -140,9 +138,7 @@ def test_a_correction_in_the_handoff_reaches_the_reviewer(host):
     host.script = lambda request: Reply("Notes.", 150_000) if request.turn else bash("sleep 0.4", 150_000)
     run(host, *FAILING, "--max-sessions", "1", code=1)
     (path,) = host.world.handoffs()
-    handoff = handoff_file.read(str(path))
-    handoff.sections[handoff_file.LATER] = handoff_file.quote("Say it in lower case")
-    handoff.write()
+    path.write_text(path.read_text() + "\nSay it in lower case\n")
     play(host, [FIX], [verdict()])
     assert statuses(run(host, *FAILING)) == [("Say two", "verified")]
     assert "Later, the user added:\nSay it in lower case" in reviews(host)[0].text

@@ -1,6 +1,6 @@
 import pytest
 
-from contextmd_hooks.claude import messages, user_requests
+from contextmd_hooks.claude import messages, transcript, user_requests
 from contextmd_hooks.core.settings import Settings
 from contextmd_hooks.session.words import keywords, markers, options
 
@@ -26,7 +26,7 @@ def test_an_editors_blocks_are_no_part_of_the_prompt(blocks, gap):
     assert messages.without_editor_blocks(gap.join([*blocks, "ralph: x"])) == "ralph: x"
     assert not messages.was_typed(gap.join(blocks), [], "")
     for content in (gap.join([*blocks, "fix it"]), [{"type": "text", "text": part} for part in (*blocks, "fix it")]):
-        assert user_requests.request_in({"type": "user", "message": {"content": content}}, bool) == "fix it"
+        assert user_requests.typed(transcript.content_blocks(content), bool) == "fix it"
 
 
 @pytest.mark.parametrize(

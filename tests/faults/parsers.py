@@ -1,6 +1,6 @@
 """Every parser of text that people or models write, as a function of that text and a scratch folder."""
 
-from contextmd_hooks.claude import digest, instructions, messages, transcript
+from contextmd_hooks.claude import entries, instructions, messages, transcript
 from contextmd_hooks.core import redact, settings
 from contextmd_hooks.issues.briefing import guidance, named_files, preflight, task_rules
 from contextmd_hooks.issues.gate import coverage, deliverables
@@ -10,7 +10,8 @@ from contextmd_hooks.issues.store import body
 from contextmd_hooks.issues.store.model import Issue
 from contextmd_hooks.planning import fields, lists, roadmap, todos, yaml_values
 from contextmd_hooks.planning.document import Document
-from contextmd_hooks.session.handoff import handoff_file
+from contextmd_hooks.session.handoff import current_task, handoff_file, injection, notes_file, prose, shared_notes
+from contextmd_hooks.session.handoff.recent import Recent
 from contextmd_hooks.session.queue import queue_format
 from contextmd_hooks.session.words import commands, keywords, markers, next_up
 
@@ -22,6 +23,7 @@ PIECES = [
     *("&#10;", "&#55296;", "Decision: "),
     *("## References\n", "## Dependencies\n", "## Acceptance Criteria\n", "## Blockers\n", "#12", "depends on ", "Provides: "),
     *('{"task":', '{"context":', '"warn_at":', '"version":', "1e999", "SF:", "LF:", "LH:", '<coverage line-rate="', "stuck_threshold: "),
+    *("## The conversation\n", "User:\n", "## Dead ends\n", " (2026-01-01)", "  at ", "Let me "),
     *("## Request\n", "version: ", "@a.md", "-----BEGIN PRIVATE KEY-----", "left_out: ", "2026-02-30", "!!binary ", "*a", "0x_"),
 ]  # fmt: skip
 
@@ -85,7 +87,22 @@ def from_github(text, _):
 
 def transcript_rows(text, folder):
     path = saved(folder, "t.jsonl", text)
-    return digest.read(path, 0, commands.is_about_the_work), vars(transcript.last_count(path))
+    seen = Recent({}, continues_work=False)
+    batches = entries.Reader(path, 0, commands.is_about_the_work).batches()
+    return [seen.add(batch) for batch in batches], vars(transcript.last_count(path))
+
+
+def handoff(text, folder):
+    notes = notes_file.read(saved(folder, "notes.md", text))
+    parts = injection.parts(handoff_file.read(saved(folder, "h.md", text)), notes, "handoff-resumed", "", most=2)
+    assert all(len(part.encode("utf-16-le", "surrogatepass")) <= 20_000 for part in parts)
+
+
+def message(text, _):
+    return (
+        *(prose.squeeze_traces(text + "\n" * 5), prose.substance(text), current_task.choose([text], [text])),
+        *(shared_notes.lasting_in(text, is_wrap_up=True), current_task.offers_a_choice(text[-600:])),
+    )
 
 
 def configuration(text, folder):
@@ -103,7 +120,8 @@ PARSERS = {
     "queue": lambda text, _: queue_format.parse(text, "queue.json"),
     "settings": configuration,
     "transcript": transcript_rows,
-    "handoff": lambda text, folder: handoff_file.read(saved(folder, "h.md", text)).fitted(5000),
+    "handoff": handoff,
+    "message": message,
     "CLAUDE.md": claude_md,
     "secrets": lambda text, _: redact.redact(text),
     "field": field,

@@ -37,7 +37,8 @@ def loop(world):
 def handoff(world):
     (path,) = world.handoffs()
     content = path.read_text()
-    assert content.startswith("---\nversion: 1\n") and content.endswith("\n") and "## Request" in content
+    assert content.startswith("---\nversion: 2\n") and content.endswith("\n") and "## Current task" in content
+    assert "by hand" not in content
     assert (world.project / ".planning/STATE.md").read_bytes().startswith(STATE.encode())
     assert not (world.project / ".git/index.lock").exists()
     return re.findall(r"mark-\d+-\d+", content)

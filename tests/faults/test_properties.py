@@ -67,8 +67,8 @@ rows = st.fixed_dictionaries(
     optional={"attachment": values, "toolUseResult": values, "subtype": WORDS},
 )
 HANDLERS = {
-    context_monitor: ("PostToolBatch", "PostToolUse", "Stop", "PreCompact", "StopFailure", "Unheard"),
-    detect_handoff: ("UserPromptSubmit", "Unheard"),
+    context_monitor: ("PostToolBatch", "PostToolUse", "Stop", "PreCompact", "PostCompact", "StopFailure", "Unheard"),
+    detect_handoff: ("UserPromptSubmit", "UserPromptExpansion", "Unheard"),
     inject_claude_md: ("SubagentStart", "Unheard"),
     persistent_mode: ("Stop", "Unheard"),
     session_start_queue: ("SessionStart", "SessionEnd", "Unheard"),

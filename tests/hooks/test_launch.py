@@ -207,7 +207,7 @@ for name in set(sys.modules) - before:
     assert [path for path in loaded - ours if "site-packages" in path or not path.startswith(stdlib)] == []
 
 
-@pytest.mark.parametrize("event", sorted(HOOKS.keys() - {"PreCompact", "StopFailure"}))
+@pytest.mark.parametrize("event", sorted(HOOKS.keys() - {"PreCompact", "StopFailure", "UserPromptExpansion"}))
 def test_with_nothing_to_do_a_hook_imports_nothing_slow(world, session, event):
     tracer = world.script("tracer", f'exec "{sys.executable}" -X importtime "$@"', world.folder)
     session.tool()

@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 
 from ..support.world import commands
@@ -11,13 +13,15 @@ def test_clear_resumes_once(session):
     assert following.clear()[1].silent
 
 
-@pytest.mark.parametrize("order", [1, -1])
-def test_the_two_start_hooks_agree_whichever_runs_first(world, session, order):
-    session.wrap_up("Build the exporter")
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_the_start_hooks_agree_whichever_runs_first(world, session, order):
+    session.wrap_up("Build the exporter " + "in full " * 1_500 + "to the end")
     following = world.session(pid=session.pid)
-    both = [following.fire("SessionStart", via=[hook], source="clear") for hook in commands("SessionStart")[::order]]
-    ordinary, waking = both[::order]
-    assert "Build the exporter" in ordinary.model and "Build the exporter" in waking.wake
+    hooks = commands("SessionStart")
+    said = {index: following.fire("SessionStart", via=[hooks[index]], source="clear") for index in order}
+    assert "Build the exporter" in said[0].model and "Build the exporter" in said[0].user
+    assert "part 2 of 2" in said[1].model and "to the end" in said[1].model and not said[1].user
+    assert "Build the exporter" in said[2].wake
 
 
 def test_each_terminal_gets_its_own_handoff(world):

@@ -202,7 +202,7 @@ def test_work_after_a_cancelled_loop_resumes_with_the_cancel_and_every_request(s
     for _ in range(2):
         session, start = session.clear()
         assert f"latest instruction was:\n\n> {next_request}" in start.wake and f"Task: {next_request}" in start.user
-        assert "cancelled a loop" in start.wake and "## Request\n\n> ralph: drop the legacy tables" in start.model
+        assert "cancelled a loop" in start.wake and "User:\n> ralph: drop the legacy tables" in start.model
         session.wrap_up(task="")
 
 

@@ -54,7 +54,11 @@ class Outcome:
         for done in results:
             assert done.returncode == 0 or (done.returncode == 2 and "--wake" in done.args[-1]), done.stderr
             assert done.returncode == 2 or not done.stderr, done.stderr
-        self.outputs = [json.loads(done.stdout) for done in results if done.stdout]
+        printed = [done.stdout for done in results if done.stdout]
+        # Only here does Claude Code take plain text, as instructions for its summariser.
+        plain = [text for text in printed if event == "PreCompact" and not text.startswith("{")]
+        self.summariser = "".join(plain)
+        self.outputs = [json.loads(text) for text in printed if text not in plain]
         specific = [output["hookSpecificOutput"] for output in self.outputs if "hookSpecificOutput" in output]
         assert all(part["hookEventName"] == event for part in specific)
         self.parts = [part["additionalContext"] for part in specific if "additionalContext" in part]
@@ -149,6 +153,12 @@ class World:
     def handoffs(self):
         return sorted((self.project / ".agent-context/handoffs").glob("*.md"))
 
+    def journals(self):
+        return sorted((self.project / ".agent-context/handoffs").glob("*.journal.txt"))
+
+    def notes(self):
+        return sorted((self.project / ".agent-context/handoffs/notes").glob("*.md"))
+
     def log(self):
         path = self.state / "hooks.log"
         return path.read_text() if path.exists() else ""
@@ -217,6 +227,9 @@ class Session:
         if not mid_turn:
             self.turn = str(uuid.uuid4())
         outcome = self.fire("UserPromptSubmit", prompt=text)
+        if text.startswith("/contextmd:resume") and not outcome.reply:
+            outcome.parts += self.fire("UserPromptExpansion", prompt=text).parts
+            outcome.model = "\n".join(outcome.parts)
         if mid_turn:
             self.row("attachment", attachment={"type": "queued_command", "prompt": text, "commandMode": "prompt"})
         elif not outcome.reply:
@@ -241,10 +254,16 @@ class Session:
         self.tool(145_000)
         return self.stop(notes, 146_000)
 
-    def compact(self):
+    def compact(self, summary=""):
         self.fire("PreCompact", trigger="auto")
         outcome = self.start("compact")
+        if summary:
+            self.fire(
+                "PostCompact", compact_summary=f"<analysis>Thoughts.</analysis>\n<summary>\n{summary}\n</summary>"
+            )
         self.row("system", subtype="compact_boundary", compactMetadata={"postTokens": 9_000})
+        if summary:
+            self.said(f"This session is being continued from before.\n\nSummary:\n{summary}", isCompactSummary=True)
         return outcome
 
     def clear(self):

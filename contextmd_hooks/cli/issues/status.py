@@ -14,7 +14,7 @@ from ...issues.lifecycle import detect_merge
 from ...issues.reports import blocking, overview, stuck
 from ...issues.reports.blocking import Blocker
 from ...issues.store import notes, store
-from ...session.handoff import handoff_file
+from ...session.handoff import folders, handoff_file
 from ...session.loop import description
 from ...session.queue.queue_file import Queue
 from ...session.state.store import active_loops
@@ -102,7 +102,7 @@ def _gather_sessions(root: str) -> _Sessions:
     handoffs = []
     try:
         queue = [item.text for item in Queue.of(root).items_for(root)]
-        handoffs = [_read_handoff(path) for path in handoff_file.paths_in(root)[:_HANDOFFS_SHOWN]]
+        handoffs = [_read_handoff(path) for path in folders.own_handoffs(root)[:_HANDOFFS_SHOWN]]
     except Error as error:
         warn(error.fact)
     loops = [description.describe(session, loop) for session, loop in active_loops(root)]

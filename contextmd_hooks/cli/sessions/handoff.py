@@ -3,48 +3,140 @@
 from __future__ import annotations
 
 import os
+import sys
+import time
 
 import click
 
-from ...core import files, snapshot, text
+from ...core import clock, files, paths, snapshot, text
 from ...core.errors import Error
 from ...core.git import Git
-from ...session.handoff import handoff_file
+from ...session.handoff import chains, folders, search
+from ...session.handoff.chains import Chain
 from ...session.handoff.handoff_file import Handoff
 from ..options import Group, json_option
 from ..output import project, say, show, show_json, table, warn
 
+_CHAINS_SHOWN = 20
+_DAY = 24 * 3600
 _id_argument = click.argument("name", metavar="[ID]", default="")
 
 
 @click.group(cls=Group, example="context-md handoff show")
 def handoff() -> None:
-    """List, show and restore handoffs. ID is any unique part of one's name; the default is the newest."""
+    """List, show, search, restore and prune handoffs. ID is any unique part of one's name; the default is the newest."""
 
 
 def _as_json(saved: Handoff) -> dict[str, object]:
     meta = {key: saved.meta.get(key) for key in ("session", "saved", "reason", "status", "snapshot")}
-    return {"id": saved.id, "path": saved.path, **meta, "task": saved.task}
+    return {"id": saved.id, "path": saved.path, **meta, "task": saved.task, "chain": saved.chain}
 
 
 @handoff.command("list", example="context-md handoff list")
+@click.option("--all", "show_all", is_flag=True, help=f"Show more than the newest {_CHAINS_SHOWN} chains.")
 @json_option
-def list_handoffs(as_json: bool) -> None:
-    """List this project's handoffs, newest first."""
-    found = []
-    for path in handoff_file.paths_in(project()):
-        try:
-            found.append(handoff_file.read(path))
-        except Error as error:
-            warn(error.fact)
+def list_handoffs(show_all: bool, as_json: bool) -> None:
+    """List each chain of contexts by its latest handoff, newest first.
+
+    --json lists every handoff, each with its chain and whether it is the latest.
+    """
+    listing = _read_all()
+    found = listing.chains()
+    if as_json:
+        latest = {chain.latest.id for chain in found}
+        show_json([{**_as_json(saved), "latest": saved.id in latest} for saved in listing.handoffs])
+    elif not found:
+        say("This project has no handoffs.")
+    else:
+        shown = found if show_all else found[:_CHAINS_SHOWN]
+        _show_chains(shown)
+        if len(shown) < len(found):
+            say(f"And {text.plural(len(found) - len(shown), 'older chain')}: context-md handoff list --all")
+
+
+def _read_all() -> chains.Listing:
+    listing = chains.read_all(project())
+    for problem in listing.problems:
+        warn(problem)
+    return listing
+
+
+def _show_chains(found: list[Chain]) -> None:
+    rows = []
+    for chain in found:
+        latest = chain.latest
+        task = text.line(latest.task, 50)
+        if chain.next_step:
+            task += f" (next: {text.line(chain.next_step, 40)})"
+        age = clock.span(time.time() - (clock.seconds(latest.meta.get("saved", "")) or files.modified(latest.path)))
+        rows.append((latest.id, latest.meta.get("status", ""), f"{age} ago", len(chain.handoffs), task))
+    table(("ID", "STATUS", "SAVED", "CONTEXTS", "TASK"), rows)
+
+
+@handoff.command("search", example="context-md handoff search rate limit")
+@click.argument("words", nargs=-1, required=True)
+@click.option("--limit", type=click.IntRange(min=1), default=20, show_default=True, metavar="N", help="Show at most N.")
+@json_option
+def search_handoffs(words: tuple[str, ...], limit: int, as_json: bool) -> None:
+    """Find the passages that hold all of the WORDS, in this project's notes and then in its journals, newest first."""
+    found = search.find(project(), " ".join(words), limit)
+    for problem in found.problems:
+        warn(problem)
+    if as_json:
+        show_json([hit._asdict() for hit in found.hits])
+        return
+    for hit in found.hits:
+        show(search.describe(hit, project()), "cyan")
+        show(f"  {hit.passage}")
+    if not found.hits:
+        say("No passage in this project's notes and journals has all of those words.")
+    if found.has_more:
+        say("There are more. Add a word, or raise --limit.")
+
+
+@handoff.command(example="context-md handoff prune --older-than 14")
+@click.option(
+    "--older-than",
+    type=click.IntRange(min=0),
+    default=30,
+    show_default=True,
+    metavar="DAYS",
+    help="Only chains in which nothing has happened for this long.",
+)
+@click.option("--yes", is_flag=True, help="Remove them without asking.")
+@json_option
+def prune(older_than: int, yes: bool, as_json: bool) -> None:
+    """Remove old chains with their journals, notes and snapshots, after showing what would go."""
+    removal = chains.plan_removal(project(), _read_all(), before=time.time() - older_than * _DAY)
+    if not as_json:
+        _show_removal(removal, older_than)
+    may_ask = sys.stdin.isatty() and not as_json
+    goes_ahead = bool(removal.files) and (yes or (may_ask and click.confirm("Remove them for good?")))
+    if goes_ahead:
+        chains.remove(project(), removal)
 
     if as_json:
-        show_json([_as_json(saved) for saved in found])
-    elif found:
-        rows = [(saved.id, saved.meta.get("status", ""), text.line(saved.task, 60)) for saved in found]
-        table(("ID", "STATUS", "TASK"), rows)
-    else:
-        say("This project has no handoffs.")
+        found = [_as_json(chain.latest) for chain in removal.chains]
+        show_json({"removed": goes_ahead, "chains": found, "files": removal.files, "snapshots": removal.snapshots})
+    elif goes_ahead:
+        say("Removed.")
+    elif removal.files:
+        say(f"Nothing was removed. To remove them: context-md handoff prune --older-than {older_than} --yes")
+
+
+def _show_removal(removal: chains.Removal, older_than: int) -> None:
+    if not removal.files:
+        say(f"No chain has been idle for {text.plural(older_than, 'day')}.")
+        return
+    if removal.chains:
+        _show_chains(removal.chains)
+    for path in removal.files:
+        if os.path.basename(os.path.dirname(path)) == folders.NOTES and not removal.chains:
+            show(paths.shown(path, project()))
+    counts = [(len(removal.chains), "chain"), (len(removal.files), "file"), (len(removal.snapshots), "snapshot")]
+    show(f"To go: {', '.join(text.plural(count, noun) for count, noun in counts)}.")
+    if removal.snapshots:
+        show("A snapshot may be the only copy of work that was never committed.")
 
 
 @handoff.command("show", example="context-md handoff show")
@@ -52,7 +144,7 @@ def list_handoffs(as_json: bool) -> None:
 @json_option
 def show_handoff(name: str, as_json: bool) -> None:
     """Print a handoff."""
-    saved = handoff_file.find(project(), name)
+    saved = folders.find(project(), name)
     content = files.read_text(saved.path) or ""
     if as_json:
         show_json({**_as_json(saved), "text": content})
@@ -95,11 +187,11 @@ def _find_to_restore(name: str) -> Handoff:
     commit = git.resolve(snapshot.REFS + name) if git and name else ""
     if commit and not _has_handoff_file(name):
         return Handoff(name, {"snapshot": commit})
-    return handoff_file.find(project(), name)
+    return folders.find(project(), name)
 
 
 def _has_handoff_file(name: str) -> bool:
-    return any(name in path for path in handoff_file.paths_in(project()))
+    return any(name in path for path in folders.all_handoffs(project()))
 
 
 def _checkout_to_restore_into(saved: Handoff) -> Git:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 
+from ...claude import machine_text
 from ...claude.answer import Answer
-from ...claude.events import PreCompact
-from ...core import files
+from ...claude.events import PostCompact, PreCompact
+from ...core import files, text
 from ..context import usage
-from ..handoff import handoff_file, handoff_text
 from ..state import wrap_up
 from ..state.store import Session
-from .actions import handoffs, loops
+from .actions import handoffs, loops, taking_up
 
 # A compaction is a surprise if more than this percentage was left. Less may be the work of one large step.
 _SURPRISING_ROOM = 40
@@ -29,6 +29,13 @@ def before(session: Session, event: PreCompact) -> Answer:
     if event.is_automatic:
         loops.go_on_after_compaction(session)
     handoffs.save(session, "before a compaction")
+    answer = Answer()
+    answer.summariser = text.prompt("compaction")
+    return answer
+
+
+def keep_summary(session: Session, event: PostCompact) -> Answer:
+    handoffs.save(session, "after a compaction", summary=machine_text.summary(event.summary))
     return Answer()
 
 
@@ -71,5 +78,4 @@ def after(session: Session) -> Answer:
         answer.add(Answer(user=f"contextmd: {news}. If it does so again: {fix}"))
     if not os.path.exists(session.state.handoff):
         return answer
-    saved = handoff_file.read(session.state.handoff)
-    return Answer(model=handoff_text.injection(saved, "handoff-compacted", beside=answer.model)).add(answer)
+    return taking_up.after_compaction(session, answer)

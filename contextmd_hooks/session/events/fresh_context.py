@@ -10,45 +10,48 @@ from ...claude.answer import Answer
 from ...claude.events import SessionStart
 from ...core import clock, files, text
 from ...core.errors import Error
-from ..handoff import handoff_file, handoff_text
+from ..handoff import folders, handoff_file, handoff_text
 from ..queue import receipts
 from ..state import item_in_hand, wrap_up
+from ..state.records import Opening
 from ..state.store import Session
-from .actions import handoffs, items, loops
+from .actions import items, loops
 
 _HANDOFFS_LOOKED_AT = 5
 
 
-def pick_up_work(session: Session, event: SessionStart, previous: Session | None, recent_seconds: float) -> Answer:
+def pick_up_work(session: Session, event: SessionStart, previous: Session | None, recent_seconds: float) -> Opening:
     """`previous` is the session that `/clear` ended. A handoff is mentioned if it is younger than `recent_seconds`."""
     if previous and wrap_up.is_resumable(previous.state) and os.path.exists(previous.state.handoff):
-        answer = _resume(session, previous)
+        opening = _resume(session, previous)
     else:
         answer = _start_something_new(session, event, previous, recent_seconds)
-    if answer.wake and not session.settings["queue.auto_start"]:
-        answer.wake = ""
-        answer.user += "\nIt starts with your next prompt."
-    return answer
+        opening = Opening(model=answer.model, user=answer.user, wake=answer.wake)
+    if opening.wake and not session.settings["queue.auto_start"]:
+        opening.wake = ""
+        opening.user += "\nIt starts with your next prompt."
+    return opening
 
 
-def _resume(session: Session, previous: Session) -> Answer:
-    saved = handoffs.inherit(session, previous)
+def _resume(session: Session, previous: Session) -> Opening:
+    from .actions import taking_up  # slow to load, and most starts resume nothing
+
+    saved = taking_up.inherit(session, previous)
     loop = loops.carry_over(previous, session)
-    about_loop = loops.reintroduce(session, loop) if loop else Answer()
+    beside = Answer(user=handoff_text.resuming(saved, session.start_dir))
+    if loop:
+        beside.add(loops.reintroduce(session, loop))
     receipts.pass_on(previous, session)
     with previous.edit() as state:
         wrap_up.apply(state, wrap_up.MOVED_ON)
     with session.edit() as state:
         item_in_hand.carry_over(previous.state, state)
 
-    answer = Answer(
-        user=handoff_text.resuming(saved, session.start_dir),
-        model=handoff_text.injection(saved, "handoff-resumed", beside=about_loop.model),
-    )
+    opening = taking_up.opening(session, saved, beside)
     # A plan that was approved with "clear context" starts a turn of its own.
     if not transcript.ends_with_a_plan(previous.transcript):
-        answer.wake = handoff_text.wake(saved)
-    return answer.add(about_loop)
+        opening.wake = handoff_text.wake(saved)
+    return opening
 
 
 def _start_something_new(
@@ -65,7 +68,7 @@ def _start_something_new(
 
 
 def _mention_recent_handoff(project: str, recent_seconds: float) -> Answer:
-    for path in handoff_file.paths_in(project)[:_HANDOFFS_LOOKED_AT]:
+    for path in folders.own_handoffs(project)[:_HANDOFFS_LOOKED_AT]:
         try:
             saved = handoff_file.read(path)
         except (Error, OSError):

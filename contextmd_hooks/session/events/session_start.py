@@ -1,7 +1,7 @@
 """A session starts.
 
-hooks.json runs two hooks for this. Only an `asyncRewake` hook can start a turn, and only an ordinary
-one can speak to the user. Whichever comes first decides for both, under the session's lock.
+hooks.json runs three hooks for this. Only an `asyncRewake` hook can start a turn, only an ordinary one can speak
+to the user, and a long handoff needs two of those. Whichever comes first decides for all, under the session's lock.
 
 Most starts have nothing to pick up, so what does the picking up is imported only once there is something.
 """
@@ -26,16 +26,25 @@ if TYPE_CHECKING:
 _RECENT_SECONDS = 24 * 3600
 
 
-def handle(session: Session, event: SessionStart) -> Answer:
-    """The ordinary hook."""
+def handle(session: Session, event: SessionStart, part: int) -> Answer:
+    """An ordinary hook. `part` is 0 if it is the only one."""
+    if part > 1 and not event.is_empty_context:
+        return Answer()
     if event.after_compaction:
         from .compaction import after
 
-        answer = after(session)
-    else:
-        opening = _agree_on_opening(session, event, "ordinary")
-        answer = Answer(model=opening.model, user=opening.user)
+        return _with_issue_context(session, event, after(session))
 
+    opening = _agree_on_opening(session, event, f"part {part}" if part > 1 else "ordinary")
+    parts = opening.for_hook(part)
+    number = part or 1
+    if number > len(parts):
+        return Answer()
+    answer = Answer(model=parts[number - 1], user=opening.user if number == 1 else "")
+    return _with_issue_context(session, event, answer) if number == len(parts) else answer
+
+
+def _with_issue_context(session: Session, event: SessionStart, answer: Answer) -> Answer:
     if os.path.exists(paths.worktree_marker(session.project)):
         issue_context = worktree_marker.enter(session.project, host.pid(), MAX_TEXT - text.units(answer.model))
         if not event.reopened:
@@ -92,8 +101,7 @@ def _choose_opening(session: Session, event: SessionStart) -> Opening:
 
     from .fresh_context import pick_up_work
 
-    answer = pick_up_work(session, event, previous, _RECENT_SECONDS)
-    opening = Opening(model=answer.model, user=answer.user, wake=answer.wake)
+    opening = pick_up_work(session, event, previous, _RECENT_SECONDS)
     opening.save(session.opening_file)
     return opening
 

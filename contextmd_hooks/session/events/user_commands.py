@@ -21,6 +21,7 @@ from . import queue_command, status_command
 from .actions import handoffs, loops
 
 _NOT_RESUMED = "/clear will not resume this work."
+_HITS_SHOWN = 10
 
 
 def answer(session: Session, command: Command) -> Answer:
@@ -37,6 +38,9 @@ def answer(session: Session, command: Command) -> Answer:
 def _handoff(session: Session, remark: str) -> Answer:
     if remark.lower() == "discard":
         return _discard(session)
+    word, rest = first_word(remark)
+    if word.lower() == "search":
+        return _search(session, rest)
     if remark:
         with carried.editing(session) as record:
             record.remarks.append(remark)
@@ -51,6 +55,20 @@ def _handoff(session: Session, remark: str) -> Answer:
         user=f"contextmd: {handoff_text.saved(saved, session.start_dir)} Claude is asked to add the remaining steps.",
         model=text.prompt("wrap-up", why="the user has asked to wrap up now", path=saved.path),
     )
+
+
+def _search(session: Session, query: str) -> Answer:
+    from ..handoff import search  # slow to load, and few commands need it
+
+    if not query:
+        raise Error("give the words to search for.", "/contextmd:handoff search rate limit")
+    found = search.find(session.project, query, _HITS_SHOWN)
+    lines = [f"{search.describe(hit, session.project)}\n  {hit.passage}" for hit in found.hits]
+    if not lines:
+        lines.append("contextmd: no passage in this project's notes and journals has all of those words.")
+    if found.has_more:
+        lines.append("There are more. Add a word, or use `context-md handoff search`.")
+    return Answer(block="\n".join(lines + found.problems[:3]))
 
 
 def _discard(session: Session) -> Answer:
@@ -79,13 +97,9 @@ def _switch_tool(session: Session, tool: str) -> Answer:
 
 
 def _resume(session: Session, name: str) -> Answer:
-    saved = handoffs.find(session.project, name)
-    loops.set_aside_for_other_work(session)
-    carried.start_new_handoff(session)
-    carried.adopt(session, saved)
-    return Answer(
-        user=handoff_text.resuming(saved, session.start_dir), model=handoff_text.injection(saved, "handoff-resumed")
-    )
+    from . import resume_command  # slow to load, and few commands need it
+
+    return resume_command.answer(session, name)
 
 
 def _loop(session: Session, arguments: str) -> Answer:

@@ -1,1 +1,1 @@
-"""The handoff: its file, what goes into it, and the commit that goes with it."""
+"""The handoff: its file, what goes into it, the notes and the journal beside it, and the commit that goes with it."""

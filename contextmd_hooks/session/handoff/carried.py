@@ -8,23 +8,32 @@ from contextlib import contextmanager
 from ...core import files
 from ...core.record import Record
 from ..state.store import Session
-from . import handoff_file
-from .handoff_file import Handoff
 
 _FILE = "carried.json"
 
 
 class Carried(Record):
+    # Given to the session as a queued item or a run's task.
     requests: list[str] = []
     # Typed as part of a slash command that the hook answered.
     remarks: list[str] = []
-    notes = ""
-    goal = ""
-    tasks = ""
     # The transcript before this offset is about other work.
     since = 0
     # The task of the loop that was last cancelled.
     cancelled = ""
+
+    # From the handoff that the session resumed.
+    previous = ""
+    chain = ""
+    notes = ""
+    goal = ""
+    tasks = ""
+    # Its other sections, by title.
+    sections: dict[str, str] = {}
+
+    notes_name = ""
+    # The folder of handoffs that holds the notes file, if a run has chosen one.
+    notes_home = ""
 
 
 def load(session: Session) -> Carried:
@@ -62,12 +71,7 @@ def start_new_handoff(session: Session) -> None:
         Carried(since=files.size(session.transcript)).save(session.file(_FILE))
 
 
-def adopt(session: Session, handoff: Handoff) -> None:
-    """Make a handoff this session's past, so that its request reaches the next handoff too."""
+def share_notes(session: Session, name: str, home: str) -> None:
     with editing(session) as carried:
-        carried.requests += handoff.requests
-        carried.notes = handoff.quoted(handoff_file.NOTES) or handoff.quoted(handoff_file.EARLIER_NOTES)
-        carried.goal = handoff.quoted(handoff_file.GOAL)
-        carried.cancelled = handoff.quoted(handoff_file.CANCELLED)
-        carried.tasks = handoff.sections.get(handoff_file.TASKS, "")
-    handoff_file.set_status(handoff.path, handoff_file.RESUMED)
+        carried.notes_name = name
+        carried.notes_home = home

@@ -1,19 +1,10 @@
-"""What the model and the user are told about a handoff."""
+"""The short texts about a handoff: what starts the model's turn, and what the user is told."""
 
 from __future__ import annotations
 
-from ...claude.answer import MAX_TEXT
 from ...core import paths, text
-from .handoff_file import CANCELLED, Handoff, quote
-
-# Room for the gaps between the parts of an answer.
-_SPARE = 200
-
-
-def injection(handoff: Handoff, intro: str, beside: str = "") -> str:
-    """The prompt `intro`, then as much of the handoff as reaches the model whole when `beside` goes with it."""
-    lead = text.prompt(intro, path=handoff.path) + "\n\n"
-    return lead + handoff.fitted(MAX_TEXT - _SPARE - text.units(beside) - text.units(lead))
+from .handoff_file import CANCELLED, Handoff
+from .markdown import quote
 
 
 def wake(handoff: Handoff) -> str:
@@ -26,8 +17,9 @@ def wake(handoff: Handoff) -> str:
             path=handoff.path,
         )
     task = quote(text.clip(handoff.task, 3_000))
-    if len(handoff.requests) > 1:
-        task += f"\n\nThe latest instruction:\n{quote(text.clip(handoff.requests[-1], 1500))}"
+    latest = "".join(handoff.requests[-1:])
+    if latest and handoff.task not in latest:
+        task += f"\n\nTheir latest message:\n{quote(text.clip(latest, 1500))}"
     return text.prompt("wake", task=task, path=handoff.path)
 
 
@@ -37,7 +29,7 @@ def resuming(handoff: Handoff, start_dir: str) -> str:
 
 
 def _current_task(handoff: Handoff) -> str:
-    """After a cancel, the first request may be the very work that must not go on."""
+    """After a cancel, the task may be the very work that must not go on."""
     if handoff.quoted(CANCELLED) and handoff.requests:
         return handoff.requests[-1]
     return handoff.task
@@ -46,9 +38,11 @@ def _current_task(handoff: Handoff) -> str:
 def saved(handoff: Handoff, start_dir: str) -> str:
     sentence = f"The handoff is saved in {paths.shown(handoff.path, start_dir)}"
     if "problem" in handoff.meta:
-        return f"{sentence}, but no snapshot could be taken: {handoff.meta['problem']}"
-    if "snapshot" in handoff.meta:
+        sentence += f", but no snapshot could be taken: {handoff.meta['problem'].rstrip('.')}"
+    elif "snapshot" in handoff.meta:
         sentence += ", with a snapshot of the work tree"
     if "left_out" in handoff.meta:
         sentence += f" ({text.plural(int(handoff.meta['left_out']), 'file')} left out; the handoff says which)"
+    if "notes_problem" in handoff.meta:
+        sentence += f". The notes were not updated: {handoff.meta['notes_problem'].rstrip('.')}"
     return sentence + "."

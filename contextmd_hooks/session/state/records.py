@@ -27,7 +27,7 @@ class State(Record):
     counts_from = 0
     # Started by `context-md run`, which arms the loop and supplies the fresh contexts.
     run = False
-    # Which of the two SessionStart hooks have seen the current start.
+    # Which of the SessionStart hooks have seen the current start.
     starters: list[str] = []
     # The starts of the prompts that the model has scheduled for itself.
     scheduled: list[str] = []
@@ -182,8 +182,17 @@ class Work(Record):
 
 
 class Opening(Record):
-    """`start.json`: what a session is told as it starts."""
+    """`start.json`: what a session is told as it starts, or as it resumes a handoff."""
 
     model = ""
+    # The same at greater length, for hooks that each give one part.
+    parts: list[str] = []
     user = ""
     wake = ""
+    # With `/contextmd:resume`: its turn, and the parts that have been given.
+    turn = ""
+    given: list[int] = []
+
+    def for_hook(self, part: int) -> list[str]:
+        """The parts as the hook for `part` sees them. A hook that has no number gives all in one."""
+        return self.parts if part and self.parts else [self.model]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ....claude.answer import Answer
 from ...context.usage import Usage
+from ...decisions.context import Action
 from ...decisions.stop import Clear, Decision, LoopStep
 from ...loop import endings
 from ...state import wrap_up
@@ -20,8 +21,8 @@ def carry_out(
     about_context = steps.carry_out(session, decision.step, usage, reply, will_clear=clears)
     if loop and decision.ending == endings.CANCELLED:
         loops.after_cancel(session, loop)
-    elif decision.step.trigger == wrap_up.DONE:
-        handoffs.settle_status(session)
+    elif decision.step.trigger == wrap_up.DONE and decision.step.action is Action.NOTHING:
+        handoffs.save_the_ending(session, reply)
     if clears:
         auto_clear.send_when_idle(session, only_if_resumable=True)
 

@@ -6,41 +6,49 @@ import os
 
 from ....claude import transcript
 from ....claude.answer import Answer
-from ....core import text
+from ....core import files, text
 from ...context import quota
-from ...handoff import carried, handoff_file, handoff_text
+from ...handoff import carried, folders, handoff_file, handoff_text, markdown
 from ...handoff.handoff_file import Handoff
 from ...loop import loop_text
 from ...state import loop_state, terminal, wrap_up
 from ...state.store import Session
 
-_HANDOFFS_LOOKED_AT = 20
 
+def save(session: Session, reason: str, reply: str = "", *, is_wrap_up: bool = False, summary: str = "") -> Handoff:
+    """`reply` and `summary` may not be in the transcript yet. A reply to a wrap-up is kept as notes."""
+    # These are slow to load, and most commands save nothing.
+    from ...handoff import saving
+    from ...handoff.intake import Latest
 
-def save(session: Session, reason: str, reply: str = "") -> Handoff:
-    from ...handoff import saving  # slow to load, and most commands save nothing
-
-    saved = saving.save(session, reason, reply, _loop_paragraph(session))
+    saved = saving.save(session, reason, Latest(reply, is_wrap_up, summary), saving.LoopText(*_about_the_loop(session)))
     # SessionEnd claims the terminal too, but Claude Code may cut that hook off.
     if session.event and wrap_up.is_resumable(session.state):
         terminal.claim(session.id)
     return saved
 
 
-def _loop_paragraph(session: Session) -> str:
+def _about_the_loop(session: Session) -> tuple[str, str]:
+    """A paragraph, and the loop's task if that is the work in hand."""
     loop = session.active_loop()
     if loop is None:
-        return ""
-    progress = loop.progress()
+        return "", ""
+    checked_by = text.line(loop_text.checked_by(loop), 1000)
     if loop_state.status(loop) == loop_state.PAUSED_BY_USER:
-        progress += ", which the user has put aside"
-    return f"{progress}. {text.line(loop_text.checked_by(loop), 1000)}\n\n{handoff_file.quote(loop.task)}"
+        return f"{loop.progress()}, which the user has put aside. {checked_by}\n\n{markdown.quote(loop.task)}", ""
+    return f"{loop.progress()}. {checked_by}", loop.item or loop.task
 
 
 def settle_status(session: Session) -> None:
     """If the work is over, mark its handoff so, and no new session offers it."""
     if wrap_up.phase(session.state) in wrap_up.OVER:
-        handoff_file.set_status(session.state.handoff, handoff_file.status_for(wrap_up.phase(session.state)))
+        folders.set_meta(session.state.handoff, status=handoff_file.status_for(wrap_up.phase(session.state)))
+
+
+def save_the_ending(session: Session, reply: str) -> None:
+    """Work that has a handoff gets a last one when it is done, so that its journal and its status are complete."""
+    if session.state.handoff or carried.load(session).previous:
+        save(session, "the work is finished", reply)
 
 
 def save_at_quota_alert(session: Session, reply: str = "") -> Answer:
@@ -51,27 +59,12 @@ def save_at_quota_alert(session: Session, reply: str = "") -> Answer:
     return Answer(user=f'contextmd: {alert}. {saved} "handoff to <tool>" shows how to carry on in another tool.')
 
 
-def latest(ended: Session) -> Handoff:
-    """An ended session's handoff: as the user may have edited it, unless the session went on after it was saved."""
+def bring_up_to_date(ended: Session) -> None:
+    """Save an ended session's handoff, unless nothing has happened since. The user may have edited that one."""
     state = ended.state
-    was_closed = wrap_up.phase(state) not in (wrap_up.NONE, wrap_up.ASKED, wrap_up.SAVED)
-    went_on = not was_closed or transcript.used_a_tool(ended.transcript, state.handoff_offset)
+    if wrap_up.phase(state) in (wrap_up.NONE, wrap_up.ASKED, wrap_up.SAVED):
+        went_on = files.size(ended.transcript) != state.handoff_offset
+    else:
+        went_on = transcript.used_a_tool(ended.transcript, state.handoff_offset)
     if went_on or not os.path.exists(state.handoff):
-        return save(ended, "the session ended")
-    return handoff_file.read(state.handoff)
-
-
-def inherit(session: Session, previous: Session) -> Handoff:
-    saved = latest(previous)
-    carried.adopt(session, saved)
-    return saved
-
-
-def find(project: str, name: str) -> Handoff:
-    """The handoff that was named, else the newest whose work is not over, else the newest."""
-    if not name:
-        for path in handoff_file.paths_in(project)[:_HANDOFFS_LOOKED_AT]:
-            saved = handoff_file.read(path)
-            if saved.meta.get("status") in (handoff_file.UNFINISHED, handoff_file.RESUMED):
-                return saved
-    return handoff_file.find(project, name)
+        save(ended, "the session ended")

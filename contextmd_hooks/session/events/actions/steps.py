@@ -12,7 +12,7 @@ from ....core.errors import Error, describe
 from ....planning import handoff_section
 from ...context.usage import Usage
 from ...decisions.context import Action, Notice, Step
-from ...handoff import carried, commit, handoff_file, handoff_text
+from ...handoff import commit, handoff_text
 from ...handoff.handoff_file import Handoff
 from ...state import loop_state, wrap_up
 from ...state.store import Session
@@ -29,7 +29,8 @@ def carry_out(session: Session, step: Step, usage: Usage, reply: str = "", will_
     if step.action is Action.NOTHING:
         return _notice(session, step.notice, usage, None)
     if step.action is Action.SAVE:
-        return _notice(session, step.notice, usage, handoffs.save(session, _reason(usage), reply))
+        saved = handoffs.save(session, _reason(usage), reply, is_wrap_up=step.trigger == wrap_up.CLOSED)
+        return _notice(session, step.notice, usage, saved)
     if step.action is Action.ASK:
         return _ask(session, usage)
 
@@ -128,9 +129,7 @@ def _what_clear_does(session: Session, step: Step, will_clear: bool) -> str:
 
 
 def _checkpoint(session: Session, usage: Usage, reply: str, may_commit: bool) -> Checkpoint:
-    saved = handoffs.save(session, _reason(usage), reply)
-    with carried.editing(session) as record:
-        record.notes = saved.quoted(handoff_file.NOTES)
+    saved = handoffs.save(session, _reason(usage), reply, is_wrap_up=True)
 
     done = []
     has_state_file = os.path.exists(os.path.join(session.workdir, paths.PLANNING, "STATE.md"))

@@ -1,0 +1,151 @@
+"""Taking in what a session has said since its last save: into the journal, the notes, and the recent entries."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from typing import Any, NamedTuple
+
+from ...claude import entries
+from ...claude.entries import Entry, Reader
+from ...core import clock, files, text
+from ...core.errors import Error, NewerFormat
+from ...core.record import Record
+from ..state.store import Session
+from ..words import commands, markers
+from . import backlog, headings, journal, prose, recent, shared_notes
+from .carried import Carried
+from .recent import Recent
+from .shared_notes import SharedNotes
+
+_FILE = "intake.json"
+_REPLIES_SEARCHED_FOR_NOTES = 300
+# A reply to a wrap-up with less to say than this is a passing remark.
+_LEAST_FOR_NOTES = 6
+
+
+class Latest(NamedTuple):
+    """What a hook was told, and the transcript may not have yet."""
+
+    reply: str = ""
+    # The reply answers a wrap-up, so it is kept as notes whatever its form.
+    is_wrap_up: bool = False
+    summary: str = ""
+
+
+class Progress(Record):
+    """`intake.json`. It can be made again from the transcript."""
+
+    handoff = ""
+    offset = 0
+    lists: dict[str, list[Any]] = {}
+    # How many of the carried requests and remarks have been taken in.
+    requests_taken = 0
+    remarks_taken = 0
+    # The texts that were taken from a hook's event, and whose rows are still to come.
+    awaited: list[str] = []
+
+
+class Intake:
+    """Use it under the session's lock."""
+
+    def __init__(self, session: Session, carried: Carried, handoff_path: str, notes: SharedNotes) -> None:
+        self._session = session
+        self._carried = carried
+        self._notes = notes
+        self._journal = journal.path_for(handoff_path)
+        self._progress = self._stored_progress(handoff_path) or Progress(handoff=handoff_path, offset=carried.since)
+        stored = {name: [Entry(*fields) for fields in found] for name, found in self._progress.lists.items()}
+        self.seen = Recent(stored, continues_work=bool(carried.previous))
+        self._may_hold_notes: deque[Entry] = deque(maxlen=_REPLIES_SEARCHED_FOR_NOTES)
+        self._summaries: list[str] = []
+
+    def _stored_progress(self, handoff_path: str) -> Progress | None:
+        try:
+            progress = Progress.load(self._session.file(_FILE))
+        except NewerFormat:
+            raise
+        except Error:
+            return None
+        was_cut_back = 0 < files.size(self._session.transcript) < progress.offset
+        if progress.handoff != handoff_path or was_cut_back or not os.path.exists(self._journal):
+            return None
+        return progress
+
+    def catch_up(self, latest: Latest) -> None:
+        requests = self._carried.requests
+        remarks = self._carried.remarks
+        self._take([self._unwritten(entries.PROMPT, words) for words in requests[self._progress.requests_taken :]])
+        self._read_transcript()
+        self._take([self._unwritten(entries.ASIDE, words) for words in remarks[self._progress.remarks_taken :]])
+        self._progress.requests_taken = len(requests)
+        self._progress.remarks_taken = len(remarks)
+
+        self._take_early(entries.SUMMARY, latest.summary)
+        self._take_early(entries.TEXT, latest.reply.strip())
+        self._add_to_notes(latest)
+
+    def _read_transcript(self) -> None:
+        path = self._session.transcript
+        since = self._progress.offset
+        skim_until = files.size(path) - backlog.READ_IN_FULL
+        if skim_until > since:
+            journal.append(self._journal, [backlog.pointer(self._progress.handoff)])
+        reader = Reader(path, since, commands.is_about_the_work)
+        for batch in reader.batches(skim_until):
+            self._take(batch)
+        self._progress.offset = reader.offset
+        if skim_until > since:  # only now, as it would slow the reading
+            backlog.start(path, since, skim_until, self._progress.handoff)
+
+    def save(self) -> None:
+        """This comes last, so after a kill something may be journalled twice, but nothing is missed."""
+        self._progress.lists = dict(self.seen.lists)
+        self._progress.save(self._session.file(_FILE))
+
+    def _unwritten(self, kind: str, words: str) -> Entry:
+        """An entry that has no row. It goes before the next row."""
+        return Entry(kind, self._progress.offset - 1, clock.stamp(), words.strip(), entries.UNKNOWN_PARENT)
+
+    def _take(self, batch: list[Entry]) -> None:
+        told = self.seen.add(batch)
+        if self._progress.awaited:
+            told = [entry for entry in told if not self._was_taken_early(entry)]
+        journal.append(self._journal, told)
+        self._may_hold_notes += [entry for entry in told if entry.kind == entries.TEXT and "\n" in entry.text]
+        self._summaries += [entry.text for entry in told if entry.kind == entries.SUMMARY]
+
+    def _take_early(self, kind: str, words: str) -> None:
+        last = self.seen.last(kind)
+        is_on_disk = bool(last.text) and text.clip(words, recent.LONGEST_TEXT).endswith(last.text)
+        if not words or (is_on_disk and (kind == entries.SUMMARY or self.seen.turn_is_closed())):
+            return
+        self._take([self._unwritten(kind, words)])
+        self._progress.awaited = [*self._progress.awaited[-1:], words[-recent.LONGEST_TEXT :]]
+
+    def _was_taken_early(self, entry: Entry) -> bool:
+        if entry.kind not in (entries.TEXT, entries.SUMMARY) or entry.text not in self._progress.awaited:
+            return False
+        self._progress.awaited.remove(entry.text)
+        return True
+
+    def _add_to_notes(self, latest: Latest) -> None:
+        self._notes.add([entry for summary in self._summaries for entry in shared_notes.lasting_in(summary)])
+        wrap_up = latest.reply.strip() if latest.is_wrap_up else ""
+        for entry in self._may_hold_notes:
+            if entry.text != wrap_up:
+                self.note(entry, is_wrap_up=False)
+        if prose.substance(markers.without_markers(wrap_up)) >= _LEAST_FOR_NOTES:
+            self.note(self.seen.last(entries.TEXT)._replace(text=wrap_up), is_wrap_up=True)
+
+    def note(self, entry: Entry, is_wrap_up: bool) -> None:
+        """Keep the model's words as notes, if they are."""
+        words = text.clip(entry.text, recent.LONGEST_TEXT)
+        if any(words == earlier.text for earlier in self.seen[recent.NOTES]):
+            return
+        lasting = shared_notes.lasting_in(words, is_wrap_up)
+        is_stored = not lasting or self._notes.add(lasting)
+        parts = headings.split(words)
+        if is_wrap_up or headings.are_notes(parts):
+            shown = headings.without_lasting(parts) if is_stored else words
+            self.seen[recent.NOTES].append(entry._replace(text=words, name=shown))

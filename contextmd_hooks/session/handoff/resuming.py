@@ -1,0 +1,83 @@
+"""Making a handoff a session's past, so that what it holds reaches the next handoff too."""
+
+from __future__ import annotations
+
+import os
+
+from ...claude.events import valid_session_id
+from ...core import paths
+from ...core.redact import redact
+from ..state.store import Session
+from . import carried, conversation, edits, folders, handoff_file, headings, markdown, pointers
+from .handoff_file import Handoff
+from .notes_file import Note
+from .shared_notes import SharedNotes
+
+_PASSED_ON = (
+    handoff_file.TASK,
+    handoff_file.BY_HAND,
+    handoff_file.SUMMARY,
+    handoff_file.CONVERSATION,
+    handoff_file.REPORTS,
+    handoff_file.FAILURE,
+    handoff_file.COMMANDS,
+)
+
+
+def read_as_edited(owner: Session, path: str) -> Handoff:
+    """What was added is also listed apart, where no shortening and no later context can lose it."""
+    handoff = handoff_file.read(path)
+    handoff.add_by_hand(redact(edits.added_to(owner, handoff)))
+    return handoff
+
+
+def adopt(session: Session, handoff: Handoff, owner: Session | None) -> None:
+    """`owner` is the session that wrote the handoff, if it is still stored."""
+    with carried.editing(session) as record:
+        record.previous = handoff.path
+        record.chain = handoff.chain
+        record.notes = _notes_to_pass_on(handoff)
+        record.goal = handoff.quoted(handoff_file.GOAL)
+        record.cancelled = handoff.quoted(handoff_file.CANCELLED)
+        record.tasks = handoff.sections.get(handoff_file.TASKS, "")
+        record.sections = {title: handoff.sections.get(title, "") for title in _PASSED_ON}
+        record.notes_name = record.notes_name or handoff.notes_name
+
+    notes = SharedNotes(session, record, folders.for_session(session))
+    notes.take_over(folders.notes_path(os.path.dirname(handoff.path), handoff.notes_name))
+    if owner:
+        notes.restore_from(owner)
+    folders.set_meta(handoff.path, status=handoff_file.RESUMED, resumed_by=session.id)
+
+
+def _notes_to_pass_on(handoff: Handoff) -> str:
+    """The latest that have the headings, or else the latest. The notes file has those that lack them."""
+    bodies = [handoff.sections.get(title, "") for title in (handoff_file.EARLIER_NOTES, handoff_file.NOTES)]
+    found = [markdown.unquote(passage) for body in bodies for passage in markdown.passages(body)]
+    headed = [notes for notes in found if headings.are_notes(headings.split(notes))]
+    return (headed or found or [""])[-1]
+
+
+def current_notes(session: Session, handoff: Handoff) -> list[Note]:
+    """The notes as they are now. It also brings the handoff's pointers up to date, in memory."""
+    notes = SharedNotes(session, carried.load(session), folders.for_session(session), handoff.notes_name)
+    found = notes.read()
+    handoff.sections[handoff_file.POINTERS] = pointers.describe(handoff, notes)
+    return found
+
+
+def instructions(session: Session) -> list[str]:
+    """All that the user has asked of the work, before this session began."""
+    record = carried.load(session)
+    said = conversation.users_words(conversation.parse(record.sections.get(handoff_file.CONVERSATION, "")))
+    by_hand = map(markdown.unquote, markdown.passages(record.sections.get(handoff_file.BY_HAND, "")))
+    return list(dict.fromkeys([*said, *record.requests, *by_hand]))
+
+
+def stored_session(session_id: str, project: str) -> Session | None:
+    """The session that a handoff names, if it is still stored and its folder is still there."""
+    if not valid_session_id(session_id):
+        return None
+    session = Session(session_id)
+    same_repository = paths.common_git_dir(session.project) == paths.common_git_dir(project)
+    return session if os.path.isdir(session.start_dir) and same_repository else None

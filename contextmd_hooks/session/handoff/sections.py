@@ -1,0 +1,137 @@
+"""A handoff's sections, from the session's recent entries and what it inherited. It does no I/O."""
+
+from __future__ import annotations
+
+from ...claude import entries
+from ...core import text
+from ...core.redact import redact, redact_each
+from . import activity, conversation, current_task, handoff_file, headings, markdown, prose, recent
+from .activity import Failure
+from .carried import Carried
+from .conversation import Message
+from .markdown import bullets, code_block, quote
+from .recent import Recent
+
+# What does not fit in the file is still in the journals.
+_CONVERSATION_ROOM = 1_000_000
+_LONGEST_NOTES = 50_000
+_LONGEST_REPORT = 20_000
+# A remark with less to say than this only narrates the work.
+_LEAST_FOR_A_REMARK = 30
+_PROMPT = "$ "
+
+
+def what_was_said(before: Carried, seen: Recent, loop_task: str) -> dict[str, str]:
+    inherited = conversation.parse(before.sections.get(handoff_file.CONVERSATION, ""))
+    messages = conversation.join(inherited, _messages(seen))
+    goal = seen.last(entries.GOAL).text if seen[entries.GOAL] else before.goal
+    requests = conversation.users_words(messages)
+    task = _as_typed(redact(loop_task), requests) if loop_task else _task(before, seen, requests, goal) or goal
+    return {
+        handoff_file.TASK: quote(redact(task)),
+        handoff_file.CONVERSATION: conversation.fit(messages, _CONVERSATION_ROOM).text,
+        handoff_file.GOAL: quote(redact(goal)),
+        handoff_file.CANCELLED: quote(redact(before.cancelled)),
+        **_notes_and_summary(before, seen),
+    }
+
+
+def _as_typed(loop_task: str, requests: list[str]) -> str:
+    return next((request for request in reversed(requests) if loop_task in request), loop_task)
+
+
+def _task(before: Carried, seen: Recent, requests: list[str], goal: str) -> str:
+    inherited = markdown.unquote(before.sections.get(handoff_file.TASK, ""))
+    tasks = [task for task in (inherited, *(entry.text for entry in seen.tasks(seen.is_under_way()))) if task]
+    tasks = [task for task in tasks if goal or not task.startswith(recent.GOAL_COMMAND)]
+    task = current_task.choose(tasks, requests)
+    was_cancelled = bool(before.cancelled) and redact(before.cancelled) in redact(task)
+    return requests[-1] if was_cancelled and requests else task
+
+
+def _messages(seen: Recent) -> list[Message]:
+    by_offset = [(entry.offset, Message(conversation.USER, entry.text)) for entry in seen[recent.USER]]
+    # A plan shares its row with the approval, and goes before it.
+    by_offset += [(entry.offset - 1, Message(conversation.REPLY, entry.text)) for entry in seen[entries.PLAN]]
+    by_offset += _models_messages(seen)
+    messages = [message for _, message in sorted(by_offset, key=lambda pair: pair[0])]
+    # A short answer brings its question along.
+    asked = [later.text.startswith(f"(Asked: {message.text})") for message, later in zip(messages, messages[1:])]
+    messages = [message for message, is_repeated in zip(messages, [*asked, False]) if not is_repeated]
+    return list(map(Message, [message.speaker for message in messages], redact_each([m.text for m in messages])))
+
+
+def _models_messages(seen: Recent) -> list[tuple[int, Message]]:
+    """The replies, the last few things said, and the remarks that no notes have summed up since."""
+    replies = seen[recent.REPLY] + seen[entries.TEXT][-1:] if seen.turn_is_closed() else seen[recent.REPLY]
+    summed_up_at = max([notes.offset for notes in seen[recent.NOTES] if _are_headed(notes.text)], default=-1)
+    remarks = [
+        entry
+        for entry in seen[entries.TEXT][: -conversation.LAST_WORDS]
+        if entry.offset > summed_up_at and prose.substance(entry.text) >= _LEAST_FOR_A_REMARK
+    ]
+    remarks += seen[entries.TEXT][-conversation.LAST_WORDS :]
+
+    # By text, so that what was said twice is shown once.
+    found = {entry.text: (entry.offset, conversation.REMARK) for entry in remarks}
+    found.update({entry.text: (entry.offset, conversation.REPLY) for entry in replies})
+    for notes in seen[recent.NOTES]:
+        found.pop(notes.text, None)
+    return [(offset, Message(speaker, words)) for words, (offset, speaker) in found.items()]
+
+
+def _are_headed(notes: str) -> bool:
+    return headings.are_notes(headings.split(notes))
+
+
+def _notes_and_summary(before: Carried, seen: Recent) -> dict[str, str]:
+    """Only notes with the headings replace earlier notes, or an earlier summary."""
+    headed = [notes for notes in seen[recent.NOTES] if _are_headed(notes.text)][-1:]
+    latest = [notes.name for notes in dict.fromkeys(headed + seen[recent.NOTES][-1:])]
+    summary = seen.last(entries.SUMMARY)
+    if summary.text:
+        kept_summary = quote(redact(headings.without_lasting(headings.split(summary.text))))
+    else:
+        kept_summary = "" if headed else before.sections.get(handoff_file.SUMMARY, "")
+
+    earlier = [] if headed or before.notes in latest else [before.notes]
+    if seen.last(recent.NOTES).offset < summary.offset:  # a whole context has passed since they were written
+        earlier += latest
+        latest = []
+    return {
+        handoff_file.NOTES: quote(*(text.clip(redact(notes), _LONGEST_NOTES) for notes in latest)),
+        handoff_file.EARLIER_NOTES: quote(*(text.clip(redact(notes), _LONGEST_NOTES) for notes in earlier)),
+        handoff_file.SUMMARY: kept_summary,
+    }
+
+
+def what_was_done(before: Carried, seen: Recent) -> dict[str, str]:
+    earlier_commands = before.sections.get(handoff_file.COMMANDS, "").split("\n")
+    commands = activity.check_commands(seen, [line.strip().removeprefix(_PROMPT) for line in earlier_commands])
+    reports = [f"({report.name or 'subagent'}) {report.text}" for report in activity.unused_reports(seen)]
+    inherited_reports = "" if seen[entries.CALL] else before.sections.get(handoff_file.REPORTS, "")
+    return {
+        handoff_file.REPORTS: quote(*(text.clip(report, _LONGEST_REPORT) for report in redact_each(reports)))
+        or inherited_reports,
+        handoff_file.FAILURE: _failure(activity.standing_failure(seen, _inherited_failure(before))),
+        handoff_file.LAST_CALLS: bullets(activity.last_calls(seen)),
+        handoff_file.COMMANDS: code_block("\n".join(map(_command_line, commands))),
+    }
+
+
+def _command_line(command: str) -> str:
+    return _PROMPT + text.line(redact(command).replace("\\\n", "").replace("\n", "; "), 300)
+
+
+def _failure(failure: Failure | None) -> str:
+    if failure is None:
+        return ""
+    output = text.clip(prose.squeeze_traces(redact(failure.output)), 4_000, keep_start=0.2)
+    return code_block(f"{_command_line(failure.command)}\n{output}")
+
+
+def _inherited_failure(before: Carried) -> Failure | None:
+    lines = [line.removeprefix("    ") for line in before.sections.get(handoff_file.FAILURE, "").split("\n")]
+    if not lines[0].startswith(_PROMPT):
+        return None
+    return Failure(lines[0].removeprefix(_PROMPT), "\n".join(lines[1:]))

@@ -1,0 +1,88 @@
+"""A session's way to the notes of its chain: finding the file, and adding what a reply holds."""
+
+from __future__ import annotations
+
+import os
+
+from ...core import files, paths
+from ...core.errors import Error, describe
+from ..state.store import Session
+from ..words import markers
+from . import folders, headings, notes_file
+from .carried import Carried
+from .notes_file import Note
+
+# In the session's folder, since `git clean -fdx` takes the project's.
+_BACKUP = "notes.md"
+
+
+class SharedNotes:
+    """`folder` holds the session's handoff. A fault in the notes must not cost the handoff, so it is only recorded."""
+
+    def __init__(self, session: Session, carried: Carried, folder: str, default_name: str = "") -> None:
+        self.name = carried.notes_name or default_name
+        self.problem = ""
+        self._backup = session.file(_BACKUP)
+        self._home = carried.notes_home or folder
+        self._path = folders.notes_path(self._home, self.name)
+        # An issue's worker may not read outside its worktree, so it is pointed to a copy.
+        self.readable_path = folders.notes_path(folder, self.name)
+
+    def take_over(self, source: str) -> None:
+        """Begin with the notes of a handoff from another checkout, or with an earlier session's backup."""
+        if not os.path.lexists(self._path):
+            self._copy(source, self._path)
+
+    def restore_from(self, session: Session) -> None:
+        """Someone who deletes only the file means it. If its folder has gone too, that was a cleaning."""
+        if not os.path.isdir(os.path.dirname(self._path)):
+            self._copy(session.file(_BACKUP), self._path)
+
+    def add(self, entries: list[tuple[str, str]]) -> bool:
+        try:
+            self._make_folder(self._path)
+            notes_file.add(self._path, entries)
+        except (Error, OSError) as error:
+            self.problem = describe(error)
+            return False
+        return True
+
+    def read(self) -> list[Note]:
+        try:
+            notes = notes_file.read(self._path)
+        except (Error, OSError) as error:
+            self.problem = describe(error)
+            return []
+        self._copy(self._path, self._backup)
+        if self.readable_path != self._path:
+            self._copy(self._path, self.readable_path)
+        folders.keep_copy(self.readable_path)
+        return notes
+
+    def _copy(self, source: str, target: str) -> None:
+        try:
+            data = None if os.path.islink(source) or os.path.islink(target) else files.read_bytes(source)
+            if data is not None and data != files.read_bytes(target):
+                self._make_folder(target)
+                files.write_atomic(target, data, mode=0o600, durable=False)
+        except (Error, OSError) as error:
+            self.problem = describe(error)
+
+    @staticmethod
+    def _make_folder(path: str) -> None:
+        project, in_a_project, _ = path.rpartition(paths.handoffs_dir(os.sep) + os.sep)
+        if in_a_project:
+            paths.agent_context(project)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+
+
+def lasting_in(reply: str, is_wrap_up: bool = False) -> list[tuple[str, str]]:
+    """What a reply adds to the notes, each with its title. A wrap-up's reply without the headings is added whole."""
+    reply = markers.without_markers(reply)
+    parts = headings.split(reply)
+    if not any(part.heading in headings.LASTING for part in parts):
+        return [(notes_file.OTHER, reply)] if is_wrap_up else []
+    entries = [(title, item) for title in headings.LASTING for item in headings.items(parts, title)]
+    # Elsewhere a lone "Decision:" may be about anything, such as a file that the model is describing.
+    has_our_words = any(title.lower() in reply.lower() for title in headings.LASTING)
+    return entries if is_wrap_up or has_our_words or headings.are_notes(parts) else []
