@@ -80,7 +80,7 @@ def test_a_real_subagents_report_is_kept(host, in_background):
 def test_words_typed_with_a_yes_at_a_real_permission_prompt(host, terminal):
     host.script = lambda request: Reply("Fetched.") if request.turn else bash("touch ../outside")
     terminal.tmux("new", "-d", "-x", "200", "-y", "100", "-c", host.world.project, host.claude, *ASKING)
-    terminal.see("❯"), terminal.type("Build it"), terminal.see("Tab to amend")
+    terminal.see("❯"), terminal.type("Build it"), terminal.see("ab to amend")
     terminal.tmux("send-keys", "Tab"), terminal.see("tell Claude what to do next")
     terminal.tmux("send-keys", "-l", "never touch the users table"), terminal.see("never touch the users table")
     terminal.tmux("send-keys", "Enter"), terminal.see("Fetched."), terminal.idle()

@@ -77,7 +77,8 @@ def test_a_reply_without_the_headings_is_kept_for_later_contexts(session):
 
 def test_notes_that_come_before_one_more_tool_call_are_kept(session):
     session.tool(145_000), session.replied(NOTES, 145_500), session.tool(146_000), session.stop("That is all.", 146_000)
-    assert all(words in session.clear()[1].model for words in [DECISION])
+    text = session.clear()[1].model
+    assert DECISION in text and "Migrate table 2." in text
 
 
 def test_a_wrap_up_that_commits_keeps_the_earlier_notes(repo):

@@ -25,14 +25,9 @@ def added_to(session: Session, handoff: Handoff) -> str:
     ours = _known(session)
     if not ours or session.state.handoff != handoff.path:
         return ""
-    ours.update(map(_key, handoff.quoted(handoff_file.BY_HAND).split("\n")))
-    return "\n".join(line.removeprefix("> ") for line in _lines(handoff.path) if _key(line) not in ours)
-
-
-def ours_only(session: Session, words: str) -> str:
-    """The lines of `words` that were in the handoff when we last wrote it."""
-    ours = _known(session)
-    return "\n".join(line for line in words.split("\n") if _key(line) in ours)
+    listed = {_key(line.lstrip("#> ")) for line in handoff.quoted(handoff_file.BY_HAND).split("\n")}
+    new_lines = [line for line in _lines(handoff.path) if _key(line) not in ours]
+    return "\n".join(line.removeprefix("> ") for line in new_lines if _key(line.lstrip("#> ")) not in listed)
 
 
 def _known(session: Session) -> set[str]:
@@ -46,4 +41,4 @@ def _lines(path: str) -> list[str]:
 
 def _key(line: str) -> str:
     """An editor may change spacing as it saves."""
-    return " ".join(line.lstrip("># \t").split()).lower()
+    return "".join(line.split())

@@ -30,8 +30,8 @@ _LABELLED = re.compile(
 _ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)])[ \t]+")
 _RULE = re.compile(r"[-*_]{3,}\s*")
 _NOTHING = re.compile(
-    r"\W*(?:none|nothing|n/a|no (?:new )?(?:decisions|dead ends))(?: (?:new|yet|so far|to add|to report|encountered"
-    r"|found|made|hit|(?:in )?this \w+))*\W*",
+    r"[\W_]*(?:none|nothing|n/a|no (?:new )?(?:decisions|dead ends))(?: (?:new|yet|so far|to add|to report|encountered"
+    r"|found|made|hit|(?:in )?this [a-z]+))*[\W_]*",
     re.IGNORECASE,
 )
 

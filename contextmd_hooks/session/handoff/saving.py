@@ -14,7 +14,7 @@ from ..state import wrap_up
 from ..state.store import Session
 from . import activity, carried, edits, folders, git_section, handoff_file, journal, notes_text, pointers, sections
 from .carried import Carried
-from .handoff_file import Handoff
+from .handoff_file import BY_HAND, Handoff
 from .intake import Intake, Latest
 from .markdown import bullets, quote
 from .recent import Recent
@@ -74,21 +74,25 @@ def _fill_in(session: Session, handoff: Handoff, latest: Latest, loop: LoopText)
 
 def _keep_from_the_file(session: Session, handoff: Handoff, before: Carried, intake: Intake) -> None:
     """What was added to it, and its snapshot, which stands until a new one is taken."""
+    handoff.sections[BY_HAND] = before.sections.get(BY_HAND, "")
     if not os.path.exists(handoff.path):
-        handoff.sections[handoff_file.BY_HAND] = before.sections.get(handoff_file.BY_HAND, "")
         return
     on_disk = handoff_file.read(handoff.path)
     handoff.meta.update({key: on_disk.meta[key] for key in ("snapshot", "worktree") if key in on_disk.meta})
 
     if _was_edited_by_the_model(session, handoff, intake.seen):
         # Told that a handoff was saved, a model may write its notes there. They must not pass for the user's words.
-        by_the_model = edits.added_to(session, Handoff(handoff.path))
-        if by_the_model:
-            intake.note(intake.seen.last(entries.CALL)._replace(text=by_the_model), is_wrap_up=True)
-        by_hand = edits.ours_only(session, on_disk.quoted(handoff_file.BY_HAND))
-    else:
-        by_hand = f"{on_disk.quoted(handoff_file.BY_HAND)}\n\n{edits.added_to(session, on_disk)}"
-    handoff.sections[handoff_file.BY_HAND] = quote(text.clip(redact(by_hand), _LONGEST_BY_HAND, keep_start=0.3))
+        added = edits.added_to(session, Handoff(handoff.path))
+        if added:
+            intake.note(intake.seen.last(entries.CALL)._replace(text=added), is_wrap_up=True)
+        return
+
+    on_disk.add_by_hand(edits.added_to(session, on_disk))
+    by_hand = quote(text.clip(redact(on_disk.quoted(BY_HAND)), _LONGEST_BY_HAND, keep_start=0.3))
+    if by_hand != handoff.sections[BY_HAND]:
+        handoff.sections[BY_HAND] = by_hand
+        with carried.editing(session) as record:
+            record.sections[BY_HAND] = by_hand
 
 
 def _was_edited_by_the_model(session: Session, handoff: Handoff, seen: Recent) -> bool:
