@@ -115,8 +115,11 @@ def test_an_interrupted_run_carries_on(host, number):
         runner.send_signal(number)
         assert "same command carries on" in runner.stdout.read().decode()
     assert runner.returncode == 128 + number
+    (handoff,) = host.world.handoffs()
+    handoff.write_text(handoff.read_text().replace("## Where the rest is", "Do not wait.\n\n## Where the rest is"))
     assert run(host, TASK)["status"] == "done"
-    assert "touch waiting" in host.requests[-1].text
+    assert "touch waiting" in host.requests[-1].text and "Do not wait." in host.requests[-1].text
+    assert "Do not wait." in handoff.read_text()
 
 
 def test_a_failing_item_is_set_aside_and_holds_up_the_rest(host):

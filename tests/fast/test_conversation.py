@@ -10,6 +10,7 @@ from contextmd_hooks.session.handoff.carried import Carried
 from contextmd_hooks.session.handoff.conversation import REMARK, REPLY, USER, Message
 from contextmd_hooks.session.handoff.notes_file import TITLES, Note
 from contextmd_hooks.session.handoff.recent import Recent
+from contextmd_hooks.session.handoff.recorder import Recorder
 
 KINDS = {"u": entries.PROMPT, "a": entries.ASIDE, "m": entries.TEXT, "r": entries.REPORT, "g": entries.GOAL}
 
@@ -25,8 +26,8 @@ def play(*steps, continues_work=False):
         found.append(Entry(entries.CALL, number, "", words, "Edit" if "edit" in kind else "Bash", str(number)))
         if kind.startswith("!"):
             found.append(Entry(entries.FAILED, number, "", "it failed", id=str(number)))
-    seen = Recent({}, continues_work)
-    seen.add(found)
+    seen = Recent({})
+    Recorder(seen, continues_work).add(found)
     return seen
 
 

@@ -12,6 +12,7 @@ from contextmd_hooks.planning import fields, lists, roadmap, todos, yaml_values
 from contextmd_hooks.planning.document import Document
 from contextmd_hooks.session.handoff import current_task, handoff_file, injection, notes_file, prose, shared_notes
 from contextmd_hooks.session.handoff.recent import Recent
+from contextmd_hooks.session.handoff.recorder import Recorder
 from contextmd_hooks.session.queue import queue_format
 from contextmd_hooks.session.words import commands, keywords, markers, next_up
 
@@ -87,9 +88,9 @@ def from_github(text, _):
 
 def transcript_rows(text, folder):
     path = saved(folder, "t.jsonl", text)
-    seen = Recent({}, continues_work=False)
+    recorder = Recorder(Recent({}), continues_work=False)
     batches = entries.Reader(path, 0, commands.is_about_the_work).batches()
-    return [seen.add(batch) for batch in batches], vars(transcript.last_count(path))
+    return [recorder.add(batch) for batch in batches], vars(transcript.last_count(path))
 
 
 def handoff(text, folder):
@@ -101,7 +102,7 @@ def handoff(text, folder):
 def message(text, _):
     return (
         *(prose.squeeze_traces(text + "\n" * 5), prose.substance(text), current_task.choose([text], [text])),
-        *(shared_notes.lasting_in(text, is_wrap_up=True), current_task.offers_a_choice(text[-600:])),
+        *(shared_notes.lasting_in(text, is_wrap_up=True), prose.offers_a_choice(text[-600:])),
     )
 
 

@@ -15,6 +15,7 @@ from contextmd_hooks.issues.gate.original_tests import Approval
 from contextmd_hooks.planning.attempts import Attempts
 from contextmd_hooks.runner.journal import Journal
 from contextmd_hooks.session.handoff.carried import Carried
+from contextmd_hooks.session.handoff.intake import Progress
 from contextmd_hooks.session.queue.receipts import Receipt
 from contextmd_hooks.session.state.records import Loop, Opening, State
 
@@ -33,6 +34,7 @@ RECORDS = {
     # Formats that the first release did not have.
     "../later/approval.json": Approval,
     "../later/originals.json": Index,
+    "../later/intake.json": Progress,
 }
 
 
@@ -66,6 +68,33 @@ def test_a_wrapped_up_loop_resumes(repo):
         for words in ("keep the old ids", "port the ledger", "Remaining: the tests.")
     )
     assert "ralph 3/50" in following.stop().user
+
+
+def test_a_handoff_of_format_1_is_resumed_and_its_chain_goes_on(repo):
+    path = lay(repo, "handoff.md", ".agent-context/handoffs/sample.md")
+    body = path.read_text().partition("# Handoff")[2]
+    session = repo.session()
+    resumed = session.prompt("/contextmd:resume")
+    assert resumed.user.endswith("Task: write the notes") and "$ ls" in resumed.model
+    assert path.read_text().startswith("---\nversion: 1\n") and path.read_text().endswith(body)
+    session.wrap_up("")
+    text = session.clear()[1].model
+    assert all(words in text for words in ("write the notes", "keep the old ids", "Remaining: the tests.", str(path)))
+    assert {each["chain"] for each in repo.json("handoff", "list")} == {"sample"}
+
+
+def test_a_handoff_of_format_2_opens_with_its_notes_and_journal(world):
+    lay(world, "../later/handoff-2.md", ".agent-context/handoffs/sample.md")
+    lay(world, "../later/notes.md", ".agent-context/handoffs/notes/sample.md")
+    lay(world, "../later/journal.txt", ".agent-context/handoffs/sample.journal.txt")
+    assert [hit["source"] for hit in world.json("handoff", "search", "cents")] == ["notes, decisions and why", "claude"]
+    text = world.session().prompt("/contextmd:resume").model
+    assert all(
+        words in text for words in ("> Migrate the tables", "User:\n> keep the old ids", "whole cents", "$ pytest")
+    )
+    assert "by hand" not in text
+    world.write(".agent-context/handoffs/sample.md", "---\nversion: 3\n---\n")
+    assert "newer contextmd" in world.cli("handoff", "show", code=2).stderr
 
 
 def test_settings_queue_and_todo(world):

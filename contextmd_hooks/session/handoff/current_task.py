@@ -7,6 +7,13 @@ from __future__ import annotations
 
 import re
 
+from ...claude import entries
+from ...claude.entries import Entry
+from .recent import EDIT, OPENING, TASK, USER, Recent
+
+# As a task, a goal is shown as it was typed.
+GOAL_COMMAND = "/goal "
+
 _FOLLOW_UP = re.compile(
     r"\W*(?:y|n|yes|yeah|yep|sure|no|nope|not|never|always|only|but|and|also|plus|actually|wait|oh|sorry|oops|hmm"
     r"|do ?n[o'’]?t|use|keep|skip|drop|leave|stop|cancel|make sure|remember|note|same|again|still|try|go|do (?:it|that)"
@@ -16,10 +23,34 @@ _FOLLOW_UP = re.compile(
 )
 _PLEASANTRIES = re.compile(r"(?:\W*(?:ok|okay|thanks|thank you|great|good|nice|perfect|please)\b)*", re.IGNORECASE)
 _POLITE_REQUEST = re.compile(r"\b(?:(?:can|could|would|will) (?:you|we)|please)\b", re.IGNORECASE)
-_OPTION = re.compile(r"^\W{0,4}(?:\d|[A-Za-z])[.):]|\by/n\b", re.MULTILINE | re.IGNORECASE)
 _REMAINS = re.compile(r"\bremain(?:s|ing)?\b", re.IGNORECASE)
 _FEWEST_WORDS = 3
 _LONGEST_QUESTION = 300
+
+
+def next_may_begin_one(seen: Recent, continues_work: bool) -> bool:
+    """Whether a message that comes now may begin a task. Otherwise it corrects one, or answers a question about it."""
+    if not any(seen[name] for name in (entries.TEXT, entries.CALL, USER)):
+        return not continues_work
+    end_of_reply = seen.last(entries.TEXT).text[-600:]
+    if seen.is_in_mid_work() or _REMAINS.search(end_of_reply):
+        return False
+    opening = seen.last(OPENING)
+    has_not_begun = bool(opening.text) and seen.last(EDIT).offset < opening.offset
+    is_being_clarified = has_not_begun and "?" in end_of_reply and not _is_question(opening.text)
+    return not is_being_clarified
+
+
+def candidates(seen: Recent, is_under_way: bool) -> list[Entry]:
+    """The openings that led to work. A question counts only if it led to an edit, or is still being looked into."""
+    opening = seen.last(OPENING)
+    if not opening.text or opening == seen.last(TASK):
+        return seen[TASK]
+    if _is_question(opening.text):
+        counts = seen.last(entries.CALL if is_under_way else EDIT).offset > opening.offset
+    else:
+        counts = is_under_way or seen.last(entries.CALL).offset > opening.offset
+    return [*seen[TASK], opening] if counts else seen[TASK]
 
 
 def choose(tasks: list[str], messages: list[str]) -> str:
@@ -28,24 +59,14 @@ def choose(tasks: list[str], messages: list[str]) -> str:
         if _stands_alone(task):
             return task
     for message in tasks + messages:
-        if not is_question(message) and not _is_follow_up(message):
+        if not _is_question(message) and not _is_follow_up(message):
             return message
     return next(iter(tasks + messages), "")
 
 
-def is_question(message: str) -> bool:
+def _is_question(message: str) -> bool:
     ends_as_one = len(message) <= _LONGEST_QUESTION and message.endswith(("?", "？"))
     return ends_as_one and not _POLITE_REQUEST.search(message)
-
-
-def offers_a_choice(reply_end: str) -> bool:
-    return "?" in reply_end or "？" in reply_end or bool(_OPTION.search(reply_end))
-
-
-def leaves_work(reply: str, is_being_clarified: bool) -> bool:
-    """Whether the reply that closed a turn shows that its task goes on."""
-    end = reply[-600:]
-    return bool(_REMAINS.search(end)) or (is_being_clarified and "?" in end)
 
 
 def _stands_alone(message: str) -> bool:

@@ -16,6 +16,7 @@ from ..words import commands, markers
 from . import backlog, headings, journal, prose, recent, shared_notes
 from .carried import Carried
 from .recent import Recent
+from .recorder import Recorder
 from .shared_notes import SharedNotes
 
 _FILE = "intake.json"
@@ -56,7 +57,8 @@ class Intake:
         self._journal = journal.path_for(handoff_path)
         self._progress = self._stored_progress(handoff_path) or Progress(handoff=handoff_path, offset=carried.since)
         stored = {name: [Entry(*fields) for fields in found] for name, found in self._progress.lists.items()}
-        self.seen = Recent(stored, continues_work=bool(carried.previous))
+        self.seen = Recent(stored)
+        self._recorder = Recorder(self.seen, continues_work=bool(carried.previous))
         self._may_hold_notes: deque[Entry] = deque(maxlen=_REPLIES_SEARCHED_FOR_NOTES)
         self._summaries: list[str] = []
 
@@ -108,7 +110,7 @@ class Intake:
         return Entry(kind, self._progress.offset - 1, clock.stamp(), words.strip(), entries.UNKNOWN_PARENT)
 
     def _take(self, batch: list[Entry]) -> None:
-        told = self.seen.add(batch)
+        told = self._recorder.add(batch)
         if self._progress.awaited:
             told = [entry for entry in told if not self._was_taken_early(entry)]
         journal.append(self._journal, told)

@@ -23,6 +23,7 @@ _ANNOUNCEMENT = re.compile(
     r"|(?:now|next|also)\b",
     re.IGNORECASE,
 )
+_OPTION = re.compile(r"^\W{0,4}(?:\d|[A-Za-z])[.):]|\by/n\b", re.MULTILINE | re.IGNORECASE)
 _GIVES_A_REASON = re.compile(r"\b(?:because|since|instead|rather than|so that)\b", re.IGNORECASE)
 
 
@@ -63,3 +64,7 @@ def substance(words: str) -> int:
     """How many characters of the model's words do more than announce a step, as "Let me look at it." does."""
     sentences = _SENTENCE_END.split(words[:5_000])
     return sum(len(part) for part in sentences if not _ANNOUNCEMENT.match(part) or _GIVES_A_REASON.search(part))
+
+
+def offers_a_choice(words: str) -> bool:
+    return "?" in words or "？" in words or bool(_OPTION.search(words))

@@ -42,8 +42,10 @@ def _as_typed(loop_task: str, requests: list[str]) -> str:
 
 def _task(before: Carried, seen: Recent, requests: list[str], goal: str) -> str:
     inherited = markdown.unquote(before.sections.get(handoff_file.TASK, ""))
-    tasks = [task for task in (inherited, *(entry.text for entry in seen.tasks(seen.is_under_way()))) if task]
-    tasks = [task for task in tasks if goal or not task.startswith(recent.GOAL_COMMAND)]
+    tasks = [inherited] if inherited else []
+    tasks += [entry.text for entry in current_task.candidates(seen, is_under_way=seen.is_in_mid_work())]
+    if not goal:
+        tasks = [task for task in tasks if not task.startswith(current_task.GOAL_COMMAND)]
     task = current_task.choose(tasks, requests)
     was_cancelled = bool(before.cancelled) and redact(before.cancelled) in redact(task)
     return requests[-1] if was_cancelled and requests else task
