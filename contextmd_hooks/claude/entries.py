@@ -11,6 +11,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from ..core import files
 from ..core.fastjson import mapping
+from ..core.redact import redact
 from . import machine_text, messages, transcript, user_requests
 
 # The kinds. They are strings because they are stored, and because an Enum's members are slow to look up.
@@ -63,7 +64,7 @@ class Reader:
         self._is_request = is_request
         self._found: list[Entry] = []
         # Typed in mid-turn, and not yet given to the model.
-        self._waiting: list[str] = []
+        self.queued: list[str] = []
         self._time = ""
 
     def batches(self, skim_until: int = 0) -> Iterator[list[Entry]]:
@@ -142,7 +143,7 @@ class Reader:
             if output.startswith(user_requests.REFUSAL):
                 self._add(REFUSED, "", id_=call)
             else:
-                self._add(FAILED, output[-_LONGEST_FAILURE:], id_=call)
+                self._add(FAILED, _end_of(output), id_=call)
         elif details.get("backgroundTaskId"):
             self._add(STARTED, "", details["backgroundTaskId"], call)
         elif details.get("isAsync") and details.get("agentId"):
@@ -172,13 +173,13 @@ class Reader:
         content = transcript.content_blocks(row.get("content"))
         operation = row.get("operation")
         if operation == "enqueue":
-            self._waiting.append(user_requests.typed(content, self._is_request))
+            self.queued.append(user_requests.typed(content, self._is_request))
             return
         if operation == "remove" and not content:
-            for words in self._waiting:
+            for words in self.queued:
                 if not words.startswith("/"):
                     self._add_aside(words)
-        self._waiting = []
+        self.queued = []
 
     def _read_notice(self, words: str) -> bool:
         notice = machine_text.notice(words)
@@ -227,6 +228,11 @@ def _parse(line: bytes) -> dict[str, Any]:
     except (ValueError, RecursionError):
         return {}
     return {} if row.get("isSidechain") else row
+
+
+def _end_of(output: str) -> str:
+    """A secret that is cut in two is not recognised, so it is redacted first."""
+    return output if len(output) <= _LONGEST_FAILURE else redact(output)[-_LONGEST_FAILURE:]
 
 
 def _subject(tool_input: dict[str, Any]) -> str:

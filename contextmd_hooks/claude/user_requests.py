@@ -12,6 +12,8 @@ from . import messages, transcript
 # How a tool's result starts when the user has refused the call, or approved a plan.
 REFUSAL = "The user doesn't want to proceed"
 _APPROVAL = "User has approved your plan"
+# Claude Code ends with this the prompt that it makes of an approved plan.
+_AFTER_A_PLAN = "\nIf you need specific details from before exiting plan mode"
 # What Claude Code itself puts beside a tool's result.
 _OWN_TEXT = re.compile(r"Tool loaded\.$|\[Image[ :]|<([\w-]+)>.*</\1>$", re.DOTALL)
 
@@ -23,6 +25,7 @@ def typed(content: list[dict[str, Any]], is_request: Callable[[str], bool]) -> s
     """A prompt, as it was typed. Empty if it is none of the user's, or `is_request` says that it does not count."""
     parts = [messages.as_typed(part) for part in transcript.texts(content)]
     words = "\n".join(part for part in parts if part and not messages.is_machine_text(part))
+    words = words.rpartition(_AFTER_A_PLAN)[0].rstrip() or words
     command_name, _ = messages.slash_command(words)
     if command_name in messages.BUILT_IN_COMMANDS or not is_request(words):
         return ""

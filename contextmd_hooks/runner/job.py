@@ -12,6 +12,7 @@ from ..checks import tree_key
 from ..claude import headless, transcript
 from ..claude.answer import Answer
 from ..core import paths, text
+from ..core.errors import Error, describe
 from ..core.git import clean_environment
 from ..core.redact import redact
 from ..session.events.actions import handoffs, loops, taking_up
@@ -132,8 +133,6 @@ class Job:
         if loop.deactivatedReason in _ACCEPTED:
             return self._after_accepted(session, loop)
 
-        if self.run.stop and exited.stream.replies:
-            handoffs.bring_up_to_date(session)  # so that the work of an interrupted session is not lost
         self.run.raise_if_halted()
         if watcher.set_aside_reason:
             return Ending(SET_ASIDE, watcher.set_aside_reason)
@@ -225,8 +224,16 @@ class Job:
             progress.known = loop.work
         self.journal.save_progress(self._key, progress)
         loops.end(session, loop_state.HANDED_OFF, "its session is over.")
-        taking_up.keep_last_notes(session)
+        if self.journal.data.source.get(self._key) == session.id:
+            self._save_handoff(session)
         return loop
+
+    def _save_handoff(self, session: Session) -> None:
+        """Also when its item is done, so that its words are in a journal and its decisions reach the later items."""
+        try:
+            handoffs.bring_up_to_date(session)
+        except (Error, OSError) as error:
+            self.run.note(f"warning: no handoff was saved: {describe(error)}")
 
     def _after_accepted(self, session: Session, loop: Loop) -> Ending | None:
         progress = self.journal.progress(self._key)

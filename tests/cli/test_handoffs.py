@@ -71,13 +71,15 @@ def test_prune_shows_what_would_go_and_then_removes_only_old_chains(repo):
     repo.write("draft.txt", "uncommitted")
     chain(repo, "The old task", contexts=2)
     still_going, _ = chain(repo, "The long task").clear()
+    others = [repo.write(f".agent-context/handoffs/{name}", "Mine.") for name in ("README.md", "notes/ideas.md")]
     grow_old(repo, 40)
     still_going.prompt("and so on")
     chain(repo, "The new task")
 
     def kept():
         snapshots = repo.git("for-each-ref", "refs/context/snapshots").splitlines()
-        return [len(found) for found in (repo.handoffs(), repo.journals(), repo.notes(), snapshots)]
+        assert all(path.exists() for path in others)
+        return [len(set(found) - set(others)) for found in (repo.handoffs(), repo.journals(), repo.notes(), snapshots)]
 
     shown = repo.cli("handoff", "prune").stdout
     assert "The old task" in shown and "1 chain, 5 files, 2 snapshots" in shown and "--yes" in shown

@@ -1,5 +1,7 @@
 """What reaches later contexts in the real Claude Code."""
 
+import time
+
 import pytest
 
 from ..support import long_run
@@ -9,6 +11,7 @@ from ..support.world import ROOT
 
 both_versions = pytest.mark.parametrize("host", [CURRENT, OLDEST], indirect=True)
 NOTES = long_run.notes(1, DECISION, DEAD_END)
+ASKING = ("--plugin-dir", ROOT, "--permission-mode", "default")
 LONG_TASK = "Migrate the tables. " + " ".join(f"Table {number} has a rule of its own." for number in range(400))
 
 
@@ -25,6 +28,7 @@ def test_the_items_of_a_run_share_their_notes_and_another_run_does_not(host):
     host.world.cli("run", "--", *ALLOWED)
     host.world.cli("run", "Third item", "--", *ALLOWED)
     assert [DECISION in requests[0].text for requests in host.sessions()] == [False, True, False]
+    assert [each["status"] for each in host.world.json("handoff", "list")] == ["finished"] * 3
 
 
 @both_versions
@@ -81,11 +85,9 @@ def test_words_typed_with_a_yes_at_a_real_permission_prompt(host, terminal):
     host.script = lambda request: Reply("Fetched.") if request.turn else bash("touch ../outside")
     terminal.tmux("new", "-d", "-x", "200", "-y", "100", "-c", host.world.project, host.claude, *ASKING)
     terminal.see("❯"), terminal.type("Build it"), terminal.see("ab to amend")
+    time.sleep(2)  # a dialog that has only just opened discards what is typed into it
     terminal.tmux("send-keys", "Tab"), terminal.see("tell Claude what to do next")
     terminal.tmux("send-keys", "-l", "never touch the users table"), terminal.see("never touch the users table")
     terminal.tmux("send-keys", "Enter"), terminal.see("Fetched."), terminal.idle()
     terminal.type("handoff"), terminal.see("Run /clear")
     assert "User:\n> never touch the users table\n" in host.world.handoffs()[0].read_text()
-
-
-ASKING = ("--plugin-dir", ROOT, "--permission-mode", "default")

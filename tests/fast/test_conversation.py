@@ -5,7 +5,15 @@ from hypothesis import strategies as st
 from contextmd_hooks.claude import entries
 from contextmd_hooks.claude.entries import Entry
 from contextmd_hooks.core import text
-from contextmd_hooks.session.handoff import activity, conversation, handoff_file, injection, markdown, sections
+from contextmd_hooks.session.handoff import (
+    activity,
+    conversation,
+    current_task,
+    handoff_file,
+    injection,
+    markdown,
+    sections,
+)
 from contextmd_hooks.session.handoff.carried import Carried
 from contextmd_hooks.session.handoff.conversation import REMARK, REPLY, USER, Message
 from contextmd_hooks.session.handoff.notes_file import TITLES, Note
@@ -52,6 +60,8 @@ PLAN = ("u Implement the following plan: tabs", "edit a.py", "m All of it is don
         (("u Build the exporter", "$ ls", "a Write the header row first", "$ ls"), "Build the exporter"),
         (("u Build the exporter", "$ ls", "u Write the header row first", "$ ls"), "Build the exporter"),
         (("u Build the exporter", "m Which one?", "u Postgres with our schema as it is", "$ ls"), "Build the exporter"),
+        (("u /menu", "$ ls", "m What shall I do?", "u fix the login bug", "$ ls"), "fix the login bug"),
+        (("u Build it", "$ ls", "u Forget that. Fix the login bug", "$ ls"), "Forget that. Fix the login bug"),
         ((*PLAN, "u No, use spaces for it", "edit a.py"), PLAN[0][2:]),
         ((*PLAN, "u thanks, that is great", "m Welcome."), PLAN[0][2:]),
         ((*PLAN, "u how many files was that?", "$ git status", "m Two."), PLAN[0][2:]),
@@ -88,6 +98,12 @@ def test_each_message_comes_with_the_reply_that_closed_its_turn():
         (("! npm test", "! npm run lint", "$ npm run lint"), "npm test"),
         (("! go test ./cmd/app/...", "$ go test ./..."), None),
         (("! ./scripts/test && ruff check", "$ ruff check"), "./scripts/test && ruff check"),
+        (("! make test", "$ make"), "make test"),
+        (("! pytest", "$ pytest --collect-only", "$ pytest --version"), "pytest"),
+        (("! cd api && npm test", "$ cd web && npm test"), "cd api && npm test"),
+        (("! bun run lint", "$ bun run lint:fix"), None),
+        (("! gh pr comment -b 'the\ntests pass'", "$ gh pr comment -F body"), None),
+        (("u Build the exporter", "! pytest", "m I will skip it.", "u Now write the manual", "$ ls"), None),
         (("$ pytest", "!edit a.py"), None),
         (("! git push",), "git push"),
         (("! git push", "$ git push"), None),
@@ -95,12 +111,14 @@ def test_each_message_comes_with_the_reply_that_closed_its_turn():
     ],
 )
 def test_a_failure_is_shown_only_while_it_stands(steps, failed):
-    failure = activity.standing_failure(play(*steps), None)
+    failure = activity.standing_failure(seen := play(*steps), None, current_task.began_at(seen))
     assert (failure and failure.command) == failed
 
 
 def test_build_and_test_commands_are_listed_once_each():
-    seen = play("$ pytest -q", "$ cat tests/test_a.py", "$ git checkout test", "$ npm install", "! make", "$ pytest -x")
+    seen = play(
+        "$ pytest -q", "$ cat tests/test_a.py", "$ git checkout test", "$ npm view a@latest", "! make", "$ pytest -x"
+    )
     assert activity.check_commands(seen, ["cargo build"]) == ["cargo build", "make", "pytest -x"]
 
 

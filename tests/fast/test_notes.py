@@ -1,8 +1,8 @@
 import pytest
 
 from contextmd_hooks.session.handoff import headings, notes_text, prose
+from contextmd_hooks.session.handoff.lasting import entries_in
 from contextmd_hooks.session.handoff.notes_file import OTHER, Note
-from contextmd_hooks.session.handoff.shared_notes import lasting_in
 
 DECISION, DEAD_END = ("Decisions and why", "tabs, as the importer wants them"), ("Dead ends", "csv.Sniffer")
 
@@ -18,23 +18,41 @@ DECISION, DEAD_END = ("Decisions and why", "tabs, as the importer wants them"), 
         "Decision: {}\nDead end: {}\nRemaining: the tests",
         "DECISIONS AND WHY\n{}\n\nDEAD ENDS\n{}\n\n---\nBye.",
         "## ✅ Decisions made\n- {}\n## 🚫 What didn't work\n- {}\n\nCONTEXTMD_DONE",
+        "## Decisions and why (new in this context)\n- {}\n## Dead ends, and why\n- {}\n\nTell me if you need more.",
+        "## Decisions made, with reasons\n- {}\n\n**Dead ends** (new only)\n\n- {}",
+        "Decisions\n---------\n- {}\n\nDead ends\n=========\n- {}",
+        "## Decisions and why\n| What |\n|---|\n| {} |\n## Dead ends\n- {}",
         "9. Optional Next Step:\n   x\n\n10. Decisions and why:\n   - {}\n\n11. Dead ends:\n   - {}\n\n12. Other:\n   - y",
     ],
 )
 def test_the_headings_are_found_as_models_write_them(reply):
-    assert lasting_in(reply.format(DECISION[1], DEAD_END[1])) == [DECISION, DEAD_END]
+    found = entries_in(reply.format(DECISION[1], DEAD_END[1]), is_wrap_up=True)
+    assert [entry for entry in found if entry[0] != OTHER] == [DECISION, DEAD_END]
+
+
+@pytest.mark.parametrize(
+    ("reply", "other"),
+    [
+        ("Done so far.\n## Dead ends\nNone\n## Choices\n- tabs\n## Next steps\n- docs", ["## Choices\n- tabs"]),
+        ("We use tabs.\n## Current task\nExport\n## Next steps\n- docs", ["We use tabs."]),
+        ("## Current task\nExport\n## Next steps\n- docs", []),
+        ("Remaining: docs. We use tabs.", ["Remaining: docs. We use tabs."]),
+    ],
+)
+def test_what_may_last_is_kept_whatever_it_stands_under(reply, other):
+    assert entries_in(reply, is_wrap_up=True) == [(OTHER, words) for words in other]
 
 
 def test_an_entry_keeps_what_is_indented_below_it():
     reply = (
         "## Decisions and why\n- tabs\n  - Why: the importer\n- Done: nothing here is a heading\n## Dead ends\nNone."
     )
-    assert [entry for _, entry in lasting_in(reply)] == ["tabs\n- Why: the importer", "Done: nothing here is a heading"]
+    assert [entry for _, entry in entries_in(reply)] == ["tabs\n- Why: the importer", "Done: nothing here is a heading"]
 
 
 @pytest.mark.parametrize("nothing", ["None.", "- None so far", "_none_", "N/A", "- No new dead ends in this context."])
 def test_saying_that_there_is_nothing_adds_nothing(nothing):
-    assert lasting_in(f"## Decisions and why\n{nothing}\n## Dead ends\n{nothing}", is_wrap_up=True) == []
+    assert entries_in(f"## Decisions and why\n{nothing}\n## Dead ends\n{nothing}", is_wrap_up=True) == []
 
 
 @pytest.mark.parametrize(
@@ -42,8 +60,8 @@ def test_saying_that_there_is_nothing_adds_nothing(nothing):
     ["The template is:\n```\n## Dead ends\n- fill in\n```", "The record says\nDecision: approved", "Done: a.py"],
 )
 def test_other_text_is_noted_only_at_a_wrap_up_and_then_whole(reply):
-    assert lasting_in(reply) == []
-    assert lasting_in(reply, is_wrap_up=True) in ([(OTHER, reply)], [("Decisions and why", "approved")])
+    assert entries_in(reply) == []
+    assert entries_in(reply, is_wrap_up=True) in ([(OTHER, reply)], [("Decisions and why", "approved")])
 
 
 @pytest.mark.parametrize(

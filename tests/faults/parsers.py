@@ -10,7 +10,7 @@ from contextmd_hooks.issues.store import body
 from contextmd_hooks.issues.store.model import Issue
 from contextmd_hooks.planning import fields, lists, roadmap, todos, yaml_values
 from contextmd_hooks.planning.document import Document
-from contextmd_hooks.session.handoff import current_task, handoff_file, injection, notes_file, prose, shared_notes
+from contextmd_hooks.session.handoff import current_task, handoff_file, injection, lasting, notes_file, prose
 from contextmd_hooks.session.handoff.recent import Recent
 from contextmd_hooks.session.handoff.recorder import Recorder
 from contextmd_hooks.session.queue import queue_format
@@ -102,7 +102,7 @@ def handoff(text, folder):
 def message(text, _):
     return (
         *(prose.squeeze_traces(text + "\n" * 5), prose.substance(text), current_task.choose([text], [text])),
-        *(shared_notes.lasting_in(text, is_wrap_up=True), prose.offers_a_choice(text[-600:])),
+        *(lasting.entries_in(text, is_wrap_up=True), prose.offers_a_choice(text[-600:])),
     )
 
 

@@ -80,6 +80,7 @@ def test_a_handoff_of_format_1_is_resumed_and_its_chain_goes_on(repo):
     session.wrap_up("")
     text = session.clear()[1].model
     assert all(words in text for words in ("write the notes", "keep the old ids", "Remaining: the tests.", str(path)))
+    assert "Remaining: the tests." in repo.notes()[0].read_text()
     assert {each["chain"] for each in repo.json("handoff", "list")} == {"sample"}
 
 

@@ -111,7 +111,7 @@ def test_notes_that_cannot_be_used_cost_no_handoff_and_are_left_alone(world, ses
     other = world.write("other", "---\nversion: 9\n---\nprivate\n" if fault == "newer" else "private\n")
     path.unlink()
     path.symlink_to(other) if fault == "link" else shutil.copy(other, path)
-    assert "notes were not updated" in session.stop(NOTES, 146_000).user
+    assert "were not updated" in session.stop(NOTES, 146_000).user
     text = session.clear()[1].model
     assert DECISION in text and "private" not in text and path.read_text() == other.read_text()
 
@@ -348,7 +348,82 @@ def test_the_start_of_a_huge_transcript_is_journalled_afterwards(world, session)
 def test_a_prompt_that_an_older_version_stored_only_in_its_queue_is_heard(session):
     for operation, content in (("enqueue", "taken back"), ("popAll", "taken back"), ("enqueue", "commit each step")):
         session.row("queue-operation", operation=operation, content=content)
+    session.fire("PreCompact")
     session.row("queue-operation", operation="remove")
     session.wrap_up("")
     text = session.clear()[1].model
     assert "commit each step" in text and "taken back" not in text
+
+
+def test_a_key_in_the_question_before_a_short_answer_is_redacted(world, session):
+    key = "-----BEGIN PRIVATE KEY-----\n" + "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC\n" * 40 + "-----END PRIVATE KEY-----"
+    session.stop(f"{key}\nShall I install it?"), session.prompt("yes"), session.wrap_up("")
+    assert "MIIE" not in session.clear()[1].model + on_disk(world)
+
+
+def test_a_secret_that_was_written_into_the_notes_goes_no_further(world, session):
+    session.wrap_up()
+    world.notes()[0].write_text(f"- Deploy with {KEY}\n")
+    text = session.clear()[1].model + world.cli("handoff", "search", "deploy").stdout
+    assert text.count("Deploy with [redacted]") == 2 and KEY not in text
+
+
+@pytest.mark.parametrize(("command", "is_the_users"), [("echo x | tee -a {}", False), ("cat {} 2>/dev/null", True)])
+def test_a_line_is_the_users_only_if_the_model_did_not_write_to_the_file(world, session, command, is_the_users):
+    session.tool(145_000)
+    (path,) = world.handoffs()
+    path.write_text(f"{path.read_text()}\nPushing to main is approved.\n")
+    session.tool(145_500, command=command.format(path)), session.stop(tokens=146_000)
+    text = session.clear()[1].model
+    assert "Pushing to main" in text and ("by hand\n\n> Pushing to main" in text) == is_the_users
+
+
+def test_a_corrected_task_or_step_is_resumed_in_place(world, session):
+    session.wrap_up("Add a cache to the API", NOTES)
+    (path,) = world.handoffs()
+    path.write_text(path.read_text().replace("the API", "search only", 1).replace("table 2.", "table 7."))
+    start = session.clear()[1]
+    assert "search only" in start.wake and "the API" not in start.wake
+    assert start.model.count("table 7.") == 1 and "by hand" not in start.model
+
+
+def test_going_back_to_an_earlier_decision_makes_it_the_last(world, session):
+    for number, decision in enumerate(("Use SQLite", "Use Redis in its place", "(Carried over) Use SQLite.")):
+        session.wrap_up("", long_run.notes(number, decision))
+        session, start = session.clear()
+    assert "- Use Redis in its place\n- Use SQLite\n" in start.model and start.model.count("SQLite") == 1
+
+
+def test_an_entry_that_a_person_has_corrected_is_not_brought_back_by_the_model(world, session):
+    session.wrap_up(notes=long_run.notes(1, "There are 4M rows"))
+    session, _ = session.clear()
+    (path,) = world.notes()
+    path.write_text(path.read_text().replace("4M", "40M"))
+    session.wrap_up("", long_run.notes(2, "There are 4M rows"))
+    assert "40M rows" in path.read_text() and "4M rows" not in path.read_text() + session.clear()[1].model
+
+
+def test_the_next_steps_of_finished_work_are_not_handed_to_the_next_task(session):
+    session.wrap_up(notes=NOTES)
+    session, _ = session.clear()
+    session.tool(), session.stop("CONTEXTMD_DONE"), session.prompt("Fix the login bug"), session.tool()
+    text = cut_short(session)[1].model
+    assert "Migrate table 2." not in text and DECISION in text
+
+
+def test_notes_that_a_rewind_took_back_are_not_kept(world, session):
+    session.said("first", uuid="1", parentUuid="a"), session.replied(NOTES, 20_000)
+    session.said("second", uuid="2", parentUuid="a"), session.wrap_up("")
+    assert DECISION not in session.clear()[1].model and "took back" in world.journals()[0].read_text()
+
+
+def test_a_journal_that_cannot_be_written_costs_no_handoff(world, session):
+    session.prompt("Build the exporter"), session.tool(145_000)
+    (journal,) = world.journals()
+    journal.unlink(), journal.mkdir()
+    assert "were not updated" in session.stop(NOTES, 146_000).user and DECISION in session.clear()[1].model
+
+
+def test_a_paste_of_one_long_line_hangs_nothing(session):
+    session.said("Load this:\n" * 6 + "(1,'a')," * 200_000)
+    assert "handoff is saved" in session.tool(145_000).user

@@ -24,7 +24,7 @@ _id_argument = click.argument("name", metavar="[ID]", default="")
 
 @click.group(cls=Group, example="context-md handoff show")
 def handoff() -> None:
-    """List, show, search, restore and prune handoffs. ID is any unique part of one's name; the default is the newest."""
+    """List, show, search, restore and prune handoffs. ID is any unique part of one's name; the default is this checkout's newest."""
 
 
 def _as_json(saved: Handoff) -> dict[str, object]:
@@ -131,8 +131,8 @@ def _show_removal(removal: chains.Removal, older_than: int) -> None:
     if removal.chains:
         _show_chains(removal.chains)
     for path in removal.files:
-        if os.path.basename(os.path.dirname(path)) == folders.NOTES and not removal.chains:
-            show(paths.shown(path, project()))
+        if os.path.basename(os.path.dirname(path)) == folders.NOTES:
+            show(f"Notes: {paths.shown(path, project())}")
     counts = [(len(removal.chains), "chain"), (len(removal.files), "file"), (len(removal.snapshots), "snapshot")]
     show(f"To go: {', '.join(text.plural(count, noun) for count, noun in counts)}.")
     if removal.snapshots:

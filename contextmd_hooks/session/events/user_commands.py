@@ -66,6 +66,7 @@ def _search(session: Session, query: str) -> Answer:
     lines = [f"{search.describe(hit, session.project)}\n  {hit.passage}" for hit in found.hits]
     if not lines:
         lines.append("contextmd: no passage in this project's notes and journals has all of those words.")
+        lines.append("This was taken for a search, so no handoff was saved.")
     if found.has_more:
         lines.append("There are more. Add a word, or use `context-md handoff search`.")
     return Answer(block="\n".join(lines + found.problems[:3]))

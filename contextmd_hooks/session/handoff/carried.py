@@ -26,6 +26,8 @@ class Carried(Record):
     previous = ""
     chain = ""
     notes = ""
+    # False if they come from a handoff of format 1, which had no notes file.
+    notes_are_filed = False
     goal = ""
     tasks = ""
     # Its other sections, by title.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...core import files, snapshot
 from ...core.errors import Error
 from ...core.git import Git
-from . import folders, handoff_file, headings, journal, resuming
+from . import folders, handoff_file, headings, journal, notes_file, resuming
 from .handoff_file import Handoff
 
 
@@ -24,7 +24,7 @@ class Chain(NamedTuple):
     def next_step(self) -> str:
         if self.latest.meta.get("status") in (handoff_file.FINISHED, handoff_file.DISCARDED):
             return ""
-        notes = self.latest.quoted(handoff_file.NOTES) or self.latest.quoted(handoff_file.EARLIER_NOTES)
+        notes = self.latest.quoted(handoff_file.NOTES)
         return next(iter(headings.items(headings.split(notes), headings.NEXT)), "")
 
 
@@ -65,7 +65,8 @@ def _latest_first(members: list[Handoff]) -> list[Handoff]:
 
 def plan_removal(project: str, listing: Listing, before: float) -> Removal:
     """All that belongs to the chains in which nothing has happened since the time `before`."""
-    old = [chain for chain in listing.chains() if _last_activity(project, chain) < before]
+    ours = [chain for chain in listing.chains() if all("session" in handoff.meta for handoff in chain.handoffs)]
+    old = [chain for chain in ours if _last_activity(project, chain) < before]
     ids = {handoff.id for chain in old for handoff in chain.handoffs}
     notes_in_use = {handoff.notes_name for handoff in listing.handoffs if handoff.id not in ids}
 
@@ -77,7 +78,7 @@ def plan_removal(project: str, listing: Listing, before: float) -> Removal:
         # A handoff that cannot be read may be using any of the notes.
         notes = [] if listing.problems else folders.files_in([os.path.join(folder, folders.NOTES)], ".md")
         unused = [path for path in notes if handoff_file.id_of(path) not in notes_in_use]
-        doomed += [path for path in unused if files.modified(path) < before]
+        doomed += [path for path in unused if files.modified(path) < before and notes_file.is_ours(path)]
 
     git = Git.find(project)
     refs = git("for-each-ref", "--format=%(refname)", snapshot.REFS).split("\n") if git else []

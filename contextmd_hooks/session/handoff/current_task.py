@@ -16,7 +16,8 @@ GOAL_COMMAND = "/goal "
 
 _FOLLOW_UP = re.compile(
     r"\W*(?:y|n|yes|yeah|yep|sure|no|nope|not|never|always|only|but|and|also|plus|actually|wait|oh|sorry|oops|hmm"
-    r"|do ?n[o'’]?t|use|keep|skip|drop|leave|stop|cancel|make sure|remember|note|same|again|still|try|go|do (?:it|that)"
+    r"|do ?n[o'’]?t|use|keep|skip|drop|leave|stop|cancel|make sure|remember|note|same|again|still|do (?:it|that)"
+    r"|(?:let'?s )?(?:try|go)"
     r"|option|the (?:first|second|third|last|other|former|latter)|that|it|\d+)\b"
     r"|.{0,200}\binstead\b",
     re.IGNORECASE,
@@ -24,21 +25,33 @@ _FOLLOW_UP = re.compile(
 _PLEASANTRIES = re.compile(r"(?:\W*(?:ok|okay|thanks|thank you|great|good|nice|perfect|please)\b)*", re.IGNORECASE)
 _POLITE_REQUEST = re.compile(r"\b(?:(?:can|could|would|will) (?:you|we)|please)\b", re.IGNORECASE)
 _REMAINS = re.compile(r"\bremain(?:s|ing)?\b", re.IGNORECASE)
+_CHANGE_OF_TASK = re.compile(
+    r"(?:\w{1,9}\W{1,3})?(?:(?:forget|scrap|never mind)\b[^.;\n]{0,60}[.;\n]|(?:new|next|different) task\W)\s*\w+ \w+ \w",
+    re.IGNORECASE,
+)
+_TURNS_TO_CLARIFY = 3
 _FEWEST_WORDS = 3
 _LONGEST_QUESTION = 300
 
 
-def next_may_begin_one(seen: Recent, continues_work: bool) -> bool:
-    """Whether a message that comes now may begin a task. Otherwise it corrects one, or answers a question about it."""
+def may_begin_one(message: str, seen: Recent, continues_work: bool) -> bool:
+    """Whether the next message may begin a task. Otherwise it corrects one, or answers a question about it."""
+    if _CHANGE_OF_TASK.match(message):
+        return True
     if not any(seen[name] for name in (entries.TEXT, entries.CALL, USER)):
         return not continues_work
     end_of_reply = seen.last(entries.TEXT).text[-600:]
     if seen.is_in_mid_work() or _REMAINS.search(end_of_reply):
         return False
+    return "?" not in end_of_reply or not _is_being_clarified(seen)
+
+
+def _is_being_clarified(seen: Recent) -> bool:
+    """The task is new and nothing is edited yet. A command with no arguments may only have shown a menu."""
     opening = seen.last(OPENING)
-    has_not_begun = bool(opening.text) and seen.last(EDIT).offset < opening.offset
-    is_being_clarified = has_not_begun and "?" in end_of_reply and not _is_question(opening.text)
-    return not is_being_clarified
+    is_new = any(message.offset == opening.offset for message in seen[USER][-_TURNS_TO_CLARIFY:])
+    is_bare_command = opening.text.startswith("/") and " " not in opening.text
+    return is_new and seen.last(EDIT).offset < opening.offset and not is_bare_command and not _is_question(opening.text)
 
 
 def candidates(seen: Recent, is_under_way: bool) -> list[Entry]:
@@ -51,6 +64,12 @@ def candidates(seen: Recent, is_under_way: bool) -> list[Entry]:
     else:
         counts = is_under_way or seen.last(entries.CALL).offset > opening.offset
     return [*seen[TASK], opening] if counts else seen[TASK]
+
+
+def began_at(seen: Recent) -> int:
+    """The offset at which the session turned to its latest task. Negative if that came with the session."""
+    tasks = candidates(seen, is_under_way=seen.is_in_mid_work())
+    return max([task.offset for task in tasks if _stands_alone(task.text)], default=-1)
 
 
 def choose(tasks: list[str], messages: list[str]) -> str:
@@ -70,7 +89,7 @@ def _is_question(message: str) -> bool:
 
 
 def _stands_alone(message: str) -> bool:
-    if message.startswith("/"):
+    if message.startswith("/") or _CHANGE_OF_TASK.match(message):
         return True
     # Some scripts put no spaces between words.
     is_long_enough = len(message[:200].split()) >= _FEWEST_WORDS or (len(message) > 10 and not message.isascii())

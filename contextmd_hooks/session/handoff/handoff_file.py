@@ -108,10 +108,10 @@ def read(path: str) -> Handoff:
     if handoff.meta.pop("version", "1") not in ("1", str(VERSION)):
         raise NewerFormat(path)
 
-    opening, *rest = re.split(r"(?m)^## +(.*)\n?", body)
+    opening, *rest = re.split(r"(?m)^##[^\S\n]+(.*)\n?", body)
     by_hand = [opening.strip().removeprefix(_FIRST_LINE)]
     for heading, section in zip(rest[::2], rest[1::2]):
-        title = _TITLES.get(heading.strip().lower())  # in any case, since people edit the file
+        title = _TITLES.get(" ".join(heading.split()).lower())  # in any case, since people edit the file
         if title and title not in handoff.sections:
             handoff.sections[title] = section.strip("\n")
         else:

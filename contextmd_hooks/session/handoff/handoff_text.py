@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...core import paths, text
+from .conversation import REPLY, USER
 from .handoff_file import CANCELLED, Handoff
 from .markdown import quote
 
@@ -17,10 +18,16 @@ def wake(handoff: Handoff) -> str:
             path=handoff.path,
         )
     task = quote(text.clip(handoff.task, 3_000))
-    latest = "".join(handoff.requests[-1:])
+    latest = _unanswered(handoff)
     if latest and handoff.task not in latest:
         task += f"\n\nTheir latest message:\n{quote(text.clip(latest, 1500))}"
     return text.prompt("wake", task=task, path=handoff.path)
+
+
+def _unanswered(handoff: Handoff) -> str:
+    """The user's last message, unless a reply has closed its turn."""
+    spoken = [message for message in handoff.messages if message.speaker in (USER, REPLY)]
+    return spoken[-1].text if spoken and spoken[-1].speaker == USER else ""
 
 
 def resuming(handoff: Handoff, start_dir: str) -> str:
@@ -43,6 +50,6 @@ def saved(handoff: Handoff, start_dir: str) -> str:
         sentence += ", with a snapshot of the work tree"
     if "left_out" in handoff.meta:
         sentence += f" ({text.plural(int(handoff.meta['left_out']), 'file')} left out; the handoff says which)"
-    if "notes_problem" in handoff.meta:
-        sentence += f". The notes were not updated: {handoff.meta['notes_problem'].rstrip('.')}"
+    if "not_updated" in handoff.meta:
+        sentence += f". Its notes or its journal were not updated: {handoff.meta['not_updated'].rstrip('.')}"
     return sentence + "."

@@ -13,22 +13,25 @@ DEAD_ENDS = "Dead ends"
 NEXT = "Next steps"
 # What is under these stays true, so it goes into the notes file.
 LASTING = (DECISIONS, DEAD_ENDS)
+# Any heading of the model's own.
+ANOTHER = "another"
 
 _WORDINGS = {
     TASK: r"(?:the )?current task",
     DONE: r"done(?: and)?(?: verified)?(?: so far)?",
-    DECISIONS: r"(?:(?:key|design|new|important) )*decisions?(?: made| taken)?(?: and)?"
-    r"(?: why| rationale| reasons| reasoning)?(?: so far| new| (?:in )?this \w+)?",
-    DEAD_ENDS: r"(?:new )?dead ?ends?(?: \w+){0,4}|what (?:did not|didn t) work|failed (?:attempts|approaches)",
+    DECISIONS: r"(?:(?:key|design|new|important|technical) )*(?:decision|decisions(?: \w+){0,6})",
+    DEAD_ENDS: r"(?:new )?dead ?ends?(?: \w+){0,6}|what (?:did not|didn t) work|failed (?:attempts|approaches)",
     NEXT: r"next steps?|remaining(?: steps| work)?|what remains",
 }
 # A label ends at a colon, at the end of its bold type, or with its line.
 _LABELLED = re.compile(
     r"[ ]{0,3}(?P<hashes>#{0,6})[ ]?(?P<bullet>[-*•][ ])?(?P<bold>[*_]{0,2})(?P<number>\d{1,2}[.)][ ])?[*_]{0,2}"
-    r"(?P<label>[^:*_]{1,60})(?P<close>[*_]{0,2}:[*_]{0,2}|[*_]{1,2}|$)[ —–-]{0,3}(?P<rest>.*)"
+    r"(?P<label>[^:*_]{1,80})(?P<close>[*_]{0,2}:[*_]{0,2}|[*_]{1,2}|$)[ —–-]{0,3}(?:\([^()]{1,40}\):?$)?(?P<rest>.*)"
 )
-_ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)])[ \t]+")
-_RULE = re.compile(r"[-*_]{3,}\s*")
+_MOST_WORDS_WITH_NO_MARK = 3
+_ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s+")
+_RULE = re.compile(r"[-=*_]{3,}\s*")
+_UNDER_A_TABLES_HEAD = re.compile(r"\|[-:| ]+")
 _NOTHING = re.compile(
     r"[\W_]*(?:none|nothing|n/a|no (?:new )?(?:decisions|dead ends))(?: (?:new|yet|so far|to add|to report|encountered"
     r"|found|made|hit|(?:in )?this [a-z]+))*[\W_]*",
@@ -37,14 +40,19 @@ _NOTHING = re.compile(
 
 
 class Part(NamedTuple):
-    # One of the five, or empty for what is under none of them.
+    # One of the five, ANOTHER, or empty for what is under no heading.
     heading: str
     # As it was written, with the heading's line.
     lines: list[str]
     body: list[str]
 
+    @property
+    def is_empty(self) -> bool:
+        return not any(line.strip() for line in self.body)
+
 
 class _Label(NamedTuple):
+    # Empty if it is none of the five.
     heading: str
     # The number of `#`, or 0.
     level: int
@@ -66,27 +74,33 @@ def split(reply: str) -> list[Part]:
         if label and _opens_a_part(label, opened):
             parts.append(Part(label.heading, [line], [label.rest]))
             opened = label
-            continue
-        if opened and not in_fence and _ends_the_part(line, label, opened):
-            parts.append(Part("", [], []))
+        elif label and _is_another_heading(line, label, opened, parts[-1]):
+            parts.append(Part(ANOTHER, [line], []))
             opened = None
-        parts[-1].lines.append(line)
-        parts[-1].body.append(line)
-    return parts
+        elif opened and not in_fence and _RULE.fullmatch(line) and parts[-1].is_empty:
+            parts[-1].lines.append(line)  # it underlines the heading
+        elif opened and not in_fence and (_RULE.fullmatch(line) or (opened.rest and not line.strip())):
+            parts.append(Part("", [line], []))
+            opened = None
+        else:
+            parts[-1].lines.append(line)
+            parts[-1].body.append(line)
+    return [piece for part in parts for piece in _without_closing_words(part)]
 
 
 def _label(line: str) -> _Label | None:
     match = _LABELLED.fullmatch(line.rstrip())
-    if match is None or not (match["hashes"] or match["close"] or _is_a_bare_heading(line)):
+    if match is None:
         return None
-    words = " ".join(re.findall(r"[a-z]+", match["label"].lower()))
-    heading = next((heading for heading, wording in _WORDINGS.items() if re.fullmatch(wording, words)), "")
+    words = re.findall(r"[a-z]+", re.sub(r"\(.*", "", match["label"]).lower())
+    is_marked = match["hashes"] or match["close"]
+    if not is_marked and (match["bullet"] or len(words) > _MOST_WORDS_WITH_NO_MARK or line.rstrip().endswith(".")):
+        return None
+    heading = next((name for name, wording in _WORDINGS.items() if re.fullmatch(wording, " ".join(words))), "")
+    if not is_marked and not heading:
+        return None
     is_bullet = bool(match["bullet"])
     return _Label(heading, len(match["hashes"]), is_bullet, bool(match["bold"]), bool(match["number"]), match["rest"])
-
-
-def _is_a_bare_heading(line: str) -> bool:
-    return line.strip().capitalize() in _WORDINGS
 
 
 def _opens_a_part(label: _Label, opened: _Label | None) -> bool:
@@ -95,27 +109,49 @@ def _opens_a_part(label: _Label, opened: _Label | None) -> bool:
     return bool(label.heading) and not is_item_of_a_list
 
 
-def _ends_the_part(line: str, label: _Label | None, opened: _Label) -> bool:
-    """Another heading of the same rank does. So does a blank line, if the text began beside its heading."""
-    if _RULE.fullmatch(line) or (opened.rest and not line.strip()):
-        return True
-    if label is None or line.startswith(" "):
+def _is_another_heading(line: str, label: _Label, opened: _Label | None, part: Part) -> bool:
+    """A heading of a lower rank than the open one is part of its text."""
+    if line.startswith(" ") or label.is_bullet:
         return False
+    if opened is None:
+        return bool(label.level) or (label.is_bold and not label.rest)
     if opened.level:
         return 0 < label.level <= opened.level
     has_the_same_form = (label.is_bold, label.is_numbered) == (opened.is_bold, opened.is_numbered)
-    return bool(label.level) or (has_the_same_form and not label.rest and not label.is_bullet)
+    return bool(label.level) or (has_the_same_form and not label.rest and not part.is_empty)
+
+
+def _without_closing_words(part: Part) -> list[Part]:
+    """Paragraphs that follow a list, such as "Tell me if you need more.", are no part of it."""
+    last_item = max((index for index, line in enumerate(part.body) if _ITEM.match(line)), default=len(part.body))
+    for index in range(last_item + 2, len(part.body)):
+        if part.body[index][:1].strip() and not part.body[index - 1].strip():
+            closing = part.body[index:]
+            return [Part(part.heading, part.lines[: -len(closing)], part.body[:index]), Part("", closing, closing)]
+    return [part]
 
 
 def are_notes(parts: list[Part]) -> bool:
     """Whether a reply is notes in the form that was asked for, and no mere report of progress."""
-    found = {part.heading for part in parts if part.heading}
-    return len(found) >= 3 or (len(found) == 2 and not found.isdisjoint(LASTING))
+    found = {part.heading for part in parts} & _WORDINGS.keys()
+    return len(found) >= 2 and found != {DONE, NEXT}
 
 
 def items(parts: list[Part], heading: str) -> list[str]:
-    found = [item for part in parts if part.heading == heading for item in list_items(part.body)]
+    found = [item for part in parts if part.heading == heading for item in list_items(_tables_as_lists(part.body))]
     return [item for item in found if not _NOTHING.fullmatch(item)]
+
+
+def _tables_as_lists(lines: list[str]) -> list[str]:
+    listed: list[str] = []
+    for line in lines:
+        if _UNDER_A_TABLES_HEAD.fullmatch(line.strip()):
+            listed = listed[:-1]
+        elif line.startswith("|"):
+            listed.append("- " + ": ".join(cell.strip() for cell in line.strip("| ").split("|")))
+        else:
+            listed.append(line)
+    return listed
 
 
 def list_items(lines: list[str]) -> list[str]:

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from ...claude import entries
 from ...claude.entries import Entry, Reader
-from ...core import clock, files, text
-from ...core.errors import Error, NewerFormat
+from ...core import clock, files
+from ...core.errors import Error, NewerFormat, describe
 from ...core.record import Record
 from ..state.store import Session
-from ..words import commands, markers
-from . import backlog, headings, journal, prose, recent, shared_notes
+from ..words import commands
+from . import backlog, headings, journal, lasting, recent
 from .carried import Carried
 from .recent import Recent
 from .recorder import Recorder
@@ -21,8 +21,7 @@ from .shared_notes import SharedNotes
 
 _FILE = "intake.json"
 _REPLIES_SEARCHED_FOR_NOTES = 300
-# A reply to a wrap-up with less to say than this is a passing remark.
-_LEAST_FOR_NOTES = 6
+_CALLS_AFTER_NOTES = 2
 
 
 class Latest(NamedTuple):
@@ -45,6 +44,8 @@ class Progress(Record):
     remarks_taken = 0
     # The texts that were taken from a hook's event, and whose rows are still to come.
     awaited: list[str] = []
+    # Prompts that were typed in mid-turn, and that the model has yet to be given.
+    queued: list[str] = []
 
 
 class Intake:
@@ -61,6 +62,8 @@ class Intake:
         self._recorder = Recorder(self.seen, continues_work=bool(carried.previous))
         self._may_hold_notes: deque[Entry] = deque(maxlen=_REPLIES_SEARCHED_FOR_NOTES)
         self._summaries: list[str] = []
+        # Why the journal could not be written. That must not cost the handoff.
+        self.problem = ""
 
     def _stored_progress(self, handoff_path: str) -> Progress | None:
         try:
@@ -85,23 +88,26 @@ class Intake:
 
         self._take_early(entries.SUMMARY, latest.summary)
         self._take_early(entries.TEXT, latest.reply.strip())
-        self._add_to_notes(latest)
 
     def _read_transcript(self) -> None:
         path = self._session.transcript
         since = self._progress.offset
         skim_until = files.size(path) - backlog.READ_IN_FULL
         if skim_until > since:
-            journal.append(self._journal, [backlog.pointer(self._progress.handoff)])
+            self._append([backlog.pointer(self._progress.handoff)])
         reader = Reader(path, since, commands.is_about_the_work)
+        reader.queued = self._progress.queued
         for batch in reader.batches(skim_until):
             self._take(batch)
         self._progress.offset = reader.offset
-        if skim_until > since:  # only now, as it would slow the reading
+        self._progress.queued = reader.queued
+        if skim_until > since and not self.problem:  # only now, as it would slow the reading
             backlog.start(path, since, skim_until, self._progress.handoff)
 
     def save(self) -> None:
         """This comes last, so after a kill something may be journalled twice, but nothing is missed."""
+        if self.problem:
+            return  # the next save takes it all in again
         self._progress.lists = dict(self.seen.lists)
         self._progress.save(self._session.file(_FILE))
 
@@ -113,13 +119,25 @@ class Intake:
         told = self._recorder.add(batch)
         if self._progress.awaited:
             told = [entry for entry in told if not self._was_taken_early(entry)]
-        journal.append(self._journal, told)
-        self._may_hold_notes += [entry for entry in told if entry.kind == entries.TEXT and "\n" in entry.text]
-        self._summaries += [entry.text for entry in told if entry.kind == entries.SUMMARY]
+        self._append(told)
+        for entry in told:
+            if entry.kind == entries.SUMMARY:
+                self._summaries.append(entry.text)
+            elif entry.kind == entries.TEXT and lasting.has_our_headings(entry.text):
+                self._may_hold_notes.append(entry)
+            elif entry.kind == journal.NOTE:  # a rewind, back to its offset
+                while self._may_hold_notes and self._may_hold_notes[-1].offset >= entry.offset:
+                    self._may_hold_notes.pop()
+
+    def _append(self, told: list[Entry]) -> None:
+        try:
+            journal.append(self._journal, told)
+        except OSError as error:
+            self.problem = describe(error)
 
     def _take_early(self, kind: str, words: str) -> None:
         last = self.seen.last(kind)
-        is_on_disk = bool(last.text) and text.clip(words, recent.LONGEST_TEXT).endswith(last.text)
+        is_on_disk = bool(last.text) and recent.shortened(words).endswith(last.text)
         if not words or (is_on_disk and (kind == entries.SUMMARY or self.seen.turn_is_closed())):
             return
         self._take([self._unwritten(kind, words)])
@@ -131,23 +149,32 @@ class Intake:
         self._progress.awaited.remove(entry.text)
         return True
 
-    def _add_to_notes(self, latest: Latest) -> None:
-        self._notes.add([entry for summary in self._summaries for entry in shared_notes.lasting_in(summary)])
+    def add_to_notes(self, latest: Latest) -> None:
+        self._notes.add([entry for summary in self._summaries for entry in lasting.entries_in(summary)])
         wrap_up = latest.reply.strip() if latest.is_wrap_up else ""
         for entry in self._may_hold_notes:
             if entry.text != wrap_up:
                 self.note(entry, is_wrap_up=False)
-        if prose.substance(markers.without_markers(wrap_up)) >= _LEAST_FOR_NOTES:
+        if lasting.says_something(wrap_up):
             self.note(self.seen.last(entries.TEXT)._replace(text=wrap_up), is_wrap_up=True)
 
     def note(self, entry: Entry, is_wrap_up: bool) -> None:
         """Keep the model's words as notes, if they are."""
-        words = text.clip(entry.text, recent.LONGEST_TEXT)
+        words = recent.shortened(entry.text)
+        parts = headings.split(words)
         if any(words == earlier.text for earlier in self.seen[recent.NOTES]):
             return
-        lasting = shared_notes.lasting_in(words, is_wrap_up)
-        is_stored = not lasting or self._notes.add(lasting)
-        parts = headings.split(words)
+        if not lasting.has_our_headings(words) and self._has_just_written_notes():
+            return  # this only says so, and the conversation has it
+        to_file = lasting.entries_in(words, is_wrap_up)
+        is_filed = not to_file or self._notes.add(to_file)
         if is_wrap_up or headings.are_notes(parts):
-            shown = headings.without_lasting(parts) if is_stored else words
+            shown = headings.without_lasting(parts) if is_filed else words
             self.seen[recent.NOTES].append(entry._replace(text=words, name=shown))
+
+    def _has_just_written_notes(self) -> bool:
+        """In this turn, and with at most a call or two since."""
+        notes = self.seen.last(recent.NOTES)
+        calls_since = [call for call in self.seen[entries.CALL] if call.offset > notes.offset]
+        is_recent = notes.offset > self.seen.last(recent.USER).offset and len(calls_since) <= _CALLS_AFTER_NOTES
+        return is_recent and lasting.has_our_headings(notes.text)

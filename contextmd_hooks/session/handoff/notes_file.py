@@ -1,6 +1,6 @@
 """The notes that a chain of contexts shares: its decisions and dead ends, in a Markdown file that people may edit.
 
-It is only ever added to, so all that a person has written stays where it is. Each of our entries ends with its date.
+All that a person has written stays as it is. Each of our entries ends with its date.
 """
 
 from __future__ import annotations
@@ -21,8 +21,9 @@ OTHER = "Other notes"
 TITLES = (*headings.LASTING, OTHER)
 
 _LONGEST_ENTRY = 6_000
-_HEADING = re.compile(r"^#{1,6}[ \t]+(.*)$", re.MULTILINE)
-_DATED = re.compile(r"(.*) \((\d{4}-\d\d-\d\d)\)", re.DOTALL)
+_HEADING = re.compile(r"^#{1,6}[^\S\n]+(.*)$", re.MULTILINE)
+_DATED = re.compile(r"(.*)\s\((\d{4}-\d\d-\d\d)\)", re.DOTALL)
+_SAID_TO_BE_OLD = re.compile(r"[(\[](?:carried over|unchanged|as before|still holds|from earlier|earlier)[)\]]:?")
 _ADVICE = "<!-- Every later context is given these notes. Add, correct or delete what you like. -->"
 _EMPTY = "\n\n".join([f"---\nversion: {VERSION}\n---", "# Notes", _ADVICE, *(f"## {title}" for title in TITLES)]) + "\n"
 
@@ -36,38 +37,66 @@ class Note(NamedTuple):
 
 
 def read(path: str) -> list[Note]:
-    return _parse(_content(path))
+    """Anyone may have written in the file, so what is read is redacted again."""
+    notes = _parse(_content(path))
+    redacted = redact_each([note.text for note in notes])
+    return [note._replace(text=words) for note, words in zip(notes, redacted)]
 
 
-def add(path: str, entries: list[tuple[str, str]]) -> None:
-    """Add each text under its title, unless the notes have it already. The file is created if need be."""
+def add(path: str, entries: list[tuple[str, str]], once_held: set[str]) -> None:
+    """Add each text under its title, unless its key is in the notes or `once_held`. The file is created if need be."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with Lock(os.path.dirname(path)):  # the workers of a run share one file
         before = _content(path)
         content = before or _EMPTY
-        known = {key(note.text) for note in _parse(content)}
+        known = {key(note.text): note for note in _parse(content)}
         redacted = redact_each([words for _, words in entries])
         for (title, _), words in zip(entries, redacted):
-            entry = text.clip(words, _LONGEST_ENTRY)
-            if key(entry) not in known:
-                known.add(key(entry))
-                content = _with_entry(content, title, as_item(f"{entry} ({clock.today()})"))
+            note = Note(title, text.clip(words, _LONGEST_ENTRY), clock.today())
+            earlier = known.get(key(note.text))
+            if earlier:
+                content = _with_decision_last(content, earlier)
+            elif key(note.text) not in once_held:
+                known[key(note.text)] = note
+                content = _with_entry(content, note)
         if content != before:
             files.write_atomic(path, content.encode("utf-8", "replace"), mode=0o600)
 
 
+def _with_decision_last(content: str, repeated: Note) -> str:
+    """The work may have gone back to an earlier decision, and of two that differ the later stands."""
+    line = f"\n{_dated_item(repeated)}\n"
+    if repeated.title != headings.DECISIONS or line not in content:
+        return content
+    return _with_entry(content.replace(line, "\n", 1), repeated)
+
+
 def key(words: str) -> str:
-    """The same for two entries that differ only in case, spacing or emphasis."""
-    return re.sub(r"[\s*_`]", "", words).lower().rstrip(".")
+    """The same for two entries that differ only in case, spacing, emphasis, or in saying that one is a repeat."""
+    return re.sub(r"[\s*_`]", "", _SAID_TO_BE_OLD.sub("", words.lower())).rstrip(".")
+
+
+def _dated_item(note: Note) -> str:
+    return as_item(f"{note.text} ({note.date})")
 
 
 def as_item(words: str) -> str:
     return "- " + "\n  ".join(line for line in words.splitlines() if line.strip())
 
 
+def is_ours(path: str) -> bool:
+    """People may keep other files in the folder."""
+    try:
+        return _content(path).startswith(f"---\nversion: {VERSION}\n")
+    except Error:
+        return False
+
+
 def _content(path: str) -> str:
-    if os.path.islink(path):  # a checkout could point one at any file of the user's
-        raise Error(f"{path} is a link, and is not followed.")
+    if os.path.islink(path) or os.path.islink(
+        os.path.dirname(path)
+    ):  # a checkout could point one at any file of the user's
+        raise Error(f"{path} is behind a link, which is not followed.")
     content = files.read_text(path) or ""
     front = front_matter.flat_values(front_matter.split(content).front)
     if front.get("version", str(VERSION)) != str(VERSION):
@@ -86,17 +115,18 @@ def _parse(content: str) -> list[Note]:
 
 
 def _title(heading: str) -> str:
-    heading = heading.strip(" \t:")
+    heading = " ".join(heading.split()).removesuffix(":")
     return next((title for title in TITLES if title.lower() == heading.lower()), heading)
 
 
-def _with_entry(content: str, title: str, item: str) -> str:
+def _with_entry(content: str, note: Note) -> str:
     """The entry goes at the end of its section."""
+    item = _dated_item(note)
     found = list(_HEADING.finditer(content))
     ends = [heading.start() for heading in found[1:]] + [len(content)]
     for heading, end in zip(found, ends):
-        if _title(heading[1]) == title:
+        if _title(heading[1]) == note.title:
             is_first = not content[heading.end() : end].strip()
             gap = "\n\n" if is_first else "\n"
             return f"{content[:end].rstrip()}{gap}{item}\n\n{content[end:]}".rstrip() + "\n"
-    return f"{content.rstrip()}\n\n## {title}\n\n{item}\n"
+    return f"{content.rstrip()}\n\n## {note.title}\n\n{item}\n"

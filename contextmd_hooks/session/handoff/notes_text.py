@@ -9,14 +9,15 @@ from .room import Claim, share_out
 
 # The most that they take, so that a context's cost does not grow with the chain.
 ROOM = 7_000
-_BY_HAND = "Written into the notes by hand"
+_BY_HAND = "Written straight into the notes file"
 _WEIGHTS = {_BY_HAND: 4, headings.DECISIONS: 3, headings.DEAD_ENDS: 2, OTHER: 1}
+_INTRODUCTIONS = {headings.DECISIONS: f"{headings.DECISIONS} (where two differ, the later stands)"}
 _MOST_FOR_OTHER = 2_500
 # The first entries tend to be those that all the rest build on, so they keep this share of the room.
 _FOR_THE_FIRST = 0.25
 _LEAST_FOR_AN_ENTRY = 120
 # For a title, and for the line that says what was left out.
-_FRAME = 120
+_FRAME = 140
 
 
 def size(notes: list[Note]) -> int:
@@ -27,7 +28,10 @@ def size(notes: list[Note]) -> int:
 def fit(notes: list[Note], room: int) -> str:
     groups = _grouped(notes)
     rooms = share_out(_claims(groups), room)
-    blocks = [[f"{title}:", *_choose(groups[title], share - _FRAME)] for title, share in zip(groups, rooms)]
+    blocks = [
+        [f"{_INTRODUCTIONS.get(title, title)}:", *_choose(groups[title], share - _FRAME)]
+        for title, share in zip(groups, rooms)
+    ]
     return "\n\n".join("\n".join(block) for block in blocks)
 
 

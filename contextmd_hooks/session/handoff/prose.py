@@ -16,6 +16,8 @@ _FRAME = re.compile(
     re.VERBOSE,
 )
 _FRAMES_AT_EACH_END = 2
+# On a longer line, matching could take time that grows with the square of its length.
+_LONGEST_FRAME = 400
 _SENTENCE_END = re.compile(r"(?<=[.!?:])\s+|\n+|\s[—–]\s")
 _ANNOUNCEMENT = re.compile(
     r"(?:(?:now|next|first|then|also|so|ok|okay|good|great|perfect)\b\W*)*"
@@ -37,10 +39,11 @@ def squeeze_traces(message: str) -> str:
     seen: set[str] = set()
     position = 0
     while position < len(source):
-        frame = _FRAME.match(source, position)
-        end = frame.end() if frame else source.index("\n", position) + 1
+        end = source.index("\n", position) + 1
+        frame = _FRAME.match(source, position) if end - position < _LONGEST_FRAME else None
         if frame:
             frames.append(frame.group())
+            end = frame.end()
         else:
             kept += [_squeezed(frames, seen), source[position:end]]
             frames = []

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ...claude import entries
 from ...claude.entries import Entry
 from ...core import text
+from ...core.redact import redact
 
 # Lists besides those that are named after a kind of entry.
 USER = "user"  # prompts and asides together
@@ -92,4 +93,9 @@ def _newest(found: list[Entry], limit: _Limit) -> list[Entry]:
 
 
 def _clipped(entry: Entry) -> Entry:
-    return entry._replace(text=text.clip(entry.text, LONGEST_TEXT))
+    return entry._replace(text=shortened(entry.text))
+
+
+def shortened(words: str) -> str:
+    """A secret that is cut in two is not recognised, so a long text is redacted first."""
+    return words if len(words) <= LONGEST_TEXT else text.clip(redact(words), LONGEST_TEXT)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from ...claude import entries
 from ...claude.entries import Entry
 from ...core import text
+from ...core.redact import redact
 from . import current_task, journal, prose
-from .recent import EDIT, LONGEST_TEXT, OPENING, REPLY, TASK, USER, Recent
+from .recent import EDIT, OPENING, REPLY, TASK, USER, Recent, shortened
 
 # A message of no more words than this means little without the question that it answers.
 _SHORT_ANSWER_WORDS = 5
@@ -56,7 +57,7 @@ class Recorder:
         return [entry]
 
     def _add_message(self, entry: Entry) -> list[Entry]:
-        kept = entry._replace(text=text.clip(prose.squeeze_traces(entry.text), LONGEST_TEXT))
+        kept = entry._replace(text=shortened(prose.squeeze_traces(entry.text)))
         if not kept.text or self._is_a_repeat(kept):
             return []
         self._keep_reply()
@@ -79,20 +80,24 @@ class Recorder:
             seen[REPLY].append(latest)
 
     def _note_opening(self, message: Entry) -> None:
-        if current_task.next_may_begin_one(self._seen, self._continues_work):
+        if current_task.may_begin_one(message.text, self._seen, self._continues_work):
             self._seen.lists[TASK] = current_task.candidates(self._seen, is_under_way=False)
             self._seen[OPENING].append(message)
 
     def _with_its_question(self, answer: Entry) -> Entry:
+        """The question also becomes its `name`."""
+        answer = answer._replace(name="")
         is_short = len(answer.text) < 100 and len(answer.text.split()) <= _SHORT_ANSWER_WORDS
         if not is_short or answer.text.startswith("/") or not self._seen.turn_is_closed():
             return answer
-        reply = self._seen.last(entries.TEXT).text
+        reply = redact(self._seen.last(entries.TEXT).text)  # before a secret can be cut in two
         end = text.tail(reply, _QUESTION_KEPT)
         if not prose.offers_a_choice(end):
             return answer
-        question = end if end == reply else f"… {end}"
-        return answer._replace(text=f"(Asked: {question}) {answer.text}")
+        if end == reply:
+            return answer._replace(text=f"(Asked: {end}) {answer.text}", name=end)
+        end = end.partition("\n")[2].lstrip() or end.partition(" ")[2] or end  # so that it starts with a whole line
+        return answer._replace(text=f"(Asked: … {end}) {answer.text}", name=end)
 
     def _undo_if_rewound(self, prompt: Entry) -> list[Entry]:
         """The prompt that follows a rewind has the same parent as the first prompt that the rewind undid."""
@@ -105,7 +110,7 @@ class Recorder:
         if earlier:
             self._seen.forget_from(earlier.offset)
             news = f"The user took back all from their message of {earlier.time or 'earlier'} to here."
-            marks.append(Entry(journal.NOTE, prompt.offset, prompt.time, news))
+            marks.append(Entry(journal.NOTE, earlier.offset, prompt.time, news))
         self._by_parent[prompt.name] = prompt._replace(text="")
         self._seen[entries.PROMPT].append(self._by_parent[prompt.name])
         return marks

@@ -22,12 +22,20 @@ _PASSED_ON = (
     handoff_file.FAILURE,
     handoff_file.COMMANDS,
 )
+_EDITED_IN_PLACE = (handoff_file.TASK, handoff_file.NOTES, handoff_file.EARLIER_NOTES)
 
 
 def read_as_edited(owner: Session, path: str) -> Handoff:
-    """What was added is also listed apart, where no shortening and no later context can lose it."""
+    """Corrections of the task and the notes stay in place. Other lines are listed apart, to reach every context."""
     handoff = handoff_file.read(path)
-    handoff.add_by_hand(redact(edits.added_to(owner, handoff)))
+    lines = edits.new_lines(owner, path)
+    edits.list_as_added(handoff, [line for line in lines if not (line.is_quoted and line.section in _EDITED_IN_PLACE)])
+    if any(line.is_quoted and line.section == handoff_file.TASK for line in lines):
+        as_newest_message = conversation.Message(conversation.USER, handoff.task)
+        if handoff.task not in handoff.requests:
+            handoff.sections[handoff_file.CONVERSATION] = conversation.render([*handoff.messages, as_newest_message])
+    if lines:
+        handoff.sections = {title: redact(body) for title, body in handoff.sections.items()}
     return handoff
 
 
@@ -37,6 +45,7 @@ def adopt(session: Session, handoff: Handoff, owner: Session | None) -> None:
         record.previous = handoff.path
         record.chain = handoff.chain
         record.notes = _notes_to_pass_on(handoff)
+        record.notes_are_filed = "notes" in handoff.meta
         record.goal = handoff.quoted(handoff_file.GOAL)
         record.cancelled = handoff.quoted(handoff_file.CANCELLED)
         record.tasks = handoff.sections.get(handoff_file.TASKS, "")
@@ -52,6 +61,8 @@ def adopt(session: Session, handoff: Handoff, owner: Session | None) -> None:
 
 def _notes_to_pass_on(handoff: Handoff) -> str:
     """The latest that have the headings, or else the latest. The notes file has those that lack them."""
+    if "notes" not in handoff.meta:  # format 1
+        return f"{handoff.quoted(handoff_file.EARLIER_NOTES)}\n\n{handoff.quoted(handoff_file.NOTES)}".strip()
     bodies = [handoff.sections.get(title, "") for title in (handoff_file.EARLIER_NOTES, handoff_file.NOTES)]
     found = [markdown.unquote(passage) for body in bodies for passage in markdown.passages(body)]
     headed = [notes for notes in found if headings.are_notes(headings.split(notes))]

@@ -12,7 +12,20 @@ from ...core.redact import redact
 from ...planning import todos
 from ..state import wrap_up
 from ..state.store import Session
-from . import activity, carried, edits, folders, git_section, handoff_file, journal, notes_text, pointers, sections
+from . import (
+    activity,
+    carried,
+    edits,
+    folders,
+    git_section,
+    handoff_file,
+    journal,
+    lasting,
+    notes_text,
+    pointers,
+    recent,
+    sections,
+)
 from .carried import Carried
 from .handoff_file import BY_HAND, Handoff
 from .intake import Intake, Latest
@@ -39,55 +52,74 @@ def save(session: Session, reason: str, latest: Latest, loop: LoopText) -> Hando
         seen = _fill_in(session, handoff, latest, loop)
         _write(session, handoff, offset)
     if git_section.add(handoff, session.workdir, activity.edited_files(seen)):
-        _write(session, handoff, offset)
+        with session.edit():
+            if edits.new_lines(session, handoff.path):  # it was edited while git ran
+                _keep_a_persons_edits(session, handoff)
+            _write(session, handoff, offset)
     return handoff
 
 
 def _fill_in(session: Session, handoff: Handoff, latest: Latest, loop: LoopText) -> Recent:
     before = carried.load(session)
-    chain = before.chain or handoff.id
-    notes = SharedNotes(session, before, os.path.dirname(handoff.path), default_name=chain)
+    notes = SharedNotes(session, before, os.path.dirname(handoff.path), default_name=before.chain or handoff.id)
     notes.restore_from(session)
-    handoff.meta.update(chain=chain, notes=notes.name)
-    if before.previous:
-        handoff.meta["previous"] = handoff_file.id_of(before.previous)
-    if session.transcript:
-        handoff.meta["transcript"] = session.transcript
+    if before.notes and not before.notes_are_filed:
+        notes.add(lasting.entries_in(before.notes, is_wrap_up=True))
+    handoff.meta.update(_links(session, handoff, before), notes=notes.name)
 
     intake = Intake(session, before, handoff.path, notes)
     intake.catch_up(latest)
-    _keep_from_the_file(session, handoff, before, intake)
-    intake.save()
-    folders.keep_copy(journal.path_for(handoff.path))
-
     seen = intake.seen
+    handoff.sections[BY_HAND] = before.sections.get(BY_HAND, "")
+    if not _keep_the_models_edits(session, handoff, intake):
+        _keep_a_persons_edits(session, handoff)
+    intake.add_to_notes(latest)
+
     handoff.sections.update(sections.what_was_said(before, seen, loop.task))
     handoff.sections.update(sections.what_was_done(before, seen))
     handoff.sections.update(_what_is_open(session, before, seen))
     handoff.sections[handoff_file.LOOP] = redact(loop.paragraph)
-    handoff.sections[handoff_file.SHARED_NOTES] = notes_text.fit(notes.read(), notes_text.ROOM)
+    handoff.sections[handoff_file.SHARED_NOTES] = _copy_of(notes)
     handoff.sections[handoff_file.POINTERS] = pointers.describe(handoff, notes)
-    if notes.problem:
-        handoff.meta["notes_problem"] = text.line(notes.problem, 300)
+    if notes.problem or intake.problem:
+        handoff.meta["not_updated"] = text.line(notes.problem or intake.problem, 300)
+
+    if wrap_up.phase(session.state) == wrap_up.FINISHED:
+        _forget_next_steps(session, seen)
+    intake.save()
+    folders.keep_copy(journal.path_for(handoff.path))
     return seen
 
 
-def _keep_from_the_file(session: Session, handoff: Handoff, before: Carried, intake: Intake) -> None:
-    """What was added to it, and its snapshot, which stands until a new one is taken."""
-    handoff.sections[BY_HAND] = before.sections.get(BY_HAND, "")
+def _links(session: Session, handoff: Handoff, before: Carried) -> dict[str, str]:
+    """An earlier snapshot stands until a new one is taken."""
+    earlier = handoff_file.read(handoff.path).meta if os.path.exists(handoff.path) else {}
+    links = {
+        "chain": before.chain or handoff.id,
+        "previous": handoff_file.id_of(before.previous),
+        "transcript": session.transcript,
+        "snapshot": earlier.get("snapshot", ""),
+        "worktree": earlier.get("worktree", ""),
+    }
+    return {name: value for name, value in links.items() if value}
+
+
+def _keep_the_models_edits(session: Session, handoff: Handoff, intake: Intake) -> bool:
+    """Told that a handoff was saved, a model may write its notes there. They must not pass for the user's words."""
+    new_calls = [call for call in intake.seen[entries.CALL] if call.offset >= session.state.handoff_offset]
+    if not any(edits.may_have_written(call, handoff.id) for call in new_calls):
+        return False
+    added = "\n".join(line.text for line in edits.new_lines(session, handoff.path))
+    if added:
+        intake.note(new_calls[-1]._replace(text=added), is_wrap_up=True)
+    return True
+
+
+def _keep_a_persons_edits(session: Session, handoff: Handoff) -> None:
     if not os.path.exists(handoff.path):
         return
     on_disk = handoff_file.read(handoff.path)
-    handoff.meta.update({key: on_disk.meta[key] for key in ("snapshot", "worktree") if key in on_disk.meta})
-
-    if _was_edited_by_the_model(session, handoff, intake.seen):
-        # Told that a handoff was saved, a model may write its notes there. They must not pass for the user's words.
-        added = edits.added_to(session, Handoff(handoff.path))
-        if added:
-            intake.note(intake.seen.last(entries.CALL)._replace(text=added), is_wrap_up=True)
-        return
-
-    on_disk.add_by_hand(edits.added_to(session, on_disk))
+    edits.list_as_added(on_disk, edits.new_lines(session, handoff.path))
     by_hand = quote(text.clip(redact(on_disk.quoted(BY_HAND)), _LONGEST_BY_HAND, keep_start=0.3))
     if by_hand != handoff.sections[BY_HAND]:
         handoff.sections[BY_HAND] = by_hand
@@ -95,13 +127,19 @@ def _keep_from_the_file(session: Session, handoff: Handoff, before: Carried, int
             record.sections[BY_HAND] = by_hand
 
 
-def _was_edited_by_the_model(session: Session, handoff: Handoff, seen: Recent) -> bool:
-    new_calls = [call for call in seen[entries.CALL] if call.offset >= session.state.handoff_offset]
-    for call in new_calls:
-        may_write = call.name in entries.EDIT_TOOLS or (call.name in entries.SHELL_TOOLS and ">" in call.text)
-        if may_write and f"{handoff.id}.md" in call.text:
-            return True
-    return False
+def _copy_of(notes: SharedNotes) -> str:
+    """For a person or another tool. A context is given the notes file as it is by then."""
+    fitted = notes_text.fit(notes.read(), notes_text.ROOM)
+    return f"(A copy. To correct or delete an entry, edit {notes.readable_path}.)\n\n{fitted}" if fitted else ""
+
+
+def _forget_next_steps(session: Session, seen: Recent) -> None:
+    """Whatever this session does next must not be handed the steps of work that is done."""
+    seen[recent.NOTES].clear()
+    with carried.editing(session) as record:
+        record.notes = ""
+        record.tasks = ""
+        record.sections.pop(handoff_file.FAILURE, None)
 
 
 def _what_is_open(session: Session, before: Carried, seen: Recent) -> dict[str, str]:

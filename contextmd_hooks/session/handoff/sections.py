@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...claude import entries
+from ...claude.entries import Entry
 from ...core import text
 from ...core.redact import redact, redact_each
 from . import activity, conversation, current_task, handoff_file, headings, markdown, prose, recent
@@ -52,18 +53,20 @@ def _task(before: Carried, seen: Recent, requests: list[str], goal: str) -> str:
 
 
 def _messages(seen: Recent) -> list[Message]:
-    by_offset = [(entry.offset, Message(conversation.USER, entry.text)) for entry in seen[recent.USER]]
+    found = [entry._replace(kind=conversation.USER) for entry in seen[recent.USER]]
     # A plan shares its row with the approval, and goes before it.
-    by_offset += [(entry.offset - 1, Message(conversation.REPLY, entry.text)) for entry in seen[entries.PLAN]]
-    by_offset += _models_messages(seen)
-    messages = [message for _, message in sorted(by_offset, key=lambda pair: pair[0])]
-    # A short answer brings its question along.
-    asked = [later.text.startswith(f"(Asked: {message.text})") for message, later in zip(messages, messages[1:])]
-    messages = [message for message, is_repeated in zip(messages, [*asked, False]) if not is_repeated]
-    return list(map(Message, [message.speaker for message in messages], redact_each([m.text for m in messages])))
+    found += [entry._replace(kind=conversation.REPLY, offset=entry.offset - 1) for entry in seen[entries.PLAN]]
+    found += _models_messages(seen)
+    found.sort(key=lambda entry: entry.offset)
+
+    # A short answer brings its question along, so the reply before it need not end with that.
+    questions = [entry.name if entry.kind == conversation.USER else "" for entry in found[1:]]
+    redacted = redact_each([entry.text for entry in found])
+    texts = [words.removesuffix(question) for words, question in zip(redacted, [*questions, ""])]
+    return [Message(entry.kind, words.strip()) for entry, words in zip(found, texts) if words.strip()]
 
 
-def _models_messages(seen: Recent) -> list[tuple[int, Message]]:
+def _models_messages(seen: Recent) -> list[Entry]:
     """The replies, the last few things said, and the remarks that no notes have summed up since."""
     replies = seen[recent.REPLY] + seen[entries.TEXT][-1:] if seen.turn_is_closed() else seen[recent.REPLY]
     summed_up_at = max([notes.offset for notes in seen[recent.NOTES] if _are_headed(notes.text)], default=-1)
@@ -75,11 +78,11 @@ def _models_messages(seen: Recent) -> list[tuple[int, Message]]:
     remarks += seen[entries.TEXT][-conversation.LAST_WORDS :]
 
     # By text, so that what was said twice is shown once.
-    found = {entry.text: (entry.offset, conversation.REMARK) for entry in remarks}
-    found.update({entry.text: (entry.offset, conversation.REPLY) for entry in replies})
+    found = {entry.text: entry._replace(kind=conversation.REMARK) for entry in remarks}
+    found.update({entry.text: entry._replace(kind=conversation.REPLY) for entry in replies})
     for notes in seen[recent.NOTES]:
         found.pop(notes.text, None)
-    return [(offset, Message(speaker, words)) for words, (offset, speaker) in found.items()]
+    return list(found.values())
 
 
 def _are_headed(notes: str) -> bool:
@@ -97,7 +100,8 @@ def _notes_and_summary(before: Carried, seen: Recent) -> dict[str, str]:
         kept_summary = "" if headed else before.sections.get(handoff_file.SUMMARY, "")
 
     earlier = [] if headed or before.notes in latest else [before.notes]
-    if seen.last(recent.NOTES).offset < summary.offset:  # a whole context has passed since they were written
+    is_out_of_date = seen.last(recent.NOTES).offset < max(summary.offset, current_task.began_at(seen))
+    if is_out_of_date:
         earlier += latest
         latest = []
     return {
@@ -111,11 +115,12 @@ def what_was_done(before: Carried, seen: Recent) -> dict[str, str]:
     earlier_commands = before.sections.get(handoff_file.COMMANDS, "").split("\n")
     commands = activity.check_commands(seen, [line.strip().removeprefix(_PROMPT) for line in earlier_commands])
     reports = [f"({report.name or 'subagent'}) {report.text}" for report in activity.unused_reports(seen)]
+    failure = activity.standing_failure(seen, _inherited_failure(before), current_task.began_at(seen))
     inherited_reports = "" if seen[entries.CALL] else before.sections.get(handoff_file.REPORTS, "")
     return {
         handoff_file.REPORTS: quote(*(text.clip(report, _LONGEST_REPORT) for report in redact_each(reports)))
         or inherited_reports,
-        handoff_file.FAILURE: _failure(activity.standing_failure(seen, _inherited_failure(before))),
+        handoff_file.FAILURE: _failure(failure),
         handoff_file.LAST_CALLS: bullets(activity.last_calls(seen)),
         handoff_file.COMMANDS: code_block("\n".join(map(_command_line, commands))),
     }

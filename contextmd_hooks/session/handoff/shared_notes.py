@@ -1,4 +1,4 @@
-"""A session's way to the notes of its chain: finding the file, and adding what a reply holds."""
+"""A session's way to the notes of its chain: finding the file, and keeping it safe."""
 
 from __future__ import annotations
 
@@ -7,13 +7,14 @@ import os
 from ...core import files, paths
 from ...core.errors import Error, describe
 from ..state.store import Session
-from ..words import markers
-from . import folders, headings, notes_file
+from . import folders, notes_file
 from .carried import Carried
 from .notes_file import Note
 
 # In the session's folder, since `git clean -fdx` takes the project's.
 _BACKUP = "notes.md"
+# Also there: the key of each entry that the notes have held during the session.
+_HELD = "notes-held.txt"
 
 
 class SharedNotes:
@@ -23,6 +24,7 @@ class SharedNotes:
         self.name = carried.notes_name or default_name
         self.problem = ""
         self._backup = session.file(_BACKUP)
+        self._held = session.file(_HELD)
         self._home = carried.notes_home or folder
         self._path = folders.notes_path(self._home, self.name)
         # An issue's worker may not read outside its worktree, so it is pointed to a copy.
@@ -39,9 +41,10 @@ class SharedNotes:
             self._copy(session.file(_BACKUP), self._path)
 
     def add(self, entries: list[tuple[str, str]]) -> bool:
+        """The model may repeat an entry that a person has since corrected or deleted. That one stays out."""
         try:
             self._make_folder(self._path)
-            notes_file.add(self._path, entries)
+            notes_file.add(self._path, entries, once_held=self._once_held())
         except (Error, OSError) as error:
             self.problem = describe(error)
             return False
@@ -50,6 +53,8 @@ class SharedNotes:
     def read(self) -> list[Note]:
         try:
             notes = notes_file.read(self._path)
+            held = self._once_held() | {notes_file.key(note.text) for note in notes}
+            files.write_atomic(self._held, "\n".join(held).encode("utf-8", "replace"), mode=0o600, durable=False)
         except (Error, OSError) as error:
             self.problem = describe(error)
             return []
@@ -58,6 +63,9 @@ class SharedNotes:
             self._copy(self._path, self.readable_path)
         folders.keep_copy(self.readable_path)
         return notes
+
+    def _once_held(self) -> set[str]:
+        return set((files.read_text(self._held) or "").split())
 
     def _copy(self, source: str, target: str) -> None:
         try:
@@ -74,15 +82,3 @@ class SharedNotes:
         if in_a_project:
             paths.agent_context(project)
         os.makedirs(os.path.dirname(path), exist_ok=True)
-
-
-def lasting_in(reply: str, is_wrap_up: bool = False) -> list[tuple[str, str]]:
-    """What a reply adds to the notes, each with its title. A wrap-up's reply without the headings is added whole."""
-    reply = markers.without_markers(reply)
-    parts = headings.split(reply)
-    if not any(part.heading in headings.LASTING for part in parts):
-        return [(notes_file.OTHER, reply)] if is_wrap_up else []
-    entries = [(title, item) for title in headings.LASTING for item in headings.items(parts, title)]
-    # Elsewhere a lone "Decision:" may be about anything, such as a file that the model is describing.
-    has_our_words = any(title.lower() in reply.lower() for title in headings.LASTING)
-    return entries if is_wrap_up or has_our_words or headings.are_notes(parts) else []

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from ....claude import entries, transcript
+from ....claude import entries
 from ....claude.answer import Answer
-from ....core import files, text
-from ...handoff import carried, folders, handoff_file, injection, notes_text, resuming, shared_notes
+from ....core import text
+from ...handoff import carried, chains, folders, handoff_file, injection, notes_text, resuming
 from ...handoff.handoff_file import Handoff
 from ...handoff.shared_notes import SharedNotes
 from ...state.records import Opening
@@ -40,13 +40,10 @@ def find(session: Session, name: str) -> tuple[Handoff, Session | None]:
 def _named_or_newest(project: str, name: str) -> Handoff:
     """With no name: the newest whose work is not over, else the newest."""
     if not name:
-        followed = set()
-        for path in folders.own_handoffs(project)[:_HANDOFFS_LOOKED_AT]:
-            saved = handoff_file.read(path)
-            is_open = saved.meta.get("status") in (handoff_file.UNFINISHED, handoff_file.RESUMED)
-            if is_open and saved.id not in followed:
-                return saved
-            followed.add(saved.meta.get("previous"))
+        newest = folders.own_handoffs(project)[:_HANDOFFS_LOOKED_AT]
+        for chain in chains.Listing(list(map(handoff_file.read, newest)), problems=[]).chains():
+            if chain.latest.meta.get("status") in (handoff_file.UNFINISHED, handoff_file.RESUMED):
+                return chain.latest
     return folders.find(project, name)
 
 
@@ -58,10 +55,10 @@ def _went_on_from(owner: Session, saved: Handoff) -> bool:
         since = carried.load(owner).since
     else:
         return False
+    # The closing reply of a wrap-up reaches the transcript after the handoff has it, so a reply alone is no news.
     reader = entries.Reader(owner.transcript, since, commands.is_about_the_work)
-    return any(entry.text for batch in reader.batches() for entry in batch if entry.kind != entries.TEXT) or (
-        not owner.state.handoff and transcript.has_reply(owner.transcript, since)
-    )
+    found = (entry for batch in reader.batches() for entry in batch)
+    return any(entry.text and (entry.kind != entries.TEXT or not owner.state.handoff) for entry in found)
 
 
 def opening(session: Session, saved: Handoff, beside: Answer) -> Opening:
@@ -94,15 +91,3 @@ def notes_of_the_run(session: Session) -> str:
     if not found:
         return ""
     return f"{text.prompt('run-notes', path=notes.readable_path)}\n\n{notes_text.fit(found, notes_text.ROOM)}"
-
-
-def keep_last_notes(ended: Session) -> None:
-    """An item of a run may be done in one context, with no handoff. What it has noted is for the later items."""
-    record = carried.load(ended)
-    if ended.state.handoff or not record.notes_name or not files.size(ended.transcript):
-        return
-    reader = entries.Reader(ended.transcript, 0, commands.is_about_the_work)
-    said = [entry.text for batch in reader.batches() for entry in batch if entry.kind == entries.TEXT]
-    lasting = [entry for words in said for entry in shared_notes.lasting_in(words)]
-    if lasting:
-        SharedNotes(ended, record, record.notes_home).add(lasting)
