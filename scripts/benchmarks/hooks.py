@@ -90,7 +90,7 @@ def work(scratch: Scratch, report: Report) -> None:
             file.write(scratch.transcript(20 * KB, tokens=150_000).read_text())
         return scratch.event("PreCompact", full, "refreshed")
 
-    refresh = Case(hook_commands("PreCompact")["context-monitor"], one_more_turn, expect="headings")
+    refresh = Case(hook_commands("PreCompact")["context-monitor"], one_more_turn, expect="Dead ends")
     report.row("a refresh of it, one turn later", scratch.times({"": refresh}, 5)[""], "s", 1)
 
     log = '2026-01-01 ERROR the worker can\'t stop: "timeout" in `poll` until retry\n'

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tests.support.world import World
 
-from .measure import ROOT, Report, Scratch
+from .measure import Report, Scratch
 
 
 class Texts(NamedTuple):
@@ -27,14 +27,15 @@ def score(scratch: Scratch, report: Report) -> None:
     found = dict.fromkeys(Texts._fields, 0)
     total = 0
     for probe in json.loads(scratch.probes.read_text(encoding="utf-8-sig")):
-        rows = _transcript(probe, scratch.probes.parent, scratch.repositories).split(b"\n")
+        rows = _transcript(probe, scratch.probes.parent, scratch).split(b"\n")
         texts = _hand_off(rows[: probe["cut_line"]], rows[probe["cut_line"] :], scratch)
         missed = {place: _missing(probe["facts"], text) for place, text in texts._asdict().items()}
         total += len(probe["facts"])
         counts = []
         for place, text in texts._asdict().items():
-            found[place] += len(probe["facts"]) - len(missed[place])
-            counts.append(f"{place} {len(probe['facts']) - len(missed[place])} in {len(text):,} characters")
+            present = len(probe["facts"]) - len(missed[place])
+            found[place] += present
+            counts.append(f"{place.replace('_', ' ')} {present} in {len(text):,} characters")
         print(f"  {probe.get('repo', probe['path'])}, of {len(probe['facts'])} facts: {'; '.join(counts)}")
         for fact in missed["injected"]:
             print(f"      not {'on disk' if fact in missed['on_disk'] else 'injected'}: {fact}")
@@ -54,17 +55,17 @@ def _plain(text: str) -> str:
     return " ".join(word for word in text.lower().split() if word.strip(">"))
 
 
-def _transcript(probe: dict[str, Any], folder: Path, template: str) -> bytes:
+def _transcript(probe: dict[str, Any], folder: Path, scratch: Scratch) -> bytes:
     if "repo" not in probe:
         return (folder / str(probe["path"])).read_bytes()
     owner, _, name = probe["repo"].partition("/")
-    source = template.format(owner=owner, name=name)
+    source = scratch.repositories.format(owner=owner, name=name)
     clone = Path(source)
     if not clone.is_dir():
         # Only the one commit, and then the one file, is downloaded.
-        clone = ROOT / ".cache/probes" / owner / name
+        clone = scratch.folder / "clones" / owner / name
         if not clone.exists():
-            _git(ROOT, "init", "-q", "--bare", str(clone))
+            _git(scratch.folder, "init", "-q", "--bare", str(clone))
             _git(clone, "remote", "add", "origin", source)
         _git(clone, "fetch", "-q", "--depth=1", "--filter=blob:none", "origin", probe["commit"])
     return _git(clone, "show", f"{probe['commit']}:{probe['path']}")

@@ -1,5 +1,6 @@
 """A run of many contexts in the real Claude Code, in each of which the model notes a decision and a dead end."""
 
+import json
 import time
 from typing import NamedTuple
 
@@ -54,10 +55,12 @@ def play(host, contexts):
     (first,) = host.world.handoffs()
     first.write_text(f"{first.read_text()}\n{CORRECTION}\n")
     host.world.cli(*command, "--max-sessions", contexts, "--", *ALLOWED, timeout=contexts * 20)
-    return [Context(when, _injected(requests[0])) for when, requests in zip(started, host.sessions())]
+    return [Context(when, _injected(host.world, requests[0])) for when, requests in zip(started, host.sessions())]
 
 
-def _injected(request):
-    """Claude Code puts what a start's hooks say into the first message, as a reminder that names the event."""
-    pieces = request.text.split("SessionStart hook additional context:")[1:]
-    return "".join(piece.partition("</system-reminder>")[0] for piece in pieces)
+def _injected(world, request):
+    """The request holds Claude Code's own text too, so ours is taken from the session's record and looked for there."""
+    opening = json.loads((world.state / request.session / "start.json").read_text())
+    parts = opening["parts"] or [opening["model"]]
+    assert all(part in request.text for part in parts)
+    return "".join(parts)
