@@ -1,4 +1,3 @@
-import json
 import sys
 
 from ..support.world import ROOT
