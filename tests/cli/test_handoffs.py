@@ -111,3 +111,16 @@ def test_a_worktrees_handoff_is_listed_from_the_main_checkout_and_outlives_the_w
 
     repo.cli("handoff", "prune", "--older-than", "0", "--yes")
     assert not [path for path in (project / ".git/contextmd").rglob("*") if path.is_file()]
+
+
+def test_work_that_goes_to_a_worktree_and_back_keeps_its_decisions(repo, tree):
+    chain(repo, "Migrate the tables")
+    project, repo.project = repo.project, tree
+    there = repo.session()
+    there.prompt("/contextmd:resume"), there.wrap_up("", long_run.notes(2))
+    there, _ = there.clear()
+    there.prompt("drop step 3"), there.fire("SessionEnd", reason="prompt_input_exit")
+    repo.project = project
+    repo.git("worktree", "remove", tree)
+    text = repo.session().prompt("/contextmd:resume").model
+    assert all(words in text for words in (DECISION, "Table 2 keeps", "Migrate table 3.", "drop step 3"))

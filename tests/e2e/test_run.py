@@ -66,7 +66,7 @@ def test_a_model_that_ignores_the_wrap_up_is_stopped_before_a_compaction(host, t
     host.script = script
     assert statuses(run(host, TASK)) == [(TASK, "unverified")]
     assert len(host.sessions()) == 2 and not any(request.summarising for request in host.requests)
-    assert "$ sleep 0.4" in host.sessions()[1][0].text
+    assert "Bash: sleep 0.4" in host.sessions()[1][0].text
 
 
 def test_a_queue_survives_a_429_and_a_kill_of_the_session_and_of_the_runner(host):

@@ -1,7 +1,7 @@
 import pytest
 
 from contextmd_hooks.session.handoff import headings, notes_text, prose
-from contextmd_hooks.session.handoff.lasting import entries_in
+from contextmd_hooks.session.handoff.lasting import has_our_headings, in_a_wrap_up, under_the_headings
 from contextmd_hooks.session.handoff.notes_file import OTHER, Note
 
 DECISION, DEAD_END = ("Decisions and why", "tabs, as the importer wants them"), ("Dead ends", "csv.Sniffer")
@@ -26,7 +26,7 @@ DECISION, DEAD_END = ("Decisions and why", "tabs, as the importer wants them"), 
     ],
 )
 def test_the_headings_are_found_as_models_write_them(reply):
-    found = entries_in(reply.format(DECISION[1], DEAD_END[1]), is_wrap_up=True)
+    found = in_a_wrap_up(reply.format(DECISION[1], DEAD_END[1]))
     assert [entry for entry in found if entry[0] != OTHER] == [DECISION, DEAD_END]
 
 
@@ -40,19 +40,22 @@ def test_the_headings_are_found_as_models_write_them(reply):
     ],
 )
 def test_what_may_last_is_kept_whatever_it_stands_under(reply, other):
-    assert entries_in(reply, is_wrap_up=True) == [(OTHER, words) for words in other]
+    assert in_a_wrap_up(reply) == [(OTHER, words) for words in other]
 
 
 def test_an_entry_keeps_what_is_indented_below_it():
     reply = (
         "## Decisions and why\n- tabs\n  - Why: the importer\n- Done: nothing here is a heading\n## Dead ends\nNone."
     )
-    assert [entry for _, entry in entries_in(reply)] == ["tabs\n- Why: the importer", "Done: nothing here is a heading"]
+    assert [entry for _, entry in under_the_headings(reply)] == [
+        "tabs\n- Why: the importer",
+        "Done: nothing here is a heading",
+    ]
 
 
 @pytest.mark.parametrize("nothing", ["None.", "- None so far", "_none_", "N/A", "- No new dead ends in this context."])
 def test_saying_that_there_is_nothing_adds_nothing(nothing):
-    assert entries_in(f"## Decisions and why\n{nothing}\n## Dead ends\n{nothing}", is_wrap_up=True) == []
+    assert in_a_wrap_up(f"## Decisions and why\n{nothing}\n## Dead ends\n{nothing}") == []
 
 
 @pytest.mark.parametrize(
@@ -60,8 +63,8 @@ def test_saying_that_there_is_nothing_adds_nothing(nothing):
     ["The template is:\n```\n## Dead ends\n- fill in\n```", "The record says\nDecision: approved", "Done: a.py"],
 )
 def test_other_text_is_noted_only_at_a_wrap_up_and_then_whole(reply):
-    assert entries_in(reply) == []
-    assert entries_in(reply, is_wrap_up=True) in ([(OTHER, reply)], [("Decisions and why", "approved")])
+    assert not has_our_headings(reply) or not under_the_headings(reply)
+    assert in_a_wrap_up(reply) in ([(OTHER, reply)], [("Decisions and why", "approved")])
 
 
 @pytest.mark.parametrize(

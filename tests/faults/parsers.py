@@ -102,7 +102,7 @@ def handoff(text, folder):
 def message(text, _):
     return (
         *(prose.squeeze_traces(text + "\n" * 5), prose.substance(text), current_task.choose([text], [text])),
-        *(lasting.entries_in(text, is_wrap_up=True), prose.offers_a_choice(text[-600:])),
+        *(lasting.in_a_wrap_up(text), prose.offers_a_choice(text[-600:])),
     )
 
 

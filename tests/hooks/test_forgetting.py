@@ -122,8 +122,9 @@ def test_git_clean_costs_neither_the_notes_nor_the_journal(repo):
     session, _ = session.clear()
     session.prompt("Tidy up"), session.tool(145_000)
     repo.git("clean", "-fdxq")
+    repo.session().wrap_up("Other work, in another terminal")
     session.stop(long_run.notes(2), 146_000)
-    assert DECISION in session.clear()[1].model and "user: Tidy up" in repo.journals()[0].read_text()
+    assert DECISION in session.clear()[1].model and "user: Tidy up" in on_disk(repo)
 
 
 def test_a_compactions_summary_feeds_the_notes_and_later_handoffs(world, session):
@@ -232,13 +233,22 @@ def test_what_does_not_fit_is_on_disk_and_the_model_is_told_to_read_it_first(wor
         assert messages[-1].strip()[-20:] in start.model
 
 
-def test_resume_includes_the_later_session(world, session):
+@pytest.mark.parametrize("ending", ["exit", "killed", "resumed in the same session"])
+@pytest.mark.parametrize("by_name", [True, False])
+def test_resume_includes_the_later_session(world, session, ending, by_name):
     session.wrap_up("Build the exporter", NOTES)
+    (told_of,) = world.handoffs()
     later, _ = session.clear()
     later.prompt("drop step 3"), later.stop("Dropped.")
-    later.fire("SessionEnd", reason="prompt_input_exit")
-    resumed = world.session().prompt("/contextmd:resume")
-    assert all(words in resumed.model for words in ("drop step 3", "Dropped.", DECISION))
+    if ending == "exit":
+        later.fire("SessionEnd", reason="prompt_input_exit")
+        assert "drop step 3" in on_disk(world)
+    told_of.write_text(f"{told_of.read_text()}\nNever push to main.\n")
+
+    next_day = later if "same" in ending else world.session()
+    assert next_day is later or next_day.start().silent
+    resumed = next_day.prompt(f"/contextmd:resume {told_of.stem if by_name else ''}")
+    assert all(words in resumed.model for words in ("drop step 3", "Dropped.", DECISION, "Never push to main."))
     assert resumed.user.endswith("Task: Build the exporter")
 
 
@@ -427,3 +437,31 @@ def test_a_journal_that_cannot_be_written_costs_no_handoff(world, session):
 def test_a_paste_of_one_long_line_hangs_nothing(session):
     session.said("Load this:\n" * 6 + "(1,'a')," * 200_000)
     assert "handoff is saved" in session.tool(145_000).user
+
+
+def test_a_summarys_decisions_are_filed_under_headings_of_its_own_wording(world, session):
+    session.compact(f"**Key decisions:**\n- {DECISION}\n\n**What didn't work:**\n- {DEAD_END}")
+    assert DECISION in world.notes()[0].read_text() and DEAD_END in world.notes()[0].read_text()
+
+
+def test_notes_that_reach_the_transcript_but_not_the_hook_are_resumed(session):
+    session.tool(145_000), session.fire("Stop", last_assistant_message="")
+    session.replied(NOTES, 146_000)
+    text = session.clear()[1].model
+    assert DECISION in text and "Migrate table 2." in text
+
+
+def test_a_pipelines_next_item_is_not_handed_the_last_ones_failure_and_steps(world, session):
+    world.write(".planning/queue.json", ["first job", "second job"])
+    session.prompt("/contextmd:loop pipeline")
+    session.tool(command="pytest", result="FAILED test_first", error=True), session.compact(NOTES)
+    session.tool(), session.stop("CONTEXTMD_DONE"), session.tool(145_000)
+    text = session.clear()[1].model
+    assert "## Current task\n\n> second job" in text and DECISION in text
+    assert "test_first" not in text and "Migrate table 2." not in text
+
+
+def test_an_older_handoff_of_a_newer_format_does_not_block_a_resume(world, session):
+    world.write(".agent-context/handoffs/old.md", "---\nversion: 9\n---\n")
+    session.wrap_up("Build the exporter")
+    assert "Build the exporter" in world.session().prompt("/contextmd:resume").model

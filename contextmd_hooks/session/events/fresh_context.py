@@ -74,7 +74,7 @@ def _mention_recent_handoff(project: str, recent_seconds: float) -> Answer:
         except (Error, OSError):
             continue  # a hint is not worth an error, and `handoff list` reports it
         status = saved.meta.get("status")
-        if status == handoff_file.RESUMED:
+        if status == handoff_file.RESUMED or saved.meta.get("reason") == handoff_file.ONLY_FOR_THE_RECORD:
             break  # the newest work has been taken up already, so anything older is stale
         age = time.time() - files.modified(path)
         if status == handoff_file.UNFINISHED and age < recent_seconds:

@@ -47,8 +47,8 @@ def _resume_once(session: Session, name: str, part: int) -> Opening:
 
 
 def _resume(session: Session, name: str) -> Opening:
-    saved, owner = taking_up.find(session, name)
+    saved = taking_up.find(session, name)
     loops.set_aside_for_other_work(session)
     carried.start_new_handoff(session)
-    resuming.adopt(session, saved, owner)
+    resuming.adopt(session, saved)
     return taking_up.opening(session, saved, Answer(user=handoff_text.resuming(saved, session.start_dir)))

@@ -33,6 +33,13 @@ def handle(session: Session, event: SessionEnd) -> Answer:
         terminal.claim(session.id)
     elif os.path.exists(paths.worktree_marker(session.project)):
         worktree_marker.leave(session.project, host.pid())
+
+    # This comes last, as the hook may be cut off. A later `/contextmd:resume` then makes up for it.
+    may_be_in_a_chain = session.state.handoff or os.path.exists(session.carried_file)
+    if may_be_in_a_chain and not is_carried_over and not session.state.run:
+        from .actions import handoffs  # slow to load, and most sessions have no handoff
+
+        handoffs.catch_up(session)
     return Answer()
 
 

@@ -9,8 +9,6 @@ from ...core import files
 from ...core.record import Record
 from ..state.store import Session
 
-_FILE = "carried.json"
-
 
 class Carried(Record):
     # Given to the session as a queued item or a run's task.
@@ -39,7 +37,7 @@ class Carried(Record):
 
 
 def load(session: Session) -> Carried:
-    return Carried.load(session.file(_FILE))
+    return Carried.load(session.carried_file)
 
 
 @contextmanager
@@ -47,7 +45,7 @@ def editing(session: Session) -> Iterator[Carried]:
     with session.edit():
         carried = load(session)
         yield carried
-        carried.save(session.file(_FILE))
+        carried.save(session.carried_file)
 
 
 def add_request(session: Session, request: str) -> None:
@@ -70,7 +68,7 @@ def start_new_handoff(session: Session) -> None:
     """The session moves on to other work, which gets a handoff of its own."""
     with session.edit() as state:
         state.handoff = ""
-        Carried(since=files.size(session.transcript)).save(session.file(_FILE))
+        Carried(since=files.size(session.transcript)).save(session.carried_file)
 
 
 def share_notes(session: Session, name: str, home: str) -> None:

@@ -47,9 +47,9 @@ class Removal(NamedTuple):
     snapshots: list[str]
 
 
-def read_all(project: str) -> Listing:
+def read_all(project: str, most: int | None = None) -> Listing:
     listing = Listing([], [])
-    for path in folders.all_handoffs(project):
+    for path in folders.all_handoffs(project)[:most]:
         try:
             listing.handoffs.append(handoff_file.read(path))
         except Error as error:

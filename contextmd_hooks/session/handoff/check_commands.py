@@ -9,7 +9,9 @@ from typing import NamedTuple
 _SEPARATOR = re.compile(r"&&|\|\|?|;|\n")
 # Quoted text with spaces in it, such as a commit's message, is no command.
 _QUOTED_WORDS = re.compile(r""""[^"]*"|'[^']*'""")
-_NO_OPERAND = re.compile(r"-|\d*[<>]|\w+=|\d+s?$")
+# An option that leaves tests out narrows a command as an operand does.
+_NO_OPERAND = re.compile(r"-(?!-ignore|-deselect|-exclude)|\w+=|\d+s?$|\.$")
+_REDIRECTION_OR_SETTING = re.compile(r"\d*[<>]+\s*\S+|\s(?:-[npcj]|--(?:tb|color|reporter|config))\s+\S+")
 # These only start the program that follows.
 _LAUNCHER = re.compile(r"time|env|sudo|timeout|npx|bunx|uvx?|poetry|pipenv|bundle|exec|run|python[\d.]*|(?:ba)?sh")
 # With no target, these do one job of many.
@@ -47,7 +49,8 @@ def checks_in(command: str) -> list[Check]:
     folder = ""
     unquoted = _QUOTED_WORDS.sub(_one_word_or_nothing, command.partition("<<")[0])
     for part in _SEPARATOR.split(unquoted):
-        words = [word for word in part.strip("( )").split() if not _NO_OPERAND.match(word)]
+        bare = _REDIRECTION_OR_SETTING.sub("", part).strip("( )")
+        words = [word for word in bare.split() if not _NO_OPERAND.match(word)]
         while words and _LAUNCHER.fullmatch(os.path.basename(words[0])):
             words.pop(0)
         if words[:1] == ["cd"]:

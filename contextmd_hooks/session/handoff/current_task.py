@@ -16,15 +16,19 @@ GOAL_COMMAND = "/goal "
 
 _FOLLOW_UP = re.compile(
     r"\W*(?:y|n|yes|yeah|yep|sure|no|nope|not|never|always|only|but|and|also|plus|actually|wait|oh|sorry|oops|hmm"
-    r"|do ?n[o'’]?t|use|keep|skip|drop|leave|stop|cancel|make sure|remember|note|same|again|still|do (?:it|that)"
-    r"|(?:let'?s )?(?:try|go)"
-    r"|option|the (?:first|second|third|last|other|former|latter)|that|it|\d+)\b"
+    r"|do ?n[o'’]?t|make sure|remember|same|again|still|option|the (?:first|second|third|last|other|former|latter))\b"
     r"|.{0,200}\binstead\b",
     re.IGNORECASE,
 )
+# A longer message that starts with one of these may be a task of its own.
+_SHORT_FOLLOW_UP = re.compile(
+    r"\W*(?:use|keep|skip|drop|leave|stop|cancel|note|(?:let'?s )?(?:try|go)|do (?:it|that)|that|it|\d+)\b",
+    re.IGNORECASE,
+)
+_MOST_WORDS_IN_A_SHORT_ONE = 8
 _PLEASANTRIES = re.compile(r"(?:\W*(?:ok|okay|thanks|thank you|great|good|nice|perfect|please)\b)*", re.IGNORECASE)
 _POLITE_REQUEST = re.compile(r"\b(?:(?:can|could|would|will) (?:you|we)|please)\b", re.IGNORECASE)
-_REMAINS = re.compile(r"\bremain(?:s|ing)?\b", re.IGNORECASE)
+_REMAINS = re.compile(r"\bremaining(?: steps| work)?\W{0,2}:|(?<!no )\b(?:steps|work) remains?\b", re.IGNORECASE)
 _CHANGE_OF_TASK = re.compile(
     r"(?:\w{1,9}\W{1,3})?(?:(?:forget|scrap|never mind)\b[^.;\n]{0,60}[.;\n]|(?:new|next|different) task\W)\s*\w+ \w+ \w",
     re.IGNORECASE,
@@ -98,4 +102,6 @@ def _stands_alone(message: str) -> bool:
 
 def _is_follow_up(message: str) -> bool:
     words = _PLEASANTRIES.sub("", message[:300], count=1)
-    return message.startswith(("(Asked", "(Approved")) or not words.strip(" .!") or bool(_FOLLOW_UP.match(words))
+    if message.startswith(("(Asked", "(Approved")) or not words.strip(" .!") or _FOLLOW_UP.match(words):
+        return True
+    return len(words.split()) <= _MOST_WORDS_IN_A_SHORT_ONE and bool(_SHORT_FOLLOW_UP.match(words))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ...claude import entries
 from ...claude.entries import Entry
 from ...core import files, front_matter, paths
+from ...core.redact import redact
 from ..state.store import Session
 from . import handoff_file
 from .handoff_file import Handoff
@@ -57,7 +58,7 @@ def list_as_added(handoff: Handoff, lines: list[Line]) -> None:
     for line in lines:
         if _key(line.text.lstrip("#> ")) not in listed:
             added.append(f'(Under "{line.section}") {line.text}' if line.is_quoted else line.text)
-    handoff.add_by_hand("\n".join(added))
+    handoff.add_by_hand(redact("\n".join(added)))
 
 
 def may_have_written(call: Entry, handoff_id: str) -> bool:

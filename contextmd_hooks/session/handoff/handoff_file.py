@@ -47,6 +47,8 @@ UNFINISHED = "unfinished"
 FINISHED = "finished"
 DISCARDED = "discarded"
 RESUMED = "resumed"
+# The reason of a handoff that is not offered to a new session, since its work may well be over.
+ONLY_FOR_THE_RECORD = "the session that resumed the work ended"
 
 
 class Handoff:

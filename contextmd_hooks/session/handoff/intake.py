@@ -48,6 +48,19 @@ class Progress(Record):
     queued: list[str] = []
 
 
+def has_news(session: Session, since: int) -> bool:
+    """Whether the transcript has gained anything after offset `since` that the session's handoff lacks."""
+    progress = Progress.load(session.file(_FILE))
+    # Release 0.1.0 kept no record of a reply that it saved before its row was written.
+    may_have_any_reply = bool(session.state.handoff) and not progress.handoff
+    for batch in Reader(session.transcript, since, commands.is_about_the_work).batches():
+        for entry in batch:
+            is_saved = entry.text in progress.awaited or (may_have_any_reply and entry.kind == entries.TEXT)
+            if (entry.text or entry.kind == entries.CALL) and not is_saved:
+                return True
+    return False
+
+
 class Intake:
     """Use it under the session's lock."""
 
@@ -150,7 +163,7 @@ class Intake:
         return True
 
     def add_to_notes(self, latest: Latest) -> None:
-        self._notes.add([entry for summary in self._summaries for entry in lasting.entries_in(summary)])
+        self._notes.add([entry for summary in self._summaries for entry in lasting.under_the_headings(summary)])
         wrap_up = latest.reply.strip() if latest.is_wrap_up else ""
         for entry in self._may_hold_notes:
             if entry.text != wrap_up:
@@ -166,7 +179,7 @@ class Intake:
             return
         if not lasting.has_our_headings(words) and self._has_just_written_notes():
             return  # this only says so, and the conversation has it
-        to_file = lasting.entries_in(words, is_wrap_up)
+        to_file = lasting.in_a_wrap_up(words) if is_wrap_up else lasting.under_the_headings(words)
         is_filed = not to_file or self._notes.add(to_file)
         if is_wrap_up or headings.are_notes(parts):
             shown = headings.without_lasting(parts) if is_filed else words

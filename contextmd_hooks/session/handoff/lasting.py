@@ -20,15 +20,16 @@ def says_something(reply: str) -> bool:
     return prose.substance(markers.without_markers(reply)) >= _LEAST_FOR_NOTES
 
 
-def entries_in(reply: str, is_wrap_up: bool = False) -> list[tuple[str, str]]:
-    """Each with its title. A reply to a wrap-up is kept whatever its form."""
-    if not is_wrap_up and not has_our_headings(reply):
-        return []
-    parts = headings.split(markers.without_markers(reply))
-    entries = [(title, item) for title in headings.LASTING for item in headings.items(parts, title)]
-    if not is_wrap_up:
-        return entries
+def under_the_headings(words: str) -> list[tuple[str, str]]:
+    """The decisions and dead ends, each with its title."""
+    parts = headings.split(markers.without_markers(words))
+    return [(title, item) for title in headings.LASTING for item in headings.items(parts, title)]
 
+
+def in_a_wrap_up(reply: str) -> list[tuple[str, str]]:
+    """A reply to a wrap-up is kept whatever its form."""
+    entries = under_the_headings(reply)
+    parts = headings.split(markers.without_markers(reply))
     if any(part.heading in headings.LASTING for part in parts):
         others = [part for part in parts if part.heading == headings.ANOTHER]
     else:

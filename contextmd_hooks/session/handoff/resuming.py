@@ -39,8 +39,7 @@ def read_as_edited(owner: Session, path: str) -> Handoff:
     return handoff
 
 
-def adopt(session: Session, handoff: Handoff, owner: Session | None) -> None:
-    """`owner` is the session that wrote the handoff, if it is still stored."""
+def adopt(session: Session, handoff: Handoff) -> None:
     with carried.editing(session) as record:
         record.previous = handoff.path
         record.chain = handoff.chain
@@ -54,8 +53,6 @@ def adopt(session: Session, handoff: Handoff, owner: Session | None) -> None:
 
     notes = SharedNotes(session, record, folders.for_session(session))
     notes.take_over(folders.notes_path(os.path.dirname(handoff.path), handoff.notes_name))
-    if owner:
-        notes.restore_from(owner)
     folders.set_meta(handoff.path, status=handoff_file.RESUMED, resumed_by=session.id)
 
 

@@ -12,6 +12,7 @@ from ...core.redact import redact
 from ...planning import todos
 from ..state import wrap_up
 from ..state.store import Session
+from ..words import markers
 from . import (
     activity,
     carried,
@@ -40,6 +41,8 @@ class LoopText(NamedTuple):
     paragraph: str = ""
     # Empty if the user has put the loop aside.
     task: str = ""
+    # The task is one of a pipeline's items.
+    is_item: bool = False
 
 
 def save(session: Session, reason: str, latest: Latest, loop: LoopText) -> Handoff:
@@ -62,9 +65,10 @@ def save(session: Session, reason: str, latest: Latest, loop: LoopText) -> Hando
 def _fill_in(session: Session, handoff: Handoff, latest: Latest, loop: LoopText) -> Recent:
     before = carried.load(session)
     notes = SharedNotes(session, before, os.path.dirname(handoff.path), default_name=before.chain or handoff.id)
-    notes.restore_from(session)
+    if not os.path.exists(session.state.handoff or before.previous):
+        notes.restore()  # someone who deletes only the notes means it, but this was `git clean`
     if before.notes and not before.notes_are_filed:
-        notes.add(lasting.entries_in(before.notes, is_wrap_up=True))
+        notes.add(lasting.in_a_wrap_up(before.notes))
     handoff.meta.update(_links(session, handoff, before), notes=notes.name)
 
     intake = Intake(session, before, handoff.path, notes)
@@ -74,6 +78,10 @@ def _fill_in(session: Session, handoff: Handoff, latest: Latest, loop: LoopText)
     if not _keep_the_models_edits(session, handoff, intake):
         _keep_a_persons_edits(session, handoff)
     intake.add_to_notes(latest)
+    if loop.is_item and quote(redact(loop.task)) != before.sections.get(handoff_file.TASK):
+        claims = [entry.offset for entry in seen[entries.TEXT] if markers.claims_done(entry.text)]
+        if claims:  # the last is where the item before this one ended
+            before = _forget_finished_work(session, seen, until=claims[-1])
 
     handoff.sections.update(sections.what_was_said(before, seen, loop.task))
     handoff.sections.update(sections.what_was_done(before, seen))
@@ -85,7 +93,7 @@ def _fill_in(session: Session, handoff: Handoff, latest: Latest, loop: LoopText)
         handoff.meta["not_updated"] = text.line(notes.problem or intake.problem, 300)
 
     if wrap_up.phase(session.state) == wrap_up.FINISHED:
-        _forget_next_steps(session, seen)
+        _forget_finished_work(session, seen, until=files.size(session.transcript))
     intake.save()
     folders.keep_copy(journal.path_for(handoff.path))
     return seen
@@ -133,13 +141,16 @@ def _copy_of(notes: SharedNotes) -> str:
     return f"(A copy. To correct or delete an entry, edit {notes.readable_path}.)\n\n{fitted}" if fitted else ""
 
 
-def _forget_next_steps(session: Session, seen: Recent) -> None:
-    """Whatever this session does next must not be handed the steps of work that is done."""
-    seen[recent.NOTES].clear()
+def _forget_finished_work(session: Session, seen: Recent, until: int) -> Carried:
+    """What this session does next must not be handed the next steps and the failures of work that is done."""
+    for name in (recent.NOTES, entries.SUMMARY, entries.FAILED, entries.REPORT):
+        seen.lists[name] = [entry for entry in seen[name] if entry.offset > until]
     with carried.editing(session) as record:
         record.notes = ""
         record.tasks = ""
-        record.sections.pop(handoff_file.FAILURE, None)
+        for title in (handoff_file.SUMMARY, handoff_file.FAILURE, handoff_file.REPORTS):
+            record.sections.pop(title, None)
+    return record
 
 
 def _what_is_open(session: Session, before: Carried, seen: Recent) -> dict[str, str]:

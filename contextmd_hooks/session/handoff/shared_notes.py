@@ -31,14 +31,20 @@ class SharedNotes:
         self.readable_path = folders.notes_path(folder, self.name)
 
     def take_over(self, source: str) -> None:
-        """Begin with the notes of a handoff from another checkout, or with an earlier session's backup."""
+        """Take in the notes of a handoff from another checkout, where the work may have been for a while."""
         if not os.path.lexists(self._path):
             self._copy(source, self._path)
+        elif files.modified(source) > files.modified(self._path):
+            try:
+                theirs = notes_file.read(source)
+            except (Error, OSError) as error:
+                self.problem = describe(error)
+                return
+            self.add([(note.title if note.date else notes_file.OTHER, note.text) for note in theirs])
 
-    def restore_from(self, session: Session) -> None:
-        """Someone who deletes only the file means it. If its folder has gone too, that was a cleaning."""
-        if not os.path.isdir(os.path.dirname(self._path)):
-            self._copy(session.file(_BACKUP), self._path)
+    def restore(self) -> None:
+        if not os.path.lexists(self._path):
+            self._copy(self._backup, self._path)
 
     def add(self, entries: list[tuple[str, str]]) -> bool:
         """The model may repeat an entry that a person has since corrected or deleted. That one stays out."""

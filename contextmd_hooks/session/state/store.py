@@ -49,6 +49,10 @@ class Session:
         return self.file("start.json")
 
     @property
+    def carried_file(self) -> str:
+        return self.file("carried.json")
+
+    @property
     def receipt_file(self) -> str:
         """The record of a queue item that was given to this session and has had no reply."""
         return os.path.join(receipts_dir(), self.id + ".json")

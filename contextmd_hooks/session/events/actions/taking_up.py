@@ -4,61 +4,74 @@ from __future__ import annotations
 
 import os
 
-from ....claude import entries
 from ....claude.answer import Answer
-from ....core import text
-from ...handoff import carried, chains, folders, handoff_file, injection, notes_text, resuming
+from ....core import paths, text
+from ...handoff import carried, chains, edits, folders, handoff_file, injection, notes_text, resuming
 from ...handoff.handoff_file import Handoff
 from ...handoff.shared_notes import SharedNotes
 from ...state.records import Opening
 from ...state.store import Session
-from ...words import commands
 from . import handoffs
 
-_HANDOFFS_LOOKED_AT = 20
+_HANDOFFS_LOOKED_AT = 200
 
 
 def inherit(session: Session, previous: Session) -> Handoff:
     """Go on from the session before this one."""
     handoffs.bring_up_to_date(previous)
     saved = resuming.read_as_edited(previous, previous.state.handoff)
-    resuming.adopt(session, saved, previous)
+    resuming.adopt(session, saved)
     return saved
 
 
-def find(session: Session, name: str) -> tuple[Handoff, Session | None]:
-    """The handoff to resume, with all that was said after it was saved, and the session whose it is."""
+def find(session: Session, name: str) -> Handoff:
+    """The handoff to resume, with all that was said after it was saved."""
     saved = _named_or_newest(session.project, name)
-    for session_id in (saved.meta.get("resumed_by", ""), saved.meta.get("session", "")):
-        owner = resuming.stored_session(session_id, session.project)
-        if owner and owner.id != session.id and _went_on_from(owner, saved):
-            handoffs.save(owner, "the session ended")
-            return resuming.read_as_edited(owner, owner.state.handoff), owner
-    return (resuming.read_as_edited(owner, saved.path) if owner else saved), owner
+    handoffs.catch_up(session)  # only now, or its own handoff would always be the newest
+    saved = _with_the_later_session(saved, session.project)
+
+    writer = resuming.stored_session(saved.meta.get("session", ""), session.project)
+    if writer is None or writer.state.handoff != saved.path:
+        return saved
+    handoffs.catch_up(writer)
+    saved = resuming.read_as_edited(writer, saved.path)
+    _add_late_edits(saved, carried.load(writer).previous, session.project)
+    return saved
+
+
+def _with_the_later_session(saved: Handoff, project: str) -> Handoff:
+    """The session that resumed it may have gone on without a wrap-up, so the user knows of no later handoff."""
+    later = resuming.stored_session(saved.meta.get("resumed_by", ""), project)
+    if later is None or carried.load(later).previous != saved.path:
+        return saved
+    if not later.state.handoff:
+        handoffs.catch_up(later)  # it is still open, or it was killed
+    if not os.path.exists(later.state.handoff):
+        return saved
+    its_own = handoff_file.read(later.state.handoff)
+    return its_own if its_own.meta.get("reason") == handoff_file.ONLY_FOR_THE_RECORD else saved
+
+
+def _add_late_edits(saved: Handoff, previous_path: str, project: str) -> None:
+    """The user may have edited the last handoff that they were told of, after it was resumed."""
+    if saved.meta.get("reason") != handoff_file.ONLY_FOR_THE_RECORD or not os.path.exists(previous_path):
+        return
+    writer = resuming.stored_session(handoff_file.read(previous_path).meta.get("session", ""), project)
+    if writer:
+        edits.list_as_added(saved, edits.new_lines(writer, previous_path))
 
 
 def _named_or_newest(project: str, name: str) -> Handoff:
-    """With no name: the newest whose work is not over, else the newest."""
-    if not name:
-        newest = folders.own_handoffs(project)[:_HANDOFFS_LOOKED_AT]
-        for chain in chains.Listing(list(map(handoff_file.read, newest)), problems=[]).chains():
-            if chain.latest.meta.get("status") in (handoff_file.UNFINISHED, handoff_file.RESUMED):
-                return chain.latest
-    return folders.find(project, name)
-
-
-def _went_on_from(owner: Session, saved: Handoff) -> bool:
-    """Whether a session holds words that come after the handoff, and that no other handoff has."""
-    if owner.state.handoff == saved.path:
-        since = owner.state.handoff_offset
-    elif not owner.state.handoff and carried.load(owner).previous == saved.path:
-        since = carried.load(owner).since
-    else:
-        return False
-    # The closing reply of a wrap-up reaches the transcript after the handoff has it, so a reply alone is no news.
-    reader = entries.Reader(owner.transcript, since, commands.is_about_the_work)
-    found = (entry for batch in reader.batches() for entry in batch)
-    return any(entry.text and (entry.kind != entries.TEXT or not owner.state.handoff) for entry in found)
+    """With no name: the latest of the newest chain that has been in this checkout and is not over, else the newest."""
+    newest = folders.find(project, name)
+    if name:
+        return newest
+    own_folder = paths.handoffs_dir(project)
+    for chain in chains.read_all(project, most=_HANDOFFS_LOOKED_AT).chains():
+        is_open = chain.latest.meta.get("status") in (handoff_file.UNFINISHED, handoff_file.RESUMED)
+        if is_open and any(os.path.dirname(handoff.path) == own_folder for handoff in chain.handoffs):
+            return chain.latest
+    return newest
 
 
 def opening(session: Session, saved: Handoff, beside: Answer) -> Opening:
