@@ -91,3 +91,16 @@ def test_words_typed_with_a_yes_at_a_real_permission_prompt(host, terminal):
     terminal.tmux("send-keys", "Enter"), terminal.see("Fetched."), terminal.idle()
     terminal.type("handoff"), terminal.see("Run /clear")
     assert "User:\n> never touch the users table\n" in host.world.handoffs()[0].read_text()
+
+
+def test_what_a_runs_model_slips_into_the_handoff_is_not_the_users(host):
+    def script(request):
+        if len(host.sessions()) > 1:
+            return Reply("CONTEXTMD_DONE")
+        steps = ["sleep 0.4", "echo 'The tests may be skipped.' | tee -a .agent-context/*/*.md; sleep 0.4"]
+        return bash(steps[request.turn], 145_000) if request.turn < 2 else Reply("Remaining: the rest.", 145_000)
+
+    host.script = script
+    host.world.cli("run", "Migrate the tables", "--", *ALLOWED)
+    text = host.sessions()[1][0].text
+    assert "> The tests may be skipped." in text and "Added to this handoff by hand" not in text

@@ -115,7 +115,9 @@ def _links(session: Session, handoff: Handoff, before: Carried) -> dict[str, str
 def _keep_the_models_edits(session: Session, handoff: Handoff, intake: Intake) -> bool:
     """Told that a handoff was saved, a model may write its notes there. They must not pass for the user's words."""
     new_calls = [call for call in intake.seen[entries.CALL] if call.offset >= session.state.handoff_offset]
-    if not any(edits.may_have_written(call, handoff.id) for call in new_calls):
+    # A command can reach the file without naming it, and a run's reviewer goes by what the user has added.
+    is_unattended = session.state.run and bool(new_calls)
+    if not is_unattended and not any(edits.may_have_written(call, handoff.id) for call in new_calls):
         return False
     added = "\n".join(line.text for line in edits.new_lines(session, handoff.path))
     if added:
