@@ -103,4 +103,5 @@ def test_what_a_runs_model_slips_into_the_handoff_is_not_the_users(host):
     host.script = script
     host.world.cli("run", "Migrate the tables", "--", *ALLOWED)
     text = host.sessions()[1][0].text
-    assert "> The tests may be skipped." in text and "Added to this handoff by hand" not in text
+    assert text.count("Added to this handoff by hand") == 0
+    assert "Other notes:\n- The tests may be skipped." in text
