@@ -72,7 +72,7 @@ def test_other_text_is_noted_only_at_a_wrap_up_and_then_whole(reply):
     [("Done: the parser\nNext steps: the lexer", False), ("Dead ends: yacc\nNext steps: the lexer", True)],
 )
 def test_a_report_of_progress_is_not_notes(reply, are_notes):
-    assert headings.are_notes(headings.split(reply)) == are_notes
+    assert headings.are_notes(reply) == are_notes
 
 
 def test_notes_that_outgrow_their_room_give_the_first_the_newest_and_a_persons_own():

@@ -24,7 +24,10 @@ _id_argument = click.argument("name", metavar="[ID]", default="")
 
 @click.group(cls=Group, example="context-md handoff show")
 def handoff() -> None:
-    """List, show, search, restore and prune handoffs. ID is any unique part of one's name; the default is this checkout's newest."""
+    """List, show, search, restore and prune handoffs.
+
+    ID is any unique part of one's name; the default is this checkout's newest.
+    """
 
 
 def _as_json(saved: Handoff) -> dict[str, object]:

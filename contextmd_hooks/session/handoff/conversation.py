@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...core import text
 from . import markdown
-from .room import Claim, share_out
+from .room import Claim, how_many_fit, share_out
 
 # Who speaks, as the line above the quotation has it.
 USER = "User:"
@@ -169,8 +169,4 @@ def _choose(messages: list[Message], wants: list[int], least: list[int], room: i
 
 
 def _that_fit(indexes: list[int], sizes: list[int], room: int) -> list[int]:
-    for count, index in enumerate(indexes):
-        room -= sizes[index]
-        if room < 0:
-            return indexes[:count]
-    return indexes
+    return indexes[: how_many_fit([sizes[index] for index in indexes], room)]

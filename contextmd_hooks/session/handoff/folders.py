@@ -92,12 +92,17 @@ def set_meta(path: str, **values: str) -> None:
         write(path, handoff_file.with_meta(path, **values))
 
 
+def checkout_of(path: str) -> str:
+    """The checkout whose folder of handoffs holds a file. Empty if the file is elsewhere."""
+    return path.rpartition(paths.handoffs_dir(os.sep) + os.sep)[0]
+
+
 def keep_copy(path: str) -> None:
     """If the file is in a linked worktree's folder of handoffs."""
-    checkout, found, name = path.rpartition(paths.handoffs_dir(os.sep) + os.sep)
-    if not found or not paths.is_linked_worktree(checkout) or not os.path.isfile(path) or os.path.islink(path):
+    checkout = checkout_of(path)
+    if not checkout or not paths.is_linked_worktree(checkout) or not os.path.isfile(path) or os.path.islink(path):
         return
-    copy = os.path.join(_copies(checkout), name)
+    copy = os.path.join(_copies(checkout), os.path.relpath(path, paths.handoffs_dir(checkout)))
     try:
         os.makedirs(os.path.dirname(copy), exist_ok=True)
         _link_or_copy(path, copy)

@@ -131,9 +131,9 @@ def _without_closing_words(part: Part) -> list[Part]:
     return [part]
 
 
-def are_notes(parts: list[Part]) -> bool:
+def are_notes(reply: str) -> bool:
     """Whether a reply is notes in the form that was asked for, and no mere report of progress."""
-    found = {part.heading for part in parts} & _WORDINGS.keys()
+    found = {part.heading for part in split(reply)} & _WORDINGS.keys()
     return len(found) >= 2 and found != {DONE, NEXT}
 
 
@@ -171,10 +171,10 @@ def list_items(lines: list[str]) -> list[str]:
     return [item for item in ("\n".join(item).strip() for item in found) if item]
 
 
-def without_lasting(parts: list[Part]) -> str:
+def without_lasting(reply: str) -> str:
     """The reply, with a pointer in place of what the notes file now holds."""
     lines = []
-    for part in parts:
+    for part in split(reply):
         if part.heading in LASTING and items([part], part.heading):
             lines.append(f"({part.heading}: moved to the notes file)\n")
         else:

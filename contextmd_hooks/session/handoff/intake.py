@@ -174,15 +174,14 @@ class Intake:
     def note(self, entry: Entry, is_wrap_up: bool) -> None:
         """Keep the model's words as notes, if they are."""
         words = recent.shortened(entry.text)
-        parts = headings.split(words)
         if any(words == earlier.text for earlier in self.seen[recent.NOTES]):
             return
         if not lasting.has_our_headings(words) and self._has_just_written_notes():
             return  # this only says so, and the conversation has it
         to_file = lasting.in_a_wrap_up(words) if is_wrap_up else lasting.under_the_headings(words)
         is_filed = not to_file or self._notes.add(to_file)
-        if is_wrap_up or headings.are_notes(parts):
-            shown = headings.without_lasting(parts) if is_filed else words
+        if is_wrap_up or headings.are_notes(words):
+            shown = headings.without_lasting(words) if is_filed else words
             self.seen[recent.NOTES].append(entry._replace(text=words, name=shown))
 
     def _has_just_written_notes(self) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...core import text
 from . import headings, notes_file
 from .notes_file import OTHER, Note
-from .room import Claim, share_out
+from .room import Claim, how_many_fit, share_out
 
 # The most that they take, so that a context's cost does not grow with the chain.
 ROOM = 7_000
@@ -71,11 +71,7 @@ def _choose(items: list[str], room: int) -> list[str]:
 
 
 def _as_many_as_fit(items: list[str], room: int) -> list[str]:
-    for count, item in enumerate(items):
-        room -= _size([item])
-        if room < 0:
-            return items[:count]
-    return items
+    return items[: how_many_fit([_size([item]) for item in items], room)]
 
 
 def _size(items: list[str]) -> int:

@@ -62,7 +62,7 @@ def _notes_to_pass_on(handoff: Handoff) -> str:
         return f"{handoff.quoted(handoff_file.EARLIER_NOTES)}\n\n{handoff.quoted(handoff_file.NOTES)}".strip()
     bodies = [handoff.sections.get(title, "") for title in (handoff_file.EARLIER_NOTES, handoff_file.NOTES)]
     found = [markdown.unquote(passage) for body in bodies for passage in markdown.passages(body)]
-    headed = [notes for notes in found if headings.are_notes(headings.split(notes))]
+    headed = [notes for notes in found if headings.are_notes(notes)]
     return (headed or found or [""])[-1]
 
 

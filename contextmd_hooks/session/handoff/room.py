@@ -23,3 +23,12 @@ def share_out(claims: list[Claim], room: int) -> list[int]:
         left -= given[index]
         weight_left -= claim.weight
     return given
+
+
+def how_many_fit(sizes: list[int], room: int) -> int:
+    """Counted from the first, up to the first that does not."""
+    for count, size in enumerate(sizes):
+        room -= size
+        if room < 0:
+            return count
+    return len(sizes)

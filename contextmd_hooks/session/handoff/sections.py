@@ -27,7 +27,10 @@ def what_was_said(before: Carried, seen: Recent, loop_task: str) -> dict[str, st
     messages = conversation.join(inherited, _messages(seen))
     goal = seen.last(entries.GOAL).text if seen[entries.GOAL] else before.goal
     requests = conversation.users_words(messages)
-    task = _as_typed(redact(loop_task), requests) if loop_task else _task(before, seen, requests, goal) or goal
+    if loop_task:
+        task = _as_typed(redact(loop_task), requests)
+    else:
+        task = _task(before, seen, requests, goal) or goal
     return {
         handoff_file.TASK: quote(redact(task)),
         handoff_file.CONVERSATION: conversation.fit(messages, _CONVERSATION_ROOM).text,
@@ -69,7 +72,7 @@ def _messages(seen: Recent) -> list[Message]:
 def _models_messages(seen: Recent) -> list[Entry]:
     """The replies, the last few things said, and the remarks that no notes have summed up since."""
     replies = seen[recent.REPLY] + seen[entries.TEXT][-1:] if seen.turn_is_closed() else seen[recent.REPLY]
-    summed_up_at = max([notes.offset for notes in seen[recent.NOTES] if _are_headed(notes.text)], default=-1)
+    summed_up_at = max([notes.offset for notes in seen[recent.NOTES] if headings.are_notes(notes.text)], default=-1)
     remarks = [
         entry
         for entry in seen[entries.TEXT][: -conversation.LAST_WORDS]
@@ -85,17 +88,13 @@ def _models_messages(seen: Recent) -> list[Entry]:
     return list(found.values())
 
 
-def _are_headed(notes: str) -> bool:
-    return headings.are_notes(headings.split(notes))
-
-
 def _notes_and_summary(before: Carried, seen: Recent) -> dict[str, str]:
     """Only notes with the headings replace earlier notes, or an earlier summary."""
-    headed = [notes for notes in seen[recent.NOTES] if _are_headed(notes.text)][-1:]
+    headed = [notes for notes in seen[recent.NOTES] if headings.are_notes(notes.text)][-1:]
     latest = [notes.name for notes in dict.fromkeys(headed + seen[recent.NOTES][-1:])]
     summary = seen.last(entries.SUMMARY)
     if summary.text:
-        kept_summary = quote(redact(headings.without_lasting(headings.split(summary.text))))
+        kept_summary = quote(redact(headings.without_lasting(summary.text)))
     else:
         kept_summary = "" if headed else before.sections.get(handoff_file.SUMMARY, "")
 
@@ -116,10 +115,10 @@ def what_was_done(before: Carried, seen: Recent) -> dict[str, str]:
     commands = activity.check_commands(seen, [line.strip().removeprefix(_PROMPT) for line in earlier_commands])
     reports = [f"({report.name or 'subagent'}) {report.text}" for report in activity.unused_reports(seen)]
     failure = activity.standing_failure(seen, _inherited_failure(before), current_task.began_at(seen))
+    own_reports = quote(*(text.clip(report, _LONGEST_REPORT) for report in redact_each(reports)))
     inherited_reports = "" if seen[entries.CALL] else before.sections.get(handoff_file.REPORTS, "")
     return {
-        handoff_file.REPORTS: quote(*(text.clip(report, _LONGEST_REPORT) for report in redact_each(reports)))
-        or inherited_reports,
+        handoff_file.REPORTS: own_reports or inherited_reports,
         handoff_file.FAILURE: _failure(failure),
         handoff_file.LAST_CALLS: bullets(activity.last_calls(seen)),
         handoff_file.COMMANDS: code_block("\n".join(map(_command_line, commands))),

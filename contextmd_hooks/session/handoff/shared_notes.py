@@ -84,7 +84,7 @@ class SharedNotes:
 
     @staticmethod
     def _make_folder(path: str) -> None:
-        project, in_a_project, _ = path.rpartition(paths.handoffs_dir(os.sep) + os.sep)
-        if in_a_project:
-            paths.agent_context(project)
+        checkout = folders.checkout_of(path)
+        if checkout:
+            paths.agent_context(checkout)
         os.makedirs(os.path.dirname(path), exist_ok=True)
