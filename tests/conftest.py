@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import tempfile
 from unittest import mock
 
@@ -10,6 +11,11 @@ from .support import model
 from .support.world import World
 
 IN_CI = bool(os.environ.get("CI"))
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would the programs that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def need(available, what):
