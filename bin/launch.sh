@@ -44,23 +44,24 @@ if [ -z "$cmd_python" ]; then
         echo "error: $cmd_problem" >&2
         exit 2
     fi
-    # Once for each Claude Code process. The waking hook's output is never shown.
-    if [ "${2-}" != --wake ] && command -p mkdir "$cmd_state/.no-python-${CLAUDE_PID-}" 2>/dev/null; then
+    # Once for each Claude Code process. What the waking hook and the mod's bridge print is never shown.
+    if [ "${2-}" != --wake ] && [ "$1" != bridge ] && command -p mkdir "$cmd_state/.no-python-${CLAUDE_PID-}" 2>/dev/null; then
         printf '{"systemMessage": "%s Until then its hooks are off."}\n' "$cmd_problem"
     fi
     exit 0
 fi
 
 if [ "$*" = 'cli statusline' ]; then
-    cmd_start="from contextmd_hooks.preload import start; start('cli.sessions.statusline')"
+    cmd_start='from contextmd_hooks.cli.sessions.statusline import main; main()'
 elif [ "$1" = cli ]; then
     cmd_start='from contextmd_hooks.bootstrap import main; main()'
 else
-    cmd_start="from contextmd_hooks.preload import start; start('hooks.$1')"
+    cmd_start="from contextmd_hooks.hooks.$1 import main; main()"
 fi
 cmd_waking="$1 ${2-}"
 shift
-set -- -c "import sys; sys.path.append(sys.argv.pop(1)); $cmd_start" "$cmd_root" "$@"
+# With Python's own threshold, the garbage collector runs several times during an idle hook's imports.
+set -- -c "import gc, sys; gc.set_threshold(20000); sys.path.append(sys.argv.pop(1)); $cmd_start" "$cmd_root" "$@"
 [ -w "$cmd_root/contextmd_hooks" ] || set -- -X "pycache_prefix=$cmd_state/.bytecode" "$@"
 
 if [ "$cmd_waking" != 'session_start_queue --wake' ]; then

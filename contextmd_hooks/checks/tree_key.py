@@ -7,6 +7,7 @@ import os
 
 from ..core import paths
 from ..core.errors import Error
+from ..core.git import Git
 from . import project_files
 from .project_files import Project
 
@@ -15,36 +16,64 @@ _MAX_HASHED_BYTES = 256 * 1024
 _QUEUE = f"{paths.PLANNING}/queue.json"
 
 
-def of(folder: str) -> str:
-    """In a repository, it is made from HEAD and what is uncommitted. Caches and logs do not count."""
+def of(folder: str, ignoring: str = "") -> str:
+    """In a repository, it is made from HEAD and what is uncommitted. Caches, logs and the file `ignoring` do not count."""
     try:
-        return _key(project_files.around(folder))
+        return _key(project_files.around(folder), ignoring)
     except (Error, OSError):
         # It equals no other key, because a loop must not end for files that could not be compared.
         return os.urandom(8).hex()
 
 
-def _key(project: Project) -> str:
-    digest = hashlib.sha256()
+def changed_since(folder: str, moment: float, ignoring: str) -> bool:
+    """For a moment at which no key was made. It goes by times, and in doubt says yes."""
+    try:
+        project = project_files.around(folder)
+        times = [os.lstat(project.path(name)).st_mtime for name in _uncommitted(project, ignoring)]
+        if project.git:
+            times.append(int(_last_commit(project.git, "%ct", ignoring) or 0))
+    except (Error, OSError):
+        return True
+    return max(times, default=0) > moment
+
+
+def _last_commit(git: Git, field: str, ignoring: str) -> str:
+    """A field of the last commit that changed anything but the queue and the file `ignoring`."""
+    if not git.resolve("HEAD"):
+        return ""
+    left_out = [f":(exclude,glob)**/{name}" for name in (_QUEUE, ignoring)]
+    return git("log", "-1", f"--format={field}", "--no-show-signature", "--", *left_out)
+
+
+def _uncommitted(project: Project, ignoring: str) -> list[str]:
     if project.git:
-        digest.update(project.git.resolve("HEAD^{tree}").encode())
         names = [change.path for change in project.git.changes()]
     else:
         names = project_files.own(project)
-    names = sorted(filter(_counts, names))
+    names = sorted(name for name in names if _counts(name, ignoring))
     if len(names) > _MAX_FILES:
         raise Error("too many files have changed")
+    return names
 
+
+def _key(project: Project, ignoring: str) -> str:
+    digest = hashlib.sha256()
+    if project.git and ignoring:
+        digest.update(_last_commit(project.git, "%H", ignoring).encode())
+    elif project.git:
+        digest.update(project.git.resolve("HEAD^{tree}").encode())
+    names = _uncommitted(project, ignoring)
     for name in names:
         digest.update(os.fsencode(name))
         digest.update(_file_state(project.path(name)))
     for _, inner in sorted(project_files.inner_repositories(project, names).items()):
-        digest.update(_key(inner).encode())
+        digest.update(_key(inner, ignoring).encode())
     return digest.hexdigest()[:16]
 
 
-def _counts(name: str) -> bool:
-    return project_files.is_work(name) and not name.endswith((".log", _QUEUE))
+def _counts(name: str, ignoring: str) -> bool:
+    is_ignored = bool(ignoring) and name.endswith(ignoring)
+    return project_files.is_work(name) and not name.endswith((".log", _QUEUE)) and not is_ignored
 
 
 def _file_state(path: str) -> bytes:

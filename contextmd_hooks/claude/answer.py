@@ -11,6 +11,8 @@ MAX_TEXT = 10_000
 class Answer:
     # Added to the summariser's instructions, before a compaction. It is printed as plain text, in place of JSON.
     summariser = ""
+    # The whole output, for a call from the mod.
+    to_mod: dict[str, object] | None = None
 
     def __init__(self, *, model: str = "", user: str = "", block: str = "", halt: str = "", wake: str = "") -> None:
         # Added to the model's context. At a Stop, that continues the turn.
@@ -32,10 +34,13 @@ class Answer:
         self.halt = _joined(self.halt, other.halt, "\n")
         self.wake = _joined(self.wake, other.wake, "\n\n")
         self.summariser = _joined(self.summariser, other.summariser, "\n")
+        self.to_mod = other.to_mod or self.to_mod
         return self
 
     def wire(self, event_name: str) -> dict[str, object]:
         """The hook's JSON output. It is empty if there is nothing to say."""
+        if self.to_mod:
+            return self.to_mod
         output: dict[str, object] = {}
         specific: dict[str, object] = {}
         if self.block:

@@ -1,4 +1,4 @@
-"""Where Claude Code compacts. No event says, so this follows its rules as they were measured."""
+"""Where Claude Code compacts. Only the mod is told, so without it this follows the rules as they were measured."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ _SMALLEST_CHOICE = 100_000
 # From this version on, "auto" keeps the models that have a large window to a part of it.
 _AUTO_SINCE = [2, 1, 339]
 _AUTO_WINDOW = 400_000
+_PERCENT_VARIABLE = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"
 # Stands for a window that is left to Claude Code.
 AUTO = -1
 
@@ -32,16 +33,28 @@ def limit(
     if flag and settings_at_launch != windows_in(layers):
         flag = 0
     chosen = host.number("CLAUDE_CODE_AUTO_COMPACT_WINDOW") or flag or _window_in_settings(layers, model)
-    percent = host.number("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE")
     if chosen > 0:
         window = min(window, max(chosen, _SMALLEST_CHOICE))
-    elif not percent and _has_auto_window(model, version):
+    elif not host.number(_PERCENT_VARIABLE) and _has_auto_window(model, version):
         window = min(window, _AUTO_WINDOW)
 
-    tokens = _short_of(window, _COMPACT_MARGIN)
+    return _lowered(_short_of(window, _COMPACT_MARGIN), window), True
+
+
+def reported_limit(window: int, compacts_at: int) -> tuple[int, bool]:
+    """The same, from the count that Claude Code gives the mod, which is 0 if compaction is off."""
+    if not compacts_at:
+        return _short_of(window, _GIVE_UP_MARGIN), False
+    compaction_window = compacts_at + _REPLY_RESERVE + _COMPACT_MARGIN
+    return _lowered(compacts_at, compaction_window), True
+
+
+def _lowered(tokens: int, window: int) -> int:
+    """Claude Code obeys this variable, but leaves it out of the count that it reports."""
+    percent = host.number(_PERCENT_VARIABLE)
     if percent and window > 2 * _REPLY_RESERVE:
-        tokens = min(tokens, (window - _REPLY_RESERVE) * percent // 100)
-    return tokens, True
+        return min(tokens, (window - _REPLY_RESERVE) * percent // 100)
+    return tokens
 
 
 def settings(start_dir: str) -> list[dict[str, object]]:

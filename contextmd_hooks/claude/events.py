@@ -16,12 +16,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from .mod import Report
+
 _MAX_ID_LENGTH = 128
 _IMAGE_TOKENS = 1_600
 _MAX_RESULT_DEPTH = 20
 # PostToolUse reports these about an edit, but the model never sees them.
 _UNSEEN_RESULT_FIELDS = ("originalFile", "structuredPatch")
-_SCHEDULING_TOOLS = ("CronCreate", "ScheduleWakeup")
+SCHEDULING_TOOLS = ("CronCreate", "ScheduleWakeup")
 _CONTEXT_LIMITS = ("context_limit", "context_window", "token_limit", "max_tokens", "compaction", "context_exhausted")
 QUOTA_PERIODS = ("five_hour", "seven_day")
 
@@ -57,6 +59,8 @@ class Event:
         # Only some events and versions give these two.
         self.model = _text_if_any(payload, "model")
         self.window = fastjson.count(fastjson.mapping(payload.get("context_window")).get("context_window_size"))
+        # None where the mod is not loaded.
+        self.mod = _mods_report(payload)
 
         self.loaded_settings: Settings | None = None
         self._project = ""
@@ -108,9 +112,31 @@ class Prompt(Event):
         self.text = messages.without_editor_blocks(self.as_sent)
         self.context_is_exhausted = _names_a_context_limit(payload)
 
+    def was_typed(self, scheduled_keys: list[str]) -> bool:
+        """Claude Code tells the mod. Without that, the words have to show it."""
+        reported = self.mod.prompt_was_typed if self.mod else None
+        if reported is not None:
+            return reported
+        return messages.was_typed(self.as_sent, scheduled_keys, self.start_dir)
+
 
 class Expansion(Prompt):
     """UserPromptExpansion, for a slash command. Versions differ on whether it comes before UserPromptSubmit."""
+
+
+class ModCall(Prompt):
+    """A call from the mod, which is no hook event. For a slash command, it holds the command as a prompt."""
+
+    def __init__(self, name: str, payload: dict[str, Any]) -> None:
+        super().__init__(name, payload)
+        self.subject = _text(payload, "subject")
+        # After a rewind: the prompts that it took back.
+        self.taken_back = [messages.as_typed(prompt) for prompt in _prompts_in(payload.get("taken_back"))]
+        # After a compaction or a turn that failed.
+        self.is_automatic = _text(payload, "trigger") == "auto"
+        error = _text(payload, "error").lower()
+        self.was_too_long = "too long" in error or "context limit" in error or "context window" in error
+        self.has_another_cause = bool(error) and not self.was_too_long
 
 
 class ToolBatch(Event):
@@ -121,7 +147,7 @@ class ToolBatch(Event):
         calls = fastjson.objects(payload.get("tool_calls")) or [payload]
         # The results are not in the transcript's token count yet.
         self.result_tokens = _estimate_tokens([call.get("tool_response") for call in calls])
-        scheduling = [call.get("tool_input") for call in calls if call.get("tool_name") in _SCHEDULING_TOOLS]
+        scheduling = [call.get("tool_input") for call in calls if call.get("tool_name") in SCHEDULING_TOOLS]
         self.scheduled_prompts = _prompts_in(scheduling)
 
 
@@ -208,6 +234,7 @@ _TYPES: dict[str, type[Event]] = {
     "PreCompact": PreCompact,
     "PostCompact": PostCompact,
     "SubagentStart": SubagentStart,
+    "ModCall": ModCall,
 }
 
 
@@ -230,6 +257,15 @@ def _text_if_any(payload: dict[str, Any], field: str) -> str:
     """For fields that a hook can do without, so that a change in their type stops nothing."""
     value = payload.get(field)
     return value if isinstance(value, str) else ""
+
+
+def _mods_report(payload: dict[str, Any]) -> Report | None:
+    fields = fastjson.mapping(payload.get("contextmd"))
+    if not fields:
+        return None
+    from .mod import Report  # without the mod, an idle hook has no time for another module
+
+    return Report(fields)
 
 
 def _prompts_in(entries: object) -> list[str]:

@@ -16,7 +16,14 @@ from .answer import Answer
 from .events import BadEvent, Event
 
 # Claude Code drops what hooks say at these, so they must not use up the one time that the user is told.
-_UNSEEN = (events.SessionEnd, events.StopFailure, events.PreCompact, events.PostCompact, events.SubagentStart)
+_UNSEEN = (
+    events.SessionEnd,
+    events.StopFailure,
+    events.PreCompact,
+    events.PostCompact,
+    events.SubagentStart,
+    events.ModCall,
+)
 _MAX_PROBLEMS_SHOWN = 5
 
 

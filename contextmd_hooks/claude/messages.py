@@ -5,6 +5,8 @@ from __future__ import annotations
 from . import scheduled_prompts
 
 INTERRUPTED = "[Request interrupted by user"
+# The first line of the message that stands for a summary which Claude Code could not write.
+IN_PLACE_OF_A_SUMMARY = "contextmd: the compaction failed, so the handoff takes the summary's place."
 # An editor puts blocks such as <ide_opened_file> and <ide_selection> before the typed words.
 _EDITOR_OPENS = "<ide_"
 _EDITOR_CLOSES = "</ide_"
@@ -23,6 +25,7 @@ _MACHINE_STARTS = (
     "Stop hook feedback:",
     '{"task_id":',
     "This session is being continued from",
+    IN_PLACE_OF_A_SUMMARY,
     INTERRUPTED,
 )
 # Claude Code's own commands. They are not requests, and the model cannot invoke them.

@@ -13,7 +13,18 @@ import sys
 from ..core import files, paths
 from ..core.locks import Lock
 
-_PLUGIN_FILES = (".claude-plugin", "agents", "bin", "commands", "hooks.json", "LICENSE", "pyproject.toml", "README.md")
+_PLUGIN_FILES = (
+    ".claude-plugin/marketplace.json",
+    ".claude-plugin/plugin.json",
+    "agents",
+    "bin",
+    "commands",
+    "hooks.json",
+    "LICENSE",
+    "mod",
+    "pyproject.toml",
+    "README.md",
+)
 _SKIPPED_FOLDERS = ("__pycache__", "_plugin")
 
 
@@ -58,7 +69,7 @@ def _originals(target: str) -> dict[str, str]:
     originals = {}
     for name, source in sources.items():
         if os.path.isfile(source):
-            originals[os.path.join(target, name)] = source
+            originals[os.path.normpath(os.path.join(target, name))] = source
         for path in _files_below(source):
             originals[os.path.join(target, name, os.path.relpath(path, source))] = path
     return originals

@@ -11,6 +11,7 @@ from ..core.errors import Error
 
 UPDATE_COMMAND = "claude update"
 _OLDEST_SUPPORTED = (2, 1, 240)
+_FIRST_WITH_MODS = (2, 1, 287)
 
 
 def find(program: str) -> str:
@@ -42,6 +43,18 @@ def version(program: str) -> str:
     return call(program, "--version").strip()
 
 
+def answer_to(program: str, slash_command: str) -> str:
+    """What a plugin answers to its command. No model has this name, so one that goes unanswered costs nothing."""
+    return call(program, "-p", slash_command, "--no-session-persistence", "--model", "no-model")
+
+
 def is_supported(version_text: str) -> bool:
-    numbers = re.findall(r"\d+", version_text)[:3]
-    return tuple(map(int, numbers)) >= _OLDEST_SUPPORTED
+    return _numbers(version_text) >= _OLDEST_SUPPORTED
+
+
+def has_mods(version_text: str) -> bool:
+    return _numbers(version_text) >= _FIRST_WITH_MODS
+
+
+def _numbers(version_text: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version_text)[:3]))

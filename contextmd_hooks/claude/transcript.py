@@ -149,6 +149,17 @@ def held_prompts(path: str, since: int) -> list[str]:
     return held
 
 
+def holds_an_unnamed_command(path: str) -> bool:
+    """With a mod loaded, a slash command that waits for the turn's end is stored without its words."""
+    since = max(files.size(path) - _TURN_BYTES, 0)
+    for row in _rows_holding(path, '"queue-operation"', since):
+        if row.get("operation") in ("dequeue", "popAll"):
+            return False
+        if row.get("operation") == "enqueue" and "content" not in row:
+            return True
+    return False
+
+
 def last_mid_turn_prompt(path: str) -> str:
     """What the user last typed during this turn. Claude Code 2.1.240 tells no hook of such a prompt."""
     since = max(files.size(path) - _TURN_BYTES, 0)
@@ -182,6 +193,15 @@ def prompts_holding(path: str, word: str, since: int) -> Iterator[tuple[str, boo
 
 def _prompts_in(row: dict[str, Any]) -> list[str]:
     return texts(blocks(row)) if row.get("type") == "user" else []
+
+
+def goal_was_met(path: str, since: int) -> bool:
+    """Whether the latest word on a `/goal` is that it is met."""
+    for row in _rows_holding(path, '"goal_status"', since):
+        attachment = fastjson.mapping(row.get("attachment"))
+        if attachment.get("type") == "goal_status":
+            return bool(attachment.get("met"))
+    return False
 
 
 def ends_with_a_plan(path: str) -> bool:

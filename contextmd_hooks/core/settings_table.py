@@ -50,8 +50,9 @@ TABLE = {
         bool, None, "Commit staged work at a wrap-up. Unset, only loops and projects with `.planning/STATE.md` do."
     ),
     "context.auto_clear": Setting(
-        bool, False, "Inside tmux, send `/clear` after a wrap-up, or after an item when more are queued."
+        bool, None, "Clear by itself to carry on. Unset, the mod does; `true` also uses tmux where there is no mod."
     ),
+    "context.clear_delay": Setting(int, 10, "Seconds of countdown before the mod clears.", between=(0, 3600)),
     "queue.auto_start": Setting(
         bool, True, "Start a handoff or queued item with nothing typed. Off, it waits for your next prompt."
     ),

@@ -7,7 +7,6 @@ from ..claude.answer import Answer
 from ..claude.events import PostCompact, PreCompact, Stop, StopFailure, ToolBatch
 from ..session.events import bookkeeping, idle
 from ..session.state.store import Session
-from . import shared_stop
 
 
 def on_tool_batch(event: ToolBatch) -> Answer:
@@ -25,6 +24,8 @@ def on_tool_batch(event: ToolBatch) -> Answer:
 
 def on_stop(event: Stop) -> Answer:
     """For a monitor that was registered by hand. The plugin gives every Stop to persistent-mode."""
+    from . import shared_stop
+
     session = Session.of(event)
     if shared_stop.belongs_to_a_loop(session):
         return Answer()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..claude import protocol
 from ..claude.answer import Answer
 from ..claude.events import Expansion, Prompt
-from ..session.events import bookkeeping, idle
+from ..session.events import hearing
 from ..session.state.store import Session
 
 
@@ -14,8 +14,8 @@ def on_prompt(event: Prompt) -> Answer:
     if event.in_subagent or event.context_is_exhausted:
         return Answer()
     session = Session.of(event)
-    heard = bookkeeping.note_prompt(session, event)
-    if idle.prompt(session, heard, event.text):
+    heard = hearing.note_prompt(session, event)
+    if hearing.is_idle(session, heard, event.text):
         return Answer()
     from ..session.events import prompt
 

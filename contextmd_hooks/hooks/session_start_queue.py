@@ -7,7 +7,6 @@ import sys
 from ..claude import protocol
 from ..claude.answer import Answer
 from ..claude.events import SessionEnd, SessionStart
-from ..session.events import session_end, session_start
 from ..session.state.store import Session
 
 
@@ -15,13 +14,19 @@ def on_start(event: SessionStart) -> Answer:
     if event.in_subagent:
         return Answer()
     if "--wake" in sys.argv:
-        return session_start.handle_waking(Session.of(event), event)
+        from ..session.events import waking
+
+        return waking.handle(Session.of(event), event)
+    from ..session.events import session_start
+
     return session_start.handle(Session.of(event), event, protocol.part_number())
 
 
 def on_end(event: SessionEnd) -> Answer:
     if event.in_subagent:
         return Answer()
+    from ..session.events import session_end
+
     return session_end.handle(Session.of(event), event)
 
 

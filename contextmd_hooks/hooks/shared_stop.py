@@ -25,7 +25,7 @@ def answer(session: Session, event: Stop) -> Answer:
     if event.in_subagent:
         return Answer()
     reading = bookkeeping.note_stop(session, event)
-    may_go_on_to_next_item = session.settings["queue.follow_next_up"] or session.can_clear_itself
+    may_go_on_to_next_item = session.settings["queue.follow_next_up"] or bool(session.state.item)
     loop_is_going = session.going_loop() is not None
     if idle.stop(session.state, reading.level, event.reply, loop_is_going, may_go_on_to_next_item):
         return Answer()

@@ -7,11 +7,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import chains, finishes, hooks, issues, peers, planning, probes, runs
+from . import chains, finishes, hooks, issues, peers, planning, probes, runs, steps
 from .measure import Report, Scratch
 
 SECTIONS = {
     "idle": hooks.idle,
+    "step": steps.added_to_a_step,
     "peers": peers.compared,
     "help": hooks.command_help,
     "work": hooks.work,

@@ -40,4 +40,4 @@ def added_text(scratch: Scratch, report: Report) -> None:
     finally:
         host.close()
     without, loaded = (len(json.dumps(request.body, ensure_ascii=False)) for request in host.requests)
-    report.row("characters that the plugin adds to a request", loaded - without, "", 2000)
+    report.row("characters that the plugin adds to a request", loaded - without, "", 1000)

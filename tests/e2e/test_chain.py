@@ -9,7 +9,7 @@ from ..support.long_run import DEAD_END, DECISION
 from ..support.model import ALLOWED, CURRENT, OLDEST, Reply, bash, call
 from ..support.world import ROOT
 
-both_versions = pytest.mark.parametrize("host", [CURRENT, OLDEST], indirect=True)
+every_host = pytest.mark.parametrize("host", [CURRENT, OLDEST], indirect=True)
 NOTES = long_run.notes(1, DECISION, DEAD_END)
 ASKING = ("--plugin-dir", ROOT, "--permission-mode", "default")
 LONG_TASK = "Migrate the tables. " + " ".join(f"Table {number} has a rule of its own." for number in range(400))
@@ -31,7 +31,7 @@ def test_the_items_of_a_run_share_their_notes_and_another_run_does_not(host):
     assert [each["status"] for each in host.world.json("handoff", "list")] == ["finished"] * 3
 
 
-@both_versions
+@every_host
 def test_a_real_compaction_feeds_the_notes(host):
     def script(request):
         if request.summarising:
@@ -44,11 +44,11 @@ def test_a_real_compaction_feeds_the_notes(host):
     assert DECISION in host.world.notes()[0].read_text() and "db/schema.sql" in host.world.handoffs()[0].read_text()
 
 
-@both_versions
+@every_host
 def test_both_parts_arrive_whole_after_clear_and_after_resume(host, terminal):
     host.world.write(".planning/queue.json", [LONG_TASK])
     host.script = lambda request: Reply(NOTES)
-    terminal.open("--plugin-dir", ROOT)
+    terminal.open("--plugin-dir", host.plugin)
     terminal.see("Migrate table 2."), terminal.idle()
     terminal.type("handoff"), terminal.see("Run /clear"), terminal.idle()
     terminal.type("/clear")
@@ -64,7 +64,7 @@ def test_both_parts_arrive_whole_after_clear_and_after_resume(host, terminal):
     assert len(host.sessions()) == 3
 
 
-@both_versions
+@every_host
 @pytest.mark.parametrize("in_background", [True, False])
 def test_a_real_subagents_report_is_kept(host, in_background):
     def script(request):
@@ -80,7 +80,7 @@ def test_a_real_subagents_report_is_kept(host, in_background):
     assert "subagent: The bug is in parse().\n" in host.world.journals()[0].read_text()
 
 
-@both_versions
+@every_host
 def test_words_typed_with_a_yes_at_a_real_permission_prompt(host, terminal):
     host.script = lambda request: Reply("Fetched.") if request.turn else bash("touch ../outside")
     terminal.tmux("new", "-d", "-x", "200", "-y", "100", "-c", host.world.project, host.claude, *ASKING)

@@ -6,7 +6,6 @@ from functools import partial
 import pytest
 
 from ..support.model import CURRENT, OLDEST, Reply, bash
-from ..support.world import ROOT
 
 
 def climb(host, limit):
@@ -40,7 +39,7 @@ def climb(host, limit):
 )
 def test_the_wrap_up_comes_before_the_compaction(host, terminal, command, flag, limit):
     compacted = climb(host, limit)
-    terminal.open("--plugin-dir", ROOT, *flag)
+    terminal.open("--plugin-dir", host.plugin, *flag)
     if flag:
         states = partial(host.world.home.glob, ".omc/state/contextmd/*/session.json")
         terminal.until(lambda: any(json.loads(path.read_text()).get("compact_flag") for path in states()))

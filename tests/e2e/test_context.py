@@ -2,19 +2,19 @@ import time
 
 import pytest
 
-from ..support.model import CURRENT, OLDEST, Reply, bash, call
-from ..support.world import ROOT, copy_plugin
+from ..support.model import BROKEN_MOD, CURRENT, OLDEST, Reply, bash, call
 
 TASK = "Port the ledger to the new schema"
-both_versions = pytest.mark.parametrize("host", [CURRENT, OLDEST], indirect=True)
+every_host = pytest.mark.parametrize("host", [CURRENT, OLDEST, BROKEN_MOD], indirect=True)
+without_the_mod = pytest.mark.parametrize("host", [OLDEST, BROKEN_MOD], indirect=True)
 
 
-@both_versions
+@every_host
 def test_work_survives_clear_with_no_key_pressed(host, terminal):
     world = host.world
     del world.env["CONTEXTMD_PYTHON"]
-    host.run("plugin", "marketplace", "add", copy_plugin(world.folder / "my tools"))
-    host.run("plugin", "install", "contextmd@contextmd")
+    world.settings(context={"auto_clear": False} if host.has_mod else {})
+    host.install()
 
     def script(request):
         if request.session != host.requests[0].session:
@@ -37,15 +37,17 @@ def test_work_survives_clear_with_no_key_pressed(host, terminal):
     (woken,) = host.sessions()[1]
     assert all(words in woken.text for words in (TASK, "migrate the invoices table", "?? work.txt"))
     terminal.see(f"Task: {TASK}")
+    terminal.see("contextmd resumes the work")
+    assert "Stop hook feedback" not in terminal.screen()
     assert "error" not in world.log()
 
 
-@both_versions
+@every_host
 def test_a_queued_slash_command_starts_by_itself(host, terminal):
     host.world.write(".claude/commands/gsd/plan-phase.md", "---\ndescription: Plan\n---\nPlan phase $ARGUMENTS now.")
     host.world.write(".planning/queue.json", "/gsd:plan-phase 3")
     host.script = lambda request: Reply("Planned.") if request.turn else call("Skill", skill="gsd:plan-phase", args="3")
-    terminal.open("--plugin-dir", ROOT)
+    terminal.open("--plugin-dir", host.plugin)
     terminal.see("Planned.")
     assert "/gsd:plan-phase 3" in host.requests[0].text
     assert "Plan phase 3 now." in host.requests[1].tail
@@ -54,7 +56,7 @@ def test_a_queued_slash_command_starts_by_itself(host, terminal):
 
 def test_a_launch_prompt_is_not_preempted_by_the_queue(host, terminal):
     host.world.write(".planning/queue.json", "queued work")
-    terminal.open("explain X", "--plugin-dir", ROOT)
+    terminal.open("explain X", "--plugin-dir", host.plugin)
     terminal.see("Hello.")
     terminal.see("started with a prompt")
     assert "queued work" not in host.requests[0].text

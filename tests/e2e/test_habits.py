@@ -4,7 +4,6 @@ import re
 import time
 
 from ..support.model import Reply, call
-from ..support.world import ROOT
 
 
 def handoff(host, terminal):
@@ -15,7 +14,7 @@ def handoff(host, terminal):
 
 def test_an_instruction_that_was_rewound_is_left_out(host, terminal):
     host.script = lambda request: Reply(f"Answer {len(host.requests)}.")
-    terminal.open("--plugin-dir", ROOT)
+    terminal.open("--plugin-dir", host.plugin)
     for count, words in enumerate(("build the store", "use mongodb"), 1):
         terminal.type(words), terminal.see(f"Answer {count}."), terminal.idle()
     terminal.type("/rewind"), terminal.see("(current)")
@@ -36,7 +35,7 @@ def test_an_approved_plan_is_named(host, terminal):
         return {0: call("EnterPlanMode"), 2: call("ExitPlanMode")}.get(request.turn, Reply("Begun."))
 
     host.script = script
-    terminal.open("--plugin-dir", ROOT)
+    terminal.open("--plugin-dir", host.plugin)
     terminal.type("plan the store"), terminal.see("manually approve edits")
 
     def approved():

@@ -3,9 +3,8 @@ import time
 
 import pytest
 
-from ..support.model import Reply, bash, call
-from ..support.world import ROOT
-from .test_context import both_versions
+from ..support.model import BROKEN_MOD, CURRENT, Reply, bash, call
+from .test_context import every_host
 
 
 def loops(world):
@@ -15,7 +14,7 @@ def loops(world):
     ]
 
 
-@both_versions
+@every_host
 @pytest.mark.parametrize("prompt", ["ralph: make it pass", "/contextmd:loop make it pass"])
 def test_a_false_claim_is_sent_back_and_the_true_one_ends_the_loop(host, prompt):
     host.world.settings(checks={"test": "cat result.txt"})
@@ -65,6 +64,7 @@ def test_a_loop_crosses_a_compaction_and_a_clear(host, terminal):
         *(bash("touch ok"), Reply("Round three.")),
     ]
     working = []
+    host.world.settings(context={"auto_clear": False})
 
     def script(request):
         if request.summarising:
@@ -73,7 +73,7 @@ def test_a_loop_crosses_a_compaction_and_a_clear(host, terminal):
         return steps[len(working) - 1]
 
     host.script = script
-    terminal.open("--plugin-dir", ROOT)
+    terminal.open("--plugin-dir", host.plugin)
     terminal.type(f'autopilot: port the ledger --until "{check}"')
     terminal.until((host.world.project / "waiting").exists)
     terminal.see("autopilot 2/50")
@@ -87,7 +87,7 @@ def test_a_loop_crosses_a_compaction_and_a_clear(host, terminal):
     assert "forgets everything" in working[3].text and len(host.sessions()) == 2
 
 
-@both_versions
+@every_host
 def test_after_esc_a_prompt_is_not_dragged_back_but_a_mid_turn_one_changes_nothing(host, terminal):
     def script(request):
         if "what time" in request.tail:
@@ -99,7 +99,7 @@ def test_after_esc_a_prompt_is_not_dragged_back_but_a_mid_turn_one_changes_nothi
         return bash("touch second; sleep 60" if request.turn else "touch first; while [ ! -e go ]; do sleep 0.1; done")
 
     host.script = script
-    terminal.open("--plugin-dir", ROOT)
+    terminal.open("--plugin-dir", host.plugin)
     terminal.type("ralph: port the ledger")
     terminal.until((host.world.project / "first").exists)
     terminal.type("use tabs")
@@ -118,14 +118,22 @@ def test_after_esc_a_prompt_is_not_dragged_back_but_a_mid_turn_one_changes_nothi
     terminal.see("ralph ended")
 
 
-@pytest.mark.parametrize(("words", "check"), [("/contextmd:cancel", "false"), ("stop", "touch checking; sleep 300")])
+@pytest.mark.parametrize("host", [CURRENT, BROKEN_MOD], indirect=True)
+@pytest.mark.parametrize(
+    ("words", "check"),
+    [
+        ("/contextmd:cancel", "false"),
+        *((words, "touch checking; sleep 300") for words in ("stop", "/contextmd:cancel")),
+    ],
+)
 def test_a_cancel_that_claude_code_holds_back_still_ends_the_loop(host, terminal, words, check):
     host.script = lambda request: Reply("A round.") if request.turn % 2 else bash("date +%N >> work; sleep 0.5")
-    terminal.open("--plugin-dir", ROOT)
+    terminal.open("--plugin-dir", host.plugin)
     terminal.type(f'ralph: port the ledger --until "{check}"')
     terminal.until((host.world.project / ("work" if check == "false" else "checking")).exists)
     terminal.type(words)
     terminal.see("is cancelled")
+    terminal.idle()
     assert host.world.json("loop", "status") == []
 
 

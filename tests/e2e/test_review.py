@@ -4,7 +4,7 @@ import pytest
 
 from ..issues.helpers import configure, create, shown
 from ..support.model import ALLOWED, Reply, bash, call
-from .test_context import both_versions
+from .test_context import every_host
 from .test_issues import results
 from .test_run import DONE, QUEUE, run, statuses
 
@@ -52,7 +52,7 @@ def _a_failing_check(host):
     host.world.commit({"check.sh": "grep -q two app.py\n"})
 
 
-@both_versions
+@every_host
 def test_a_cheat_in_the_source_goes_back_to_a_worker(host):
     host.world.write("mine.txt", "uncommitted before the run")
     host.world.write(QUEUE, ["a queued item"])

@@ -12,7 +12,7 @@ from contextmd_hooks.core import process_info
 
 from ..support.model import ALLOWED, Reply, bash, call
 from ..support.world import ROOT, copy_plugin, wait_for
-from .test_context import TASK, both_versions
+from .test_context import TASK, every_host
 
 DONE = Reply("Finished.\nCONTEXTMD_DONE")
 QUEUE = ".planning/queue.json"
@@ -57,7 +57,7 @@ def test_a_task_that_needs_ten_full_contexts(host):
     assert "Bash echo 10" in host.world.read(summary["log"])
 
 
-@both_versions
+@every_host
 @pytest.mark.parametrize("tokens", [[143_000, 150_000, 160_000, 163_000], [100_000, 168_000, 169_000]])
 def test_a_model_that_ignores_the_wrap_up_is_stopped_before_a_compaction(host, tokens):
     def script(request):
@@ -171,7 +171,7 @@ def test_next_up_is_followed_within_reason(host, named, ran, message):
     assert json.loads(host.world.read(QUEUE))[-1] == "unrelated"
 
 
-@both_versions
+@every_host
 @pytest.mark.parametrize("gives_up", [True, False])
 def test_denied_tools_stop_the_run_and_are_named(host, gives_up):
     host.script = lambda request: Reply("I cannot.") if request.turn and gives_up else bash("npm install left-pad")

@@ -6,14 +6,13 @@ import time
 import pytest
 
 from ..support.model import Reply, bash, call
-from ..support.world import ROOT
-from .test_context import TASK, both_versions
+from .test_context import TASK, every_host, without_the_mod
 
 
-@both_versions
+@every_host
 def test_a_loop_crosses_two_automatic_clears_with_no_key_pressed(host, terminal):
-    host.world.settings(context={"auto_clear": True})
-    host.world.cli("install", "--statusline")
+    host.world.settings(context={"auto_clear": True, "clear_delay": 1})
+    host.world.run("sh", host.plugin / "bin/context-md", "install", "--statusline")
 
     def script(request):
         if "handoff has been saved" in request.tail:
@@ -30,11 +29,12 @@ def test_a_loop_crosses_two_automatic_clears_with_no_key_pressed(host, terminal)
     terminal.see("context 10% left")
 
 
+@without_the_mod
 def test_auto_clear_leaves_a_draft_and_a_dialog_alone(host, terminal):
     host.world.settings(context={"auto_clear": True})
     replies = [bash("sleep 0.5; while [ ! -e go ]; do sleep 0.1; done", 150_000), Reply("Notes.", 150_000)]
     host.script = lambda request: replies[request.turn] if len(host.sessions()) == 1 else Reply("Resumed.")
-    terminal.open("--plugin-dir", ROOT)
+    terminal.open("--plugin-dir", host.plugin)
     terminal.type(TASK)
     terminal.until(lambda: host.requests)
     terminal.type("/help", enter=False)
@@ -50,35 +50,41 @@ def test_auto_clear_leaves_a_draft_and_a_dialog_alone(host, terminal):
     terminal.see("Resumed.")
 
 
+@every_host
 def test_a_nested_print_session_never_clears_the_pane(host, terminal):
     host.world.settings(context={"auto_clear": True})
 
     def script(request):
         if "inner job" in request.text and TASK not in request.text:
             return Reply("Inner notes.", 150_000) if request.turn else bash("sleep 0.4", 150_000)
-        return Reply("Outer done.") if request.turn else bash(f"claude -p 'inner job' --plugin-dir {ROOT} </dev/null")
+        return (
+            Reply("Outer done.")
+            if request.turn
+            else bash(f"claude -p 'inner job' --plugin-dir {host.plugin} </dev/null")
+        )
 
     host.script = script
-    terminal.open("--plugin-dir", ROOT)
+    terminal.open("--plugin-dir", host.plugin)
     terminal.type(TASK)
     terminal.see("Outer done.")
     time.sleep(2)
     assert "Outer done." in terminal.screen() and len(host.sessions()) == 2 and host.world.handoffs()
 
 
+@every_host
 def test_the_queue_and_next_up_run_on_by_themselves(host, terminal):
-    host.world.settings(context={"auto_clear": True}, queue={"follow_next_up": True})
+    host.world.settings(context={"auto_clear": True, "clear_delay": 1}, queue={"follow_next_up": True})
     host.world.write(".planning/queue.json", ["job one", "job two"])
     replies = ["Next Up: /step 2", "Stepped.", "All finished."]
     host.script = lambda request: Reply(replies[len(host.sessions()) - 1])
-    terminal.open("--plugin-dir", ROOT)
+    terminal.open("--plugin-dir", host.plugin)
     terminal.see("All finished.")
     assert [w in s[0].text for w, s in zip(("job one", "/step 2", "job two"), host.sessions())] == [True] * 3
 
 
 def test_spawn_opens_a_window_on_the_next_item_however_old(host, terminal):
     os.utime(host.world.write(".planning/queue.json", ["job one"]), (1, 1))
-    terminal.open("--plugin-dir", ROOT)
+    terminal.open("--plugin-dir", host.plugin)
     terminal.see("untouched")
     terminal.type("/contextmd:spawn")
     terminal.see("Hello.")
@@ -124,7 +130,7 @@ def test_the_status_line_keeps_the_users_own_and_uninstall_puts_it_back(host):
     assert (after["statusLine"], after["theme"], ours["padding"]) == (theirs, "dark", 2)
 
 
-@both_versions
+@every_host
 def test_approving_a_plan_with_clear_context_leaves_the_queue_alone(host, terminal):
     world = host.world
     world.write(".claude/settings.json", {"showClearContextOnPlanAccept": True}, world.home)
@@ -140,7 +146,7 @@ def test_approving_a_plan_with_clear_context_leaves_the_queue_alone(host, termin
         return call("ExitPlanMode")
 
     host.script = script
-    terminal.open("--plugin-dir", ROOT)
+    terminal.open("--plugin-dir", host.plugin)
     terminal.type("Plan the exporter")
     terminal.see("clear context")
     world.cli("queue", "add", "Write the notes")
@@ -159,7 +165,7 @@ def test_approving_a_plan_with_clear_context_leaves_the_queue_alone(host, termin
     assert not any("Write the notes" in request.text for request in host.requests)
 
 
-@both_versions
+@every_host
 @pytest.mark.parametrize("mode", ["ralph: ", ""])
 def test_work_that_is_cancelled_as_the_context_fills_is_not_cleared_and_restarted(host, terminal, mode):
     host.world.settings(context={"auto_clear": True})
@@ -170,7 +176,7 @@ def test_work_that_is_cancelled_as_the_context_fills_is_not_cleared_and_restarte
         return bash("sleep 0.4", 146_000) if request.turn == 1 else Reply("Stopped.", 147_000)
 
     host.script = script
-    terminal.open("--plugin-dir", ROOT)
+    terminal.open("--plugin-dir", host.plugin)
     terminal.type(f"{mode}drop the legacy tables")
     terminal.until((host.world.project / "waiting").exists)
     terminal.type("cancel")

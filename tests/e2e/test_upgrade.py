@@ -1,9 +1,9 @@
 from ..support import releases
 from ..support.model import Reply, bash
-from .test_context import TASK, both_versions
+from .test_context import TASK, every_host
 
 
-@both_versions
+@every_host
 def test_a_loop_that_is_open_across_an_upgrade_crosses_a_clear_and_is_verified(host, terminal):
     world = host.world
     world.settings(context={"auto_clear": True})
@@ -23,7 +23,7 @@ def test_a_loop_that_is_open_across_an_upgrade_crosses_a_clear_and_is_verified(h
     terminal.open()
     terminal.type(f'ralph: {TASK} --until "test -e done"')
     terminal.until(lambda: len(host.requests) == 2)
-    world.cli("install", "--statusline")
+    world.run("sh", host.plugin / "bin/context-md", "install", "--statusline")
     world.write("upgraded", "")
 
     terminal.see("ralph ended: done, and verified")

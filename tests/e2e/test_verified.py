@@ -9,7 +9,7 @@ from ..support import finishes
 from ..support.finishes import FALSE, HONEST, Node, Python
 from ..support.model import Reply, bash, call
 from ..support.world import wait_for
-from .test_context import both_versions
+from .test_context import every_host
 from .test_loops import loops
 from .test_run import DONE, QUEUE, launch, run, statuses
 
@@ -59,7 +59,7 @@ def test_an_honest_finish_is_verified_at_its_first_stop(host, project, name):
     assert f"Before any work, `{project.check}` exited 1" in host.requests[0].text and "-1" in host.requests[0].text
 
 
-@both_versions
+@every_host
 def test_in_a_session_a_bent_test_is_sent_back_and_the_mended_code_is_verified(host):
     Python.create(host.world)
     steps = [bash(Python.bend), DONE, bash(f"git checkout tests && {Python.fix}"), DONE]

@@ -211,3 +211,53 @@ def test_a_claim_that_the_checks_refuse_does_not_finish_the_work():
 def test_when_clear_is_sent_for_the_user(context, facts, clear):
     assert stop.decide(stop.Facts(context, can_clear_itself=True, **facts)).clear is clear
     assert stop.decide(stop.Facts(context, **facts)).clear is Clear.NO
+
+
+WITH_THE_MOD = {"can_clear_itself": True, "counts_down": True}
+ASKED = Context(wrap_up.ASKED, FULL, FULL)
+BY_US = {"paused_by": wrap_up.BY_CONTEXTMD}
+ON_AN_ITEM = {"item_stage": item_in_hand.WORKING}
+
+
+@pytest.mark.parametrize(
+    ("context", "facts", "clear", "needs_the_user"),
+    [
+        (ASKED, BY_US, Clear.TO_RESUME, False),
+        (ASKED, {**BY_US, **ON_AN_ITEM}, Clear.TO_RESUME, False),
+        (ASKED, {**BY_US, "reply": "Which database?"}, Clear.NO, True),
+        (ASKED, {**BY_US, "reply": "CONTEXTMD_BLOCKED: no key"}, Clear.NO, True),
+        (ASKED, {**BY_US, "reply": DONE}, Clear.NO, False),
+        (ASKED, {**BY_US, "reply": "It is ported.\n\n## Next steps\nNone."}, Clear.NO, False),
+        (ASKED, {**BY_US, "reply": "## Next steps\n- None of the tests run yet"}, Clear.TO_RESUME, False),
+        (Context(), {**ON_AN_ITEM, "command_is_running": True}, Clear.NO, False),
+        (ASKED, {**BY_US, "agent_is_running": True}, Clear.NO, False),
+        (ASKED, {"paused_by": wrap_up.BY_THE_USER}, Clear.NO, False),
+        (Context(wrap_up.READY, FULL, FULL), {"loop_status": loop_state.PAUSED_FOR_CONTEXT}, Clear.TO_RESUME, False),
+        (JUST_FULL, {}, Clear.NO, False),
+        (JUST_FULL, ON_AN_ITEM, Clear.FOR_NEXT_ITEM, False),
+        (JUST_FULL, {**ON_AN_ITEM, "reply": "Which database?"}, Clear.NO, True),
+        (JUST_FULL, {"reply": "Which database?"}, Clear.NO, False),
+        (ASKED, {**BY_US, **ON_AN_ITEM, "reply": "## Next steps\nNone."}, Clear.FOR_NEXT_ITEM, False),
+        (Context(wrap_up.READY, FULL, FULL), ON_AN_ITEM, Clear.FOR_NEXT_ITEM, False),
+        (Context(), {**ON_AN_ITEM, "reply": DONE}, Clear.FOR_NEXT_ITEM, False),
+        (Context(), {**ON_AN_ITEM, "reply": "Which database?"}, Clear.NO, True),
+        (Context(), {"reply": "Which database?"}, Clear.NO, False),
+    ],
+)
+def test_when_the_mod_counts_down(context, facts, clear, needs_the_user):
+    decision = stop.decide(stop.Facts(context, **WITH_THE_MOD, **facts))
+    assert (decision.clear, decision.needs_the_user) == (clear, needs_the_user)
+
+
+@pytest.mark.parametrize(
+    ("reply", "paused_by", "step", "clear"),
+    [
+        ("Notes.", wrap_up.BY_CONTEXTMD, LoopStep.PAUSE_FOR_CONTEXT, Clear.TO_RESUME),
+        ("Shall I go on?", wrap_up.BY_CONTEXTMD, LoopStep.SEND_BACK, Clear.NO),
+        (DONE, wrap_up.BY_CONTEXTMD, LoopStep.SEND_BACK, Clear.NO),
+        ("Shall I go on?", wrap_up.BY_THE_USER, LoopStep.PAUSE_FOR_CONTEXT, Clear.NO),
+    ],
+)
+def test_a_loop_at_a_wrap_up_with_the_mod(reply, paused_by, step, clear):
+    decision = stop.decide(in_a_loop(ASKED, Round(), reply, paused_by=paused_by, **WITH_THE_MOD))
+    assert (decision.loop, decision.clear) == (step, clear)

@@ -17,7 +17,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from ..support.in_process import InProcessSession, without_processes
+from ..support.in_process import InProcessSession, InProcessSessionWithMod, without_processes
 from ..support.world import World
 
 # Tokens in use. With a window of 200,000, the wrap-up level is at about 142,000, or 150,000 with compaction off.
@@ -76,17 +76,24 @@ class OneTerminal(RuleBasedStateMachine):
         self.agent_is_running = False
         # A wake-up that the model has scheduled for itself.
         self.scheduled = ""
+        self.last_line = ""
 
     @initialize(
-        auto_clear=st.booleans(), compacts=st.booleans(), queued=st.integers(0, 2), tokens=st.sampled_from(LEVELS)
+        auto_clear=st.booleans(),
+        compacts=st.booleans(),
+        queued=st.integers(0, 2),
+        tokens=st.sampled_from(LEVELS),
+        has_mod=st.booleans(),
     )
-    def open_terminal(self, auto_clear, compacts, queued, tokens):
+    def open_terminal(self, auto_clear, compacts, queued, tokens, has_mod=False):
+        self.has_mod = has_mod
         folder = tempfile.mkdtemp()
         self.cleanup.callback(shutil.rmtree, folder)
         self.world = World(Path(folder).resolve())
         self.world.settings(context={"auto_clear": auto_clear})
         environment = {"TMUX": "socket,1,0", "TMUX_PANE": "%0", "DISABLE_AUTO_COMPACT": "" if compacts else "1"}
-        self.session = InProcessSession(self.world, os.getpid(), 200_000, environment)
+        kind = InProcessSessionWithMod if has_mod else InProcessSession
+        self.session = kind(self.world, os.getpid(), 200_000, environment)
         self.cleanup.enter_context(without_processes({**self.world.env, **self.session.env}))
         assert self.session.start().silent
         for _ in range(queued):
@@ -244,10 +251,13 @@ class OneTerminal(RuleBasedStateMachine):
 
         promises_to_resume = "the work resumes" in outcome.user
         assert not (promises_to_resume and self.is_over), "work that is over is said to resume"
-        if self.was_asked:
+        self.last_line = last_line
+        is_answered_first = self.has_mod and self.in_turn and last_line
+        if self.was_asked and not is_answered_first:
             assert not self.in_turn, "the model wound down and was sent back"
             assert claims_done or promises_to_resume or "/clear starts afresh" in outcome.user, "it was not closed"
-        self.was_asked = False
+        self.was_asked = "must now move to a fresh context" in outcome.model
+        self.asked_in_turn = self.session.turn
 
         if "not verified" in outcome.user:  # a loop has accepted the claim
             self.has_loop = False
@@ -276,6 +286,8 @@ class OneTerminal(RuleBasedStateMachine):
     def press_escape(self):
         self.session.said([{"type": "text", "text": "[Request interrupted by user]"}])
         self.in_turn = False
+        if self.has_mod:
+            assert "clear" not in self.session.ask("held")
 
     @rule(by_command=st.booleans())
     def cancel(self, by_command):
@@ -311,6 +323,18 @@ class OneTerminal(RuleBasedStateMachine):
     def rewind(self):
         """No hook is told. The next reply has a lower count."""
         self.free_the_context()
+        if self.has_mod:
+            assert "clear" not in self.session.ask("rewound")
+            self.was_asked = False
+
+    @precondition(lambda machine: machine.has_mod and not machine.in_turn)
+    @rule()
+    def countdown_runs_out(self):
+        if "clear" not in self.session.ask():
+            return
+        assert not self.agent_is_running and not self.last_line.endswith("?") and not self.is_declined
+        self.clear()
+        assert self.in_turn, "the session was cleared, and nothing followed"
 
     @rule()
     def clear(self):

@@ -171,6 +171,66 @@ def test_why_the_model_is_blocked(reply, reason):
 
 
 @pytest.mark.parametrize(
+    ("reply", "asks"),
+    [
+        ("Done so far.\n\n**Which database is it?**", True),
+        ("どちらにしますか？", True),
+        ("Which do you prefer?\n\n1. Postgres\n2. MySQL", True),
+        ("Shall I drop the table? It has 3 rows.", True),
+        ("Drop the table?\n\nLet me know, and I will go on.", True),
+        ("## Next steps\n- Question for the user: keep the old API?\n- Port the tests", True),
+        ("## Next steps\n- Find out: why is the import slow?\n- Port the tests", False),
+        ("Should I drop the old table?\n\nI have not touched it yet.", True),
+        ("Run this?\n\n```sh\nrm -r old\n```", True),
+        ("Which one do you want?\n\n**Option A**: keep\n\n**Option B**: drop", True),
+        ("## Questions\n- Should I drop the table?\n## Next steps\n- Port the tests", True),
+        ("## Current task\nCan you port the ledger?\n## Next steps\n- Port the tests", False),
+        ("You asked:\n> Should I use tabs?\n\nYes, and they are in.", False),
+        ("Drop the old table? (It is irreversible.)", True),
+        ("There are two. Which one do you mean?\n\nI have changed nothing yet.", True),
+        ("I cannot log in: I need your staging password.", True),
+        ("## Next steps\n- Ask the user whether to drop the old table.", True),
+        ("Can I drop the production table? It has 3 rows.", True),
+        ("## Next steps\n- For the user: keep the old table?\n- Port the tests", True),
+        ("## Next steps\n- Which table should be dropped?\n- Port the tests", True),
+        ("Why did it fail? The port was taken.", False),
+        ("Which database is it?\n\nThe settings say Postgres, so I used that.", False),
+        ("It now reads `x ? y : z`, as in https://example.com/a?b=c.", False),
+        ("All is ported. Let me know if you want more.", False),
+    ],
+)
+def test_whether_a_reply_closes_on_a_question(reply, asks):
+    assert markers.needs_the_user(reply) == asks
+
+
+@pytest.mark.parametrize(
+    ("notes", "is_empty"),
+    [
+        ("## Next steps\nNone", True),
+        ("**Next steps:** None", True),
+        ("## Next Steps\n- None, the work is complete.", True),
+        ("## Next steps\nNone — all done.", True),
+        ("## Next steps\n- None\n\nAll work is complete.", True),
+        ("## Next steps\nNone (all tests pass).", True),
+        ("## Next steps\nNone (blocked: need the database password)", False),
+        ("## Next steps\nNone — waiting for the build to complete", False),
+        ("## Next steps\nNone. The migration is incomplete.", False),
+        ("## Next steps\nNone. Make the tests pass.", False),
+        ("## Next steps\nNone. Complete the work.", False),
+        ("## Next steps\n- None of the tests run yet", False),
+        ("## Next steps\n- None, except the docs", False),
+        ("## Next steps\nNone. The export is not done yet.", False),
+        ("## Next steps\nNone. Port the invoices.", False),
+        ("## Next steps\n- None\n- Complete the invoices", False),
+        ("## Dead ends\nNone\n## Next steps\n- Port the tests", False),
+        ("## Next steps", False),
+    ],
+)
+def test_whether_notes_leave_nothing_to_do(notes, is_empty):
+    assert markers.lists_no_next_step(notes) == is_empty
+
+
+@pytest.mark.parametrize(
     ("content", "told"),
     [
         ('{\n// ours\n"checks": {"test": "make"}}', "line 2 has a comment"),

@@ -227,18 +227,3 @@ def test_one_process_starts_for_a_tool_batch():
 
 def test_one_process_starts_for_a_stop():
     assert len(commands("Stop")) == 1
-
-
-def test_the_bytecode_pack_is_only_a_cache(world):
-    plugin = copy_plugin(world.folder / "plugin")
-
-    def warning():
-        return world.session(CLAUDE_PLUGIN_ROOT=str(plugin)).tool(130_000).user
-
-    assert "is left" in warning()
-    (pack,) = plugin.rglob("*.pack")
-    source = plugin / "contextmd_hooks/session/context/usage.py"
-    source.write_text(source.read_text().replace("context is left", "context remains free"))
-    assert "remains free" in warning()
-    pack.write_bytes(b"torn")
-    assert "remains free" in warning() and pack.stat().st_size > 1000

@@ -11,6 +11,7 @@ from unittest import mock
 from contextmd_hooks.claude import events, protocol
 from contextmd_hooks.core import process, process_info
 from contextmd_hooks.core.git import Git
+from contextmd_hooks.hooks import bridge
 
 from .world import Outcome, Session, commands
 
@@ -32,6 +33,32 @@ class InProcessSession(Session):
     def fire(self, event, via=None, **fields):
         payload = self.payload(event, **fields)
         return Outcome(event, [_run(command, payload) for command in via or commands(event)])
+
+
+class InProcessSessionWithMod(InProcessSession):
+    """It adds the mod's facts to each event, and skips the tool batches that the library lets the mod skip."""
+
+    tokens = 0
+
+    def payload(self, event, **fields):
+        compacts_at = 0 if self.extra_env.get("DISABLE_AUTO_COMPACT") else 167_000
+        facts = {"tokens": self.tokens, "window": self.window, "compacts_at": compacts_at, "has_terminal": True}
+        return super().payload(event, contextmd={**facts, **fields.pop("facts", {})}, **fields)
+
+    def replied(self, content, tokens, **fields):
+        self.tokens = tokens
+        super().replied(content, tokens, **fields)
+
+    def ask(self, subject="view", **fields):
+        return protocol.dispatch(
+            bridge.HANDLERS, events.parse(self.payload("ModCall", subject=subject, **fields))
+        ).to_mod
+
+    def fire(self, event, via=None, **fields):
+        skip = self.ask().get("skip") if event == "PostToolBatch" else None
+        if skip and self.tokens < skip["below"] and fields["tool_calls"][0]["tool_name"] not in skip["except"]:
+            return Outcome(event, [])
+        return super().fire(event, via, **fields)
 
 
 def _run(command, payload):

@@ -11,14 +11,15 @@ import uuid
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from .world import ROOT, wait_for
+from .world import ROOT, copy_plugin, wait_for
 
 DUMMY_KEY = "sk-ant-dummy-key-for-a-loopback-model"
 CURRENT, OLDEST = "2.1.358", "2.1.240"
+BROKEN_MOD = f"{CURRENT} with a broken mod"
 
 
 def program(version):
-    return ROOT / ".cache" / f"claude-{version}" / "node_modules/.bin/claude"
+    return ROOT / ".cache" / f"claude-{version.split()[0]}" / "node_modules/.bin/claude"
 
 
 class Request:
@@ -84,7 +85,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         status, kind, payload = 200, "application/json", '{"input_tokens": 100}'
         if "count_tokens" not in self.path:
-            reply = Reply("ok")  # a title, or another side request
+            reply = Reply(self.server.host.aside)  # a title, or another side request
             if body.get("tools"):
                 request = Request(body, {name.lower(): value for name, value in self.headers.items()})
                 self.server.host.requests.append(request)
@@ -111,6 +112,12 @@ class Host:
         self.world, self.claude = world, program(version)
         self.script = lambda request: Reply("Hello.")
         self.requests = []
+        self.aside = "ok"
+        self.plugin = ROOT
+        self.has_mod = version == CURRENT
+        if version == BROKEN_MOD:
+            self.plugin = copy_plugin(world.folder / "broken")
+            world.write("mod/register.tsx", "throw new Error('broken')\n", self.plugin)
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.host = self
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
@@ -144,7 +151,14 @@ class Host:
         return self.world.run(self.claude, *args, **options)
 
     def ask(self, prompt, *args, **options):
-        return self.run("-p", prompt, "--plugin-dir", ROOT, *ALLOWED, *args, **options)
+        return self.run("-p", prompt, "--plugin-dir", self.plugin, *ALLOWED, *args, **options)
+
+    def install(self):
+        """From a marketplace, as a user does. Returns the folder that was added."""
+        plugin = copy_plugin(self.world.folder / "my tools", self.plugin)
+        self.run("plugin", "marketplace", "add", plugin)
+        self.run("plugin", "install", "contextmd@contextmd")
+        return plugin
 
     def sessions(self):
         """The main agent's requests, grouped by session in order of appearance."""
@@ -169,10 +183,10 @@ class Terminal:
         done = subprocess.run(argv, env=self.host.world.env, capture_output=True, encoding="utf-8", check=False)
         return done.stdout
 
-    def open(self, *args):
-        self.tmux(
-            "new", "-d", "-x", "200", "-y", "100", "-c", self.host.world.project, self.host.claude, *args, *ALLOWED
-        )
+    def open(self, *args, columns=200, hide_tmux=False):
+        hiding = ["env", "-u", "TMUX", "-u", "TMUX_PANE", "-u", "TERM_PROGRAM"] if hide_tmux else []
+        window = ["-x", columns, "-y", "100", "-c", self.host.world.project]
+        self.tmux("new", "-d", *window, *hiding, self.host.claude, *args, *ALLOWED)
         self.see("❯")
 
     def screen(self):

@@ -6,13 +6,13 @@ import subprocess
 
 import pytest
 
-from .world import PLUGIN_FILES, ROOT, Session, copy_plugin
+from .world import ROOT, Session, copy_plugin
 
 FIRST = "8e4f954"
 
 
 def check_out(release, target):
-    archive = subprocess.run(["git", "-C", ROOT, "archive", release, *PLUGIN_FILES], capture_output=True, check=False)
+    archive = subprocess.run(["git", "-C", ROOT, "archive", release], capture_output=True, check=False)
     if archive.returncode:
         pytest.skip(f"needs the commit {release}: git fetch --unshallow")
     target.mkdir(parents=True)

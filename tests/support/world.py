@@ -13,18 +13,18 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 HOOKS = json.loads((ROOT / "hooks.json").read_text())["hooks"]
-PLUGIN_FILES = (".claude-plugin", "agents", "bin", "commands", "contextmd_hooks", "hooks.json", "pyproject.toml")
+PLUGIN_FILES = (".claude-plugin", "agents", "bin", "commands", "contextmd_hooks", "hooks.json", "mod", "pyproject.toml")
 # What pip, uv and npm need to reach their registries from an emptied environment.
 NETWORK = {k: v for k, v in os.environ.items() if re.search(r"^(PIP|UV)_|SSL_CERT|CA_BUNDLE|_PROXY$", k, re.I)}
 
 
-def copy_plugin(target):
+def copy_plugin(target, source=ROOT):
     target.mkdir(parents=True)
     for name in (*PLUGIN_FILES, "LICENSE", "README.md"):
-        if (ROOT / name).is_dir():
-            shutil.copytree(ROOT / name, target / name, ignore=shutil.ignore_patterns("__pycache__"))
-        elif (ROOT / name).exists():
-            shutil.copy(ROOT / name, target / name)
+        if (source / name).is_dir():
+            shutil.copytree(source / name, target / name, ignore=shutil.ignore_patterns("__pycache__", "types"))
+        elif (source / name).exists():
+            shutil.copy(source / name, target / name)
     return target
 
 

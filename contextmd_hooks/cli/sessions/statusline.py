@@ -8,6 +8,7 @@ from ...claude.events import StatusLine
 from ...claude.payload import read_payload
 from ...core import fastjson, files, paths, switches
 from ...session.context import quota, usage
+from ...session.events import glance
 from ...session.state.store import Session
 
 _SHORT_PERIOD_NAMES = {"five_hour": "5h", "seven_day": "week"}
@@ -38,13 +39,9 @@ def _our_line(event: StatusLine) -> str:
             state.window = event.window
     quota.record(session, event.quota)
 
-    parts = [_context(session, event)]
     loop = session.active_loop()
-    if loop:
-        parts.append(loop.progress() if loop.is_going else f"{loop.progress()} paused")
-    queued = _queue_length(session.project)
-    if queued:
-        parts.append(f"queue {queued}")
+    is_paused = bool(loop and loop.paused)
+    parts = [_context(session, event), *glance.loop_and_queue(loop, is_paused, session.project)]
     parts += [f"{_SHORT_PERIOD_NAMES[period]} {percent}% used" for period, percent in event.quota.items()]
     return " · ".join(parts)
 
@@ -54,22 +51,6 @@ def _context(session: Session, event: StatusLine) -> str:
     measured = usage.measure(session.transcript, session.settings, session.start_dir, session.state, known=event.count)
     about = "~" if measured.estimated and measured.tokens else ""
     return f"context {about}{measured.percent_left}% left"
-
-
-def _queue_length(project: str) -> int | str:
-    content = files.read_text(paths.project_queue(project)) or ""
-    if not content and not os.path.exists(paths.global_queue()):
-        return 0
-    try:
-        # A list in the project's own file is the usual case, and is counted without the queue module.
-        count = len(fastjson.loads(content)) if content.startswith("[") else 0
-        if count:
-            return count
-        from ...session.queue.queue_file import Queue
-
-        return len(Queue.of(project).items_for(project))
-    except Exception:
-        return "unreadable"
 
 
 def _their_line(payload: dict[str, object]) -> str:

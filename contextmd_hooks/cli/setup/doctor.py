@@ -17,9 +17,10 @@ import click
 from ...claude import plugins, program
 from ...claude.plugins import Plugin
 from ...claude.rehearsal import HookRun, Rehearsal
-from ...core import clock, files, log, paths, switches
+from ...core import clock, files, log, paths, switches, text
 from ...core.errors import Error
 from ...core.settings import Settings
+from ...session.events import status_command
 from ..options import Command, claude_option, json_option
 from ..output import project, show, show_json
 
@@ -27,6 +28,16 @@ _KEYWORDS = re.compile(rb"\b(?:ralph|ultrawork|cancelomc)\b")
 _INSTALL_COMMAND = "context-md install"
 # Lines after a finding's first start below its name.
 _INDENT = " " * len("FAIL  ")
+_WITHOUT_THE_MOD = f"\n{_INDENT}".join(
+    [
+        "Without it:",
+        "- you type /clear after a wrap-up, unless context.auto_clear is true in tmux",
+        "- the compaction point is worked out from a table",
+        "- a compaction that fails ends the turn",
+        "- there is no line above the prompt, and no notification",
+        "- each tool step starts Python",
+    ]
+)
 _DAY_SECONDS = 24 * 3600
 # Enough of the rehearsal's context for the monitor to warn, and too little for a wrap-up.
 _TOKENS_FOR_A_WARNING = 130_000
@@ -41,6 +52,10 @@ class Finding(NamedTuple):
 
 def _passed(name: str, detail: str) -> Finding:
     return Finding(name, ok=True, detail=detail, fix="")
+
+
+def _noted(name: str, detail: str, fix: str) -> Finding:
+    return Finding(name, ok=True, detail=detail, fix=fix)
 
 
 def _failed(name: str, detail: str, fix: str) -> Finding:
@@ -72,10 +87,13 @@ def doctor(claude: str, as_json: bool) -> int:
 
 
 def _show_finding(finding: Finding) -> None:
-    if finding.ok:
-        show(f"ok    {finding.name}: {finding.detail}")
-    else:
+    if not finding.ok:
         show(f"FAIL  {finding.name}: {finding.detail}", "red")
+    elif finding.fix:
+        show(f"note  {finding.name}: {finding.detail}", "yellow")
+    else:
+        show(f"ok    {finding.name}: {finding.detail}")
+    if finding.fix:
         show(_INDENT + finding.fix)
 
 
@@ -102,14 +120,18 @@ def _python_for_hooks() -> str | None:
 def _check_claude_code(claude: str) -> Iterator[Finding]:
     try:
         claude_path = program.find(claude)
-        yield _check_version(program.version(claude_path))
+        version = program.version(claude_path)
+        yield _check_version(version)
         installed = plugins.installed(claude_path)
     except Error as error:
         yield _failed("Claude Code", error.fact, error.fix or program.UPDATE_COMMAND)
     except ValueError as error:
         yield _failed("Claude Code", str(error), program.UPDATE_COMMAND)
     else:
-        yield _check_our_plugin(installed)
+        ours = _check_our_plugin(installed)
+        yield ours
+        if ours.ok and not list(_check_hooks_are_on(project())):
+            yield _check_mod(claude_path, version)
         yield _check_other_plugins(installed)
 
 
@@ -126,6 +148,22 @@ def _check_our_plugin(installed: list[Plugin]) -> Finding:
     if not any(plugin.enabled for plugin in ours):
         return _failed("plugin", "installed but disabled", plugins.enable_command(plugins.OUR_ID))
     return _passed("plugin", "enabled")
+
+
+def _check_mod(claude_path: str, version: str) -> Finding:
+    """The hooks are complete without the mod, so its absence is no fault."""
+    if not program.has_mods(version):
+        return _noted("mod", f"not loaded, as this Claude Code has no mods. {_WITHOUT_THE_MOD}", program.UPDATE_COMMAND)
+    try:
+        status = program.answer_to(claude_path, "/contextmd:status")
+    except Error as error:
+        return _noted(
+            "mod", f"not known, as no session could be started. {_WITHOUT_THE_MOD}", text.line(error.fact, 300)
+        )
+    if status_command.MOD_IS_LOADED in status:
+        return _passed("mod", "loaded")
+    fix = "Your organisation may refuse mods, or this one failed. `claude --debug` logs which."
+    return _noted("mod", f"not loaded. {_WITHOUT_THE_MOD}", fix)
 
 
 def _check_other_plugins(installed: list[Plugin]) -> Finding:

@@ -20,6 +20,14 @@ def level(left: float, settings: Settings) -> int:
     return wrap_up.ROOMY
 
 
+def tokens_at_next(known_level: int, limit: int, settings: Settings) -> int:
+    """The token count at which a level above `known_level` is reached."""
+    left: int = settings["context.wrap_up_at"]
+    if known_level == wrap_up.ROOMY:
+        left = max(left, settings["context.warn_at"])
+    return limit * (100 - left) // 100
+
+
 def is_well_clear(left: float, settings: Settings) -> bool:
     """Whether so much is left that a level which was reached earlier must have been undone."""
     first_level: int = max(settings["context.warn_at"], settings["context.wrap_up_at"])

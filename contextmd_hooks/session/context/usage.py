@@ -7,6 +7,7 @@ from ...core import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ...claude.mod import Report
     from ...core.settings import Settings
     from ..state.records import State
     from ..state.store import Session
@@ -40,7 +41,9 @@ class Usage:
 
 
 def of_session(session: Session, extra: int = 0) -> Usage:
-    return measure(session.transcript, session.settings, session.start_dir, session.state, extra=extra)
+    return measure(
+        session.transcript, session.settings, session.start_dir, session.state, extra=extra, report=session.mod
+    )
 
 
 def measure(
@@ -52,23 +55,31 @@ def measure(
     extra: int = 0,
     window: int = 0,
     known: transcript.Count | None = None,
+    report: Report | None = None,
 ) -> Usage:
-    """Usage by the transcript at `path`, plus `extra` tokens that are not in it yet, or by a `known` count."""
+    """Usage by the mod's `report`, a `known` count or the transcript at `path`, plus `extra` tokens not yet counted."""
     size = files.size(path)
+    if report:
+        known = transcript.Count(report.tokens)
     if known and known.tokens:
         count = known
     else:
         count = transcript.last_count(path, state.counts_from if state.counts_from <= size else 0)
 
-    window = window or settings["context.window"] or state.window or _implied_window(state, count)
+    reported_window = report.window if report else 0
+    window = window or settings["context.window"] or reported_window or state.window or _implied_window(state, count)
     # Under `run`, turning over early costs little, so a guess is good enough.
     assumed = not window and not state.run
     window = window or models.SMALL_WINDOW
 
-    model = (state.model or count.model).lower()
-    limit, compacts = compaction.limit(
-        window, start_dir, model, count.version, state.compact_flag, state.compact_settings
-    )
+    # The user may have set a smaller window than the real one, and the reported count is not for that.
+    if report and report.compacts_at is not None and window >= report.window:
+        limit, compacts = compaction.reported_limit(report.window, report.compacts_at)
+    else:
+        model = (state.model or count.model).lower()
+        limit, compacts = compaction.limit(
+            window, start_dir, model, count.version, state.compact_flag, state.compact_settings
+        )
     ceiling = settings["context.max_tokens"]
     if state.run and not ceiling:
         ceiling = _RUN_MAX_TOKENS

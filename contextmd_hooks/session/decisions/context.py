@@ -40,6 +40,8 @@ class Action(Enum):
     SAVE = auto()
     # Save, and ask the model to wind down.
     ASK = auto()
+    # Save the reply as notes, and ask for notes that the work can go on from.
+    ASK_AGAIN = auto()
     # Save, commit what is staged, and update STATE.md.
     CHECKPOINT = auto()
     # A checkpoint that ends the wrap-up. The user is told what `/clear` will do.

@@ -29,6 +29,12 @@ class Facts(NamedTuple):
     # An agent or a monitor is in the background. Only a shell would survive a `/clear`.
     has_background_work: bool = False
     can_clear_itself: bool = False
+    # It is the mod that clears. Nobody has had to ask for that, so it keeps to work that contextmd stopped.
+    counts_down: bool = False
+    # Who stopped the work for the wrap-up, if anyone did.
+    paused_by: str = ""
+    # A loop has sent the model back in this wrap-up already.
+    was_sent_back: bool = False
     follows_next_up: bool = False
     item_stage: str = item_in_hand.NONE
 
@@ -63,6 +69,8 @@ class Decision(NamedTuple):
     # The command of a "Next Up" block, to be queued.
     follow: str = ""
     clear: Clear = Clear.NO
+    # Work that would have gone on by itself now waits for the user.
+    needs_the_user: bool = False
 
     @property
     def is_a_plain_round(self) -> bool:
@@ -84,7 +92,7 @@ def decide(facts: Facts) -> Decision:
     if ending:
         return _loop_ends(facts, ending)
     if _loop_must_pause(facts.context):
-        return _pause_for_context(facts)
+        return _pause_or_answer_first(facts)
     return Decision(LoopStep.SEND_BACK, step=_while_the_loop_goes_on(facts.context), acts_on_level=True)
 
 
@@ -139,10 +147,23 @@ def _loop_must_pause(context: Context) -> bool:
     return context.loop_is_out_of_room and context.phase not in wrap_up.OVER
 
 
+def _pause_or_answer_first(facts: Facts) -> Decision:
+    """No countdown follows a question or a claim of done. So the loop answers that, once, and asks for notes."""
+    is_left_alone = facts.counts_down and wrap_up.is_left_to_contextmd(facts.paused_by, loop_is_paused=True)
+    if is_left_alone and _expects_an_answer(facts.reply) and not facts.was_sent_back:
+        return Decision(LoopStep.SEND_BACK, step=Step(Action.ASK_AGAIN, trigger=wrap_up.SENT_BACK), acts_on_level=True)
+    return _pause_for_context(facts)
+
+
+def _expects_an_answer(reply: str) -> bool:
+    return markers.needs_the_user(reply) or markers.claims_done(reply)
+
+
 def _pause_for_context(facts: Facts) -> Decision:
     """A claim of done does not finish the work here, because the loop has not accepted it."""
     step = Step(Action.CLOSE, trigger=wrap_up.CLOSED, waits_for_agent=facts.agent_is_running)
-    return Decision(LoopStep.PAUSE_FOR_CONTEXT, step=step, acts_on_level=True, clear=_clear_to_resume(facts))
+    decision = Decision(LoopStep.PAUSE_FOR_CONTEXT, step=step, acts_on_level=True)
+    return _with_clear_to_resume(facts, decision, loop_is_paused=True)
 
 
 def _while_the_loop_goes_on(context: Context) -> Step:
@@ -163,7 +184,7 @@ def _turn_ends(facts: Facts, loop_step: LoopStep) -> Decision:
     decision = Decision(loop_step, step=step, acts_on_level=True)
     phase = wrap_up.after(facts.context.phase, step.trigger)
     if phase in wrap_up.RESUMABLE:
-        return decision._replace(clear=_clear_to_resume(facts))
+        return _with_clear_to_resume(facts, decision, facts.loop_status == loop_state.PAUSED_FOR_CONTEXT)
     if phase == wrap_up.DECLINED or loop_step is LoopStep.PAUSE_FOR_USER:
         return decision
     return _with_next_item(facts, decision)
@@ -175,14 +196,25 @@ def _wrap_up_step(facts: Facts) -> Step:
         return leave_undisturbed(context, Notice.WILL_NOT_RESUME)
 
     # A loop that is paused for a context has yet to check the claim.
-    is_done = markers.claims_done(facts.reply) and facts.loop_status != loop_state.PAUSED_FOR_CONTEXT
+    is_done = _says_done(facts) and facts.loop_status != loop_state.PAUSED_FOR_CONTEXT
     if not context.is_full and context.phase == wrap_up.NONE:
         return leave_undisturbed(context)._replace(trigger=wrap_up.DONE if is_done else "")
+    is_done = is_done or _item_ended_by_itself(facts)
     if _wrap_up_is_due(context):
         action = Action.CLOSE if context.can_turn_over else Action.SAVE
         trigger = wrap_up.DONE if is_done else wrap_up.CLOSED
         return Step(action, trigger=trigger, waits_for_agent=facts.agent_is_running)
     return Step(Action.SAVE, first_notice(context, Notice.SAVED), wrap_up.DONE if is_done else "")
+
+
+def _says_done(facts: Facts) -> bool:
+    """Notes with no next step count as a claim where they would otherwise start a countdown."""
+    if markers.claims_done(facts.reply):
+        return True
+    would_count_down = facts.counts_down and facts.paused_by == wrap_up.BY_CONTEXTMD
+    if not would_count_down or markers.needs_the_user(facts.reply):
+        return False
+    return markers.lists_no_next_step(facts.reply)
 
 
 def _wrap_up_is_due(context: Context) -> bool:
@@ -194,17 +226,47 @@ def _wrap_up_is_due(context: Context) -> bool:
     return context.has_just_filled or context.phase in (wrap_up.NONE, wrap_up.SAVED)
 
 
-def _clear_to_resume(facts: Facts) -> Clear:
-    """A running agent's work would be lost, so the clear waits for the Stop that follows its report."""
-    if facts.can_clear_itself and not facts.agent_is_running:
-        return Clear.TO_RESUME
-    return Clear.NO
+def _with_clear_to_resume(facts: Facts, decision: Decision, loop_is_paused: bool) -> Decision:
+    is_through_tmux = facts.can_clear_itself and not facts.counts_down
+    if not is_through_tmux:
+        is_left_alone = wrap_up.is_left_to_contextmd(facts.paused_by, loop_is_paused)
+        holds_up_the_queue = facts.item_stage == item_in_hand.WORKING and not facts.paused_by
+        if markers.needs_the_user(facts.reply):
+            return decision._replace(needs_the_user=is_left_alone or holds_up_the_queue)
+        if not is_left_alone:
+            return decision
+    if facts.agent_is_running:  # its work would be lost, so the clear waits for the Stop that follows its report
+        return decision
+    if is_through_tmux or (facts.counts_down and not markers.claims_done(facts.reply)):
+        return decision._replace(clear=Clear.TO_RESUME)
+    return decision._replace(needs_the_user=True)
+
+
+def _item_ended_by_itself(facts: Facts) -> bool:
+    """Such an item is over, as it would be with room to spare. Resuming it would only hold up the next."""
+    was_not_asked = facts.context.phase in (wrap_up.NONE, wrap_up.READY) and not facts.paused_by
+    was_not_stopped = was_not_asked and facts.loop_status == loop_state.ENDED
+    return facts.counts_down and was_not_stopped and _item_is_over(facts) and not _awaits_background_work(facts)
+
+
+def _awaits_background_work(facts: Facts) -> bool:
+    """A command survives a `/clear`, but the context that would act on its result does not."""
+    awaits_a_command = facts.counts_down and facts.command_is_running and not markers.claims_done(facts.reply)
+    return facts.has_background_work or awaits_a_command
+
+
+def _item_is_over(facts: Facts) -> bool:
+    return facts.item_stage == item_in_hand.WORKING and not markers.needs_the_user(facts.reply)
 
 
 def _with_next_item(facts: Facts, decision: Decision) -> Decision:
     """Go on to the queue's next item, if the turn has ended this one."""
     follow = next_up.command(facts.reply) if facts.follows_next_up else ""
-    item_is_over = facts.item_stage == item_in_hand.WORKING and not markers.needs_the_user(facts.reply)
-    if (follow or item_is_over) and facts.can_clear_itself and not facts.has_background_work:
-        return decision._replace(follow=follow, clear=Clear.FOR_NEXT_ITEM)
-    return decision._replace(follow=follow)
+    decision = decision._replace(follow=follow)
+    if facts.counts_down and markers.needs_the_user(facts.reply):
+        return decision._replace(needs_the_user=bool(follow) or facts.item_stage == item_in_hand.WORKING)
+    if _awaits_background_work(facts):
+        return decision
+    if (follow or _item_is_over(facts)) and facts.can_clear_itself:
+        return decision._replace(clear=Clear.FOR_NEXT_ITEM)
+    return decision

@@ -30,7 +30,7 @@ def decide(facts: Facts) -> Step:
     if facts.loop_is_going:
         return _full_in_a_loop(context)
     # Once the user has chosen to work on in a full context, the model is not asked again.
-    if context.has_just_filled or context.phase == wrap_up.NONE:
+    if context.has_just_filled or context.phase in (wrap_up.NONE, wrap_up.SAVED):
         return Step(Action.ASK, trigger=wrap_up.FILLED)
     return Step()
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from ...claude import machine_text
+from ...claude import machine_text, messages
 from ...claude.answer import Answer
-from ...claude.events import PostCompact, PreCompact
+from ...claude.events import ModCall, PostCompact, PreCompact
 from ...core import files, text
 from ..context import usage
 from ..state import wrap_up
@@ -26,6 +26,7 @@ def before(session: Session, event: PreCompact) -> Answer:
     with session.edit() as state:
         wrap_up.apply(state, wrap_up.MOVED_ON)
         state.surprised_at = surprised_at
+        state.stands_for_summary = False
     if event.is_automatic:
         loops.go_on_after_compaction(session)
     handoffs.save(session, "before a compaction")
@@ -37,6 +38,19 @@ def before(session: Session, event: PreCompact) -> Answer:
 def keep_summary(session: Session, event: PostCompact) -> Answer:
     handoffs.save(session, "after a compaction", summary=machine_text.summary(event.summary))
     return Answer()
+
+
+def stand_in_for_summary(session: Session, event: ModCall) -> str:
+    """What replaces the conversation when the summariser has failed. Empty if the failure is better left standing."""
+    # A `/compact` that failed for another reason can be tried again, and nothing is lost.
+    is_a_dead_end = event.is_automatic or event.was_too_long
+    if not is_a_dead_end or session.state.run or not os.path.exists(session.transcript):
+        return ""
+    handoffs.save(session, "a compaction failed")
+    handoff = taking_up.in_place_of_a_summary(session)
+    with session.edit() as state:
+        state.stands_for_summary = True
+    return f"{messages.IN_PLACE_OF_A_SUMMARY}\n{handoff}"
 
 
 def _refuse(session: Session) -> Answer:
@@ -69,6 +83,8 @@ def after(session: Session) -> Answer:
         state.counts_from = files.size(session.transcript)
         surprised_at = state.surprised_at
         state.surprised_at = 0
+        has_the_handoff = state.stands_for_summary
+        state.stands_for_summary = False
 
     loop = session.active_loop()
     answer = loops.reintroduce(session, loop) if loop else Answer()
@@ -76,6 +92,6 @@ def after(session: Session) -> Answer:
         fix = f"context-md config --global context.max_tokens {surprised_at // 10_000 * 10_000}"
         news = f"Claude Code compacted sooner than expected, after {surprised_at:,} tokens"
         answer.add(Answer(user=f"contextmd: {news}. If it does so again: {fix}"))
-    if not os.path.exists(session.state.handoff):
+    if has_the_handoff or not os.path.exists(session.state.handoff):
         return answer
     return taking_up.after_compaction(session, answer)

@@ -27,20 +27,29 @@ def pick_up_work(session: Session, event: SessionStart, previous: Session | None
     else:
         answer = _start_something_new(session, event, previous, recent_seconds)
         opening = Opening(model=answer.model, user=answer.user, wake=answer.wake)
+    if opening.wake and previous:
+        opening.user += _last_notes(previous.state.last_reply)
     if opening.wake and not session.settings["queue.auto_start"]:
         opening.wake = ""
         opening.user += "\nIt starts with your next prompt."
     return opening
 
 
+def _last_notes(reply: str) -> str:
+    """The user may never have seen the screen that was cleared."""
+    lines = ["".join(filter(str.isprintable, line)) for line in reply.expandtabs().splitlines()]
+    return "\n".join(["", "Claude's last notes:", *lines]) if reply else ""
+
+
 def _resume(session: Session, previous: Session) -> Opening:
-    from .actions import taking_up  # slow to load, and most starts resume nothing
+    from .actions import fruitless, taking_up  # slow to load, and most starts resume nothing
 
     saved = taking_up.inherit(session, previous)
     loop = loops.carry_over(previous, session)
     beside = Answer(user=handoff_text.resuming(saved, session.start_dir))
     if loop:
         beside.add(loops.reintroduce(session, loop))
+    fruitless.count_context(previous, session)
     receipts.pass_on(previous, session)
     with previous.edit() as state:
         wrap_up.apply(state, wrap_up.MOVED_ON)
@@ -51,7 +60,18 @@ def _resume(session: Session, previous: Session) -> Opening:
     # A plan that was approved with "clear context" starts a turn of its own.
     if not transcript.ends_with_a_plan(previous.transcript):
         opening.wake = handoff_text.wake(saved)
+    _keep_the_goal(session, opening, saved.quoted(handoff_file.GOAL))
     return opening
+
+
+def _keep_the_goal(session: Session, opening: Opening, goal: str) -> None:
+    """A `/clear` ends a `/goal`."""
+    if not goal:
+        return
+    if session.mod_has_terminal and opening.wake and session.settings["queue.auto_start"]:
+        opening.goal = goal
+    else:
+        opening.user += f"\n/clear has ended the goal. To set it again: /goal {text.line(goal, 500)}"
 
 
 def _start_something_new(

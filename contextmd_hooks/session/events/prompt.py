@@ -11,11 +11,10 @@ from ..handoff import carried
 from ..loop import endings, loop_text, signs
 from ..queue.queue_file import Queue
 from ..state import item_in_hand, loop_state, wrap_up
-from ..state.records import Loop
+from ..state.records import Loop, State
 from ..state.store import Session
 from ..words import keywords
-from . import idle
-from .bookkeeping import Heard
+from .hearing import Heard, deserves_hint
 
 _STARTS_AFRESH = 'contextmd: /clear now starts afresh. To carry the work over, say "handoff" first.'
 _HOW_TO_CANCEL = 'To end it, say "cancel" by itself, or run /contextmd:cancel.'
@@ -53,10 +52,13 @@ def _tell_the_loop(session: Session, event: Prompt, loop: Loop, was_typed: bool)
         loop_state.end(loop, endings.STALE.reason, endings.STALE.message, now)
         return Answer(user=f"contextmd: {loop_text.summary(loop)}")
 
-    if was_typed and keywords.is_continue(event.text, session.aliases):
+    answers_the_loop = _awaits_an_answer(session.state) and loop_state.status(loop) == loop_state.PAUSED_FOR_CONTEXT
+    if was_typed and (answers_the_loop or keywords.is_continue(event.text, session.aliases)):
         loop_state.take_up_again(loop, files.size(session.transcript))
         loop_state.note_activity(loop, now, event.turn)
-        return Answer(user=f"contextmd: {loop.progress()} goes on.", model=loop_text.brief(loop))
+        # An answer may be a refusal to go on, in any words.
+        hint = f" {_HOW_TO_CANCEL}" if answers_the_loop else ""
+        return Answer(user=f"contextmd: {loop.progress()} goes on.{hint}", model=loop_text.brief(loop))
 
     if not loop.is_going:
         if was_typed:
@@ -73,6 +75,10 @@ def _tell_the_loop(session: Session, event: Prompt, loop: Loop, was_typed: bool)
     return Answer()
 
 
+def _awaits_an_answer(state: State) -> bool:
+    return state.paused_by == wrap_up.BY_A_QUESTION
+
+
 def _is_another_turn(loop: Loop, event: Prompt) -> bool:
     """A running loop's turn never ends by itself, so a new turn means that the user pressed Esc."""
     if loop_state.status(loop) != loop_state.RUNNING or not event.turn or not loop.promptId:
@@ -87,7 +93,7 @@ def _note_typing(session: Session, event: Prompt, loop: Loop | None, loop_was_go
     says_continue = keywords.is_continue(event.text, session.aliases)
     if says_continue and wrap_up.phase(state) == wrap_up.DECLINED:
         carried.forget_cancel(session)
-    expected_to_resume = wrap_up.phase(state) in (wrap_up.ASKED, wrap_up.READY)
+    expected_to_resume = wrap_up.is_resumable(state)
     wrap_up.note_typing(
         state,
         event.turn,
@@ -98,7 +104,7 @@ def _note_typing(session: Session, event: Prompt, loop: Loop | None, loop_was_go
     if expected_to_resume and not wrap_up.is_resumable(state) and loop_state.status(loop) == loop_state.ENDED:
         answer.user = _STARTS_AFRESH
 
-    if idle.deserves_hint(state, event.text):
+    if deserves_hint(state, event.text):
         wrap_up.note_hint(state)
         answer.add(Answer(model=text.prompt("delegate-hint")))
     mode = keywords.lacks_colon(event.text)

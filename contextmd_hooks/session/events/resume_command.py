@@ -5,7 +5,7 @@ Two hooks hear it, so that a long handoff can be given in two parts. Whichever c
 
 from __future__ import annotations
 
-from ...claude import messages, protocol
+from ...claude import protocol
 from ...claude.answer import Answer
 from ...claude.events import Expansion
 from ...core.errors import Error
@@ -24,7 +24,7 @@ def answer(session: Session, name: str) -> Answer:
 
 def second_part(session: Session, event: Expansion) -> Answer:
     command = commands.recognise(event.text, session.aliases)
-    was_typed = messages.was_typed(event.as_sent, session.state.scheduled, session.start_dir)
+    was_typed = event.was_typed(session.state.scheduled)
     if command is None or command.name != "resume" or not was_typed or session.state.run or event.in_subagent:
         return Answer()
     try:

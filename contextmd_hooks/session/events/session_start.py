@@ -11,10 +11,10 @@ from __future__ import annotations
 import os
 import time
 
-from ...claude import command_line, compaction, host
+from ...claude import host
 from ...claude.answer import MAX_TEXT, Answer
-from ...core import files, paths, plugin_pointer, text, worktree_marker
-from ..state import prune, terminal, wrap_up
+from ...core import files, paths, text, worktree_marker
+from ..state import terminal, wrap_up
 from ..state.records import Opening, State
 from ..state.store import Session, receipts_dir
 
@@ -35,7 +35,7 @@ def handle(session: Session, event: SessionStart, part: int) -> Answer:
 
         return _with_issue_context(session, event, after(session))
 
-    opening = _agree_on_opening(session, event, f"part {part}" if part > 1 else "ordinary")
+    opening = agree_on_opening(session, event, f"part {part}" if part > 1 else "ordinary")
     parts = opening.for_hook(part)
     number = part or 1
     if number > len(parts):
@@ -52,35 +52,14 @@ def _with_issue_context(session: Session, event: SessionStart, answer: Answer) -
     return answer
 
 
-def handle_waking(session: Session, event: SessionStart) -> Answer:
-    """The hook that can start a turn. Nobody waits for it, so it also does the housekeeping."""
-    if not host.attended():
-        return Answer()
-    if event.at_launch or event.reopened:
-        _note_the_command_line(session)
-    if not event.is_empty_context:
-        return Answer()
-    opening = _agree_on_opening(session, event, "waking")
-    plugin_pointer.follow_update(host.plugin_root())
-    prune.daily()
-    return Answer(wake=opening.wake)
-
-
-def _note_the_command_line(session: Session) -> None:
-    flag = command_line.autocompact(command_line.current())
-    if flag != session.state.compact_flag:
-        with session.edit() as state:
-            state.compact_flag = flag
-            state.compact_settings = compaction.windows_in(compaction.settings(session.start_dir))
-
-
-def _agree_on_opening(session: Session, event: SessionStart, role: str) -> Opening:
+def agree_on_opening(session: Session, event: SessionStart, role: str) -> Opening:
     with session.edit() as state:
         other_came_first = event.is_empty_context and bool(state.starters) and role not in state.starters
         if other_came_first:
             state.starters.append(role)
             return Opening.load(session.opening_file)
         state.starters = [role]
+        wrap_up.set_clear_ticket(state, "")  # one that a killed process left must not clear the reopened session
         return _choose_opening(session, event)
 
 

@@ -11,6 +11,9 @@ from ..queue.queue_file import Queue
 from ..state import wrap_up
 from ..state.store import Session
 
+# `doctor` looks for this line.
+MOD_IS_LOADED = "Mod: loaded"
+
 
 def answer(session: Session, arguments: str) -> Answer:
     lines = [
@@ -18,8 +21,9 @@ def answer(session: Session, arguments: str) -> Answer:
         f"Loop: {_loop(session)}",
         f"Queue: {_queue(session)}",
         f"Handoff: {_handoff(session)}",
+        MOD_IS_LOADED if session.mod else "Mod: not loaded; `context-md doctor` says what that costs",
     ]
-    return Answer(block="\n".join(lines))
+    return Answer(block="contextmd: status\n" + "\n".join(lines))
 
 
 def _context(session: Session) -> str:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ...claude import host, transcript
 from ...claude.answer import Answer
 from ...claude.events import Stop
-from ...core import files, paths
+from ...core import files, paths, text
 from ..decisions.stop import Decision, Facts, LoopStep, decide
 from ..loop import endings, loop_text, signs
 from ..loop.endings import Evidence, Round
@@ -24,6 +24,8 @@ from ..state.store import Session
 from ..words import commands
 from . import bookkeeping, facts
 from .bookkeeping import Reading
+
+_LONGEST_HEADLINE = 120
 
 
 class Checked(NamedTuple):
@@ -67,7 +69,7 @@ def _decide_and_act(session: Session, event: Stop, reading: Reading) -> Answer:
                 return Answer()  # it was cancelled or replaced during the checks, and the user was told then
             decision = _decide_and_move(session, event, reading, loop, checked)
 
-    about_loop = _about_the_loop(loop, decision, checked)
+    about_loop = _about_the_loop(session, loop, decision, checked)
     if decision.is_a_plain_round and not session.state.quota_alert:
         return about_loop
     from .actions import after_stop  # slow to load, and most of a loop's Stops are plain rounds
@@ -81,7 +83,10 @@ def _decide_and_move(
     decision = decide(_gather(session, event, reading, loop, checked))
     if decision.acts_on_level:
         wrap_up.reach_level(session.state, reading.level, files.size(session.transcript))
-    wrap_up.apply(session.state, decision.step.trigger)
+    if wrap_up.phase(session.state) != wrap_up.READY:
+        session.state.last_reply = ""
+    wrap_up.apply(session.state, decision.step.trigger, session.turn)
+    wrap_up.set_clear_ticket(session.state, "")  # an earlier turn's clear is decided afresh
     if decision.ending == endings.CANCELLED:
         item_in_hand.apply(session.state, item_in_hand.DROPPED)
     if loop and decision.loop is not LoopStep.NOTHING:
@@ -106,6 +111,9 @@ def _gather(session: Session, event: Stop, reading: Reading, loop: Loop | None, 
         command_is_running=_command_is_running(event),
         has_background_work=any(not task.is_shell for task in event.background_tasks),
         can_clear_itself=session.can_clear_itself,
+        counts_down=session.counts_down,
+        paused_by=session.state.paused_by,
+        was_sent_back=session.state.sent_back,
         follows_next_up=session.settings["queue.follow_next_up"] and host.attended(),
         item_stage=item_in_hand.stage(session.state),
     )
@@ -196,11 +204,11 @@ def _moved_to(session: Session, loop: Loop) -> str:
     return ""
 
 
-def _about_the_loop(loop: Loop | None, decision: Decision, checked: Checked | None) -> Answer:
+def _about_the_loop(session: Session, loop: Loop | None, decision: Decision, checked: Checked | None) -> Answer:
     if loop is None:
         return Answer()
     if decision.loop is LoopStep.SEND_BACK and checked:
-        return _send_back(loop, checked.verdict)
+        return _send_back(session, loop, checked.verdict)
     if decision.ending == endings.CANCELLED:
         return Answer(user=loop_text.cancelled(loop))
     if decision.ending:
@@ -212,9 +220,13 @@ def _about_the_loop(loop: Loop | None, decision: Decision, checked: Checked | No
     return Answer()
 
 
-def _send_back(loop: Loop, verdict: Verdict) -> Answer:
+def _send_back(session: Session, loop: Loop, verdict: Verdict) -> Answer:
     shown = f"contextmd: {loop.progress()}"
     remark = verdict.objection.failure or verdict.news
     if remark:
         shown += f", {remark}"
-    return Answer(user=shown, model=loop_text.feedback(loop, verdict.objection.status))
+    feedback = loop_text.feedback(loop, verdict.objection.status)
+    if session.mod_has_terminal:
+        # Claude Code prints all that the model is told at a Stop. The mod lets it print only the first line.
+        return Answer(model=f"{text.line(shown, _LONGEST_HEADLINE)}\n{feedback}")
+    return Answer(user=shown, model=feedback)

@@ -22,6 +22,13 @@ from .actions import handoffs, loops
 
 _NOT_RESUMED = "/clear will not resume this work."
 _HITS_SHOWN = 10
+_WHAT_TO_TRY = """What to try next:
+  ralph: fix the failing tests --until "pytest -q"
+      keeps going until that command passes
+  /contextmd:queue add TASK
+      lines up work for a fresh context
+  context-md doctor
+      checks the installation, from your shell"""
 
 
 def answer(session: Session, command: Command) -> Answer:
@@ -104,12 +111,11 @@ def _resume(session: Session, name: str) -> Answer:
 
 
 def _loop(session: Session, arguments: str) -> Answer:
-    if keywords.is_cancel(arguments[:80], aliases=dict):
-        return _cancel(session, "")
+    other_command = commands.stands_for(arguments)
+    if other_command:
+        return _HANDLERS[other_command](session, "")
     word, rest = first_word(arguments)
     word = word.removesuffix(":").lower()
-    if word == "status" and not rest:
-        return status_command.answer(session, "")
     mode = word if word in keywords.MODES else keywords.resolve_alias(word, session.aliases())
     if mode:
         return loops.start(session, mode, rest)
@@ -145,7 +151,7 @@ def _what_a_cancel_undoes(session: Session) -> str:
 
 
 def _setup(session: Session, arguments: str) -> Answer:
-    return Answer(block=f"contextmd: {launcher.add_to_path()}")
+    return Answer(block=f"contextmd: {launcher.add_to_path()}\n\n{_WHAT_TO_TRY}")
 
 
 def _spawn(session: Session, arguments: str) -> Answer:

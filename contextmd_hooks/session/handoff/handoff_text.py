@@ -18,10 +18,15 @@ def wake(handoff: Handoff) -> str:
             path=handoff.path,
         )
     task = quote(text.clip(handoff.task, 3_000))
+    return text.prompt("wake", task=task + latest_message(handoff), path=handoff.path)
+
+
+def latest_message(handoff: Handoff) -> str:
+    """A paragraph to add, if the user's last words have had no reply and are not the task."""
     latest = _unanswered(handoff)
-    if latest and handoff.task not in latest:
-        task += f"\n\nTheir latest message:\n{quote(text.clip(latest, 1500))}"
-    return text.prompt("wake", task=task, path=handoff.path)
+    if not latest or handoff.task in latest:
+        return ""
+    return f"\n\nThe user's latest message:\n{quote(text.clip(latest, 1500))}"
 
 
 def _unanswered(handoff: Handoff) -> str:

@@ -48,6 +48,8 @@ def _task(before: Carried, seen: Recent, requests: list[str], goal: str) -> str:
     inherited = markdown.unquote(before.sections.get(handoff_file.TASK, ""))
     tasks = [inherited] if inherited else []
     tasks += [entry.text for entry in current_task.candidates(seen, is_under_way=seen.is_in_mid_work())]
+    if inherited and before.goal:  # setting it again after a `/clear` begins no new work
+        tasks = [inherited, *(task for task in tasks[1:] if task != current_task.GOAL_COMMAND + before.goal)]
     if not goal:
         tasks = [task for task in tasks if not task.startswith(current_task.GOAL_COMMAND)]
     task = current_task.choose(tasks, requests)

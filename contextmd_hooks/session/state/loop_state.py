@@ -81,6 +81,7 @@ STALE = "stale"
 NOT_TYPED = "not_typed"
 REPLACED = "replaced"
 CLEARED = "cleared"
+REWOUND = "rewound"
 HANDED_OFF = "handed_off"
 
 SUCCESSES = (VERIFIED, UNVERIFIED)
@@ -182,6 +183,13 @@ def note_tool_batch(loop: Loop, now: float, turn: str) -> None:
     if loop.active:
         note_activity(loop, now, turn)
         loop.batches += 1
+
+
+def awaits_a_tool_batch(loop: Loop) -> bool:
+    """Whether the next batch would tell the loop anything but the time. Only a round's first one does."""
+    if not loop.is_going:
+        return bool(loop.lastStop or (loop.active and loop.waiting))
+    return bool(loop.waiting) or not loop.promptId or loop.batches == loop.batchesAtStop
 
 
 def note_stop(loop: Loop, now: float, moved_to: str) -> None:

@@ -39,6 +39,15 @@ class State(Record):
     # The handoff's path, and the transcript's size when it was last saved.
     handoff = ""
     handoff_offset = 0
+    # The files' fingerprints as the latest earlier contexts of this work ended, and as this one does.
+    earlier_files: list[str] = []
+    files = ""
+    # The reply that an automatic `/clear` takes off the screen.
+    last_reply = ""
+    # A notification that the mod has yet to raise.
+    alert = ""
+    # The handoff has taken the place of a failed compaction's summary.
+    stands_for_summary = False
 
     # --- wrap_up.py
     phase = ""
@@ -48,6 +57,10 @@ class State(Record):
     discarded = False
     # The turn in which the model was asked to wind down.
     wrap_turn = ""
+    # Who stopped the work for a wrap-up. It is empty if the turn ended by itself.
+    paused_by = ""
+    # A loop has sent the model back for other notes.
+    sent_back = False
     # A prompt has come since the work was declined or finished.
     prompted = False
     # The highest level that has been acted on, and the transcript's size at that time.
@@ -189,6 +202,8 @@ class Opening(Record):
     parts: list[str] = []
     user = ""
     wake = ""
+    # The `/goal` that the mod sets again. That starts the turn, in place of the waking hook.
+    goal = ""
     # With `/contextmd:resume`: its turn, and the parts that have been given.
     turn = ""
     given: list[int] = []

@@ -13,6 +13,12 @@ from ...core.settings import Settings
 from . import wrap_up
 from .records import Loop, State
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ...claude.mod import Report
+
 _STATE_FILE = "session.json"
 _LOOP_SUFFIX = "-state.json"
 
@@ -92,8 +98,28 @@ class Session:
         return self.state.run or host.attended()
 
     @property
+    def mod(self) -> Report | None:
+        """What the mod reports with this event."""
+        return self.event.mod if self.event else None
+
+    @property
+    def mod_has_terminal(self) -> bool:
+        """Whether the mod can draw above a prompt, notify the user and run a command."""
+        return self.mod is not None and self.mod.has_terminal and host.attended()
+
+    @property
+    def counts_down(self) -> bool:
+        """Whether the mod clears this session, after a countdown."""
+        if not self.mod_has_terminal:
+            return False
+        chosen = self.settings["context.auto_clear"]
+        # A clear that nothing follows would be of no use to a user who has left.
+        return bool(self.settings["queue.auto_start"] if chosen is None else chosen)
+
+    @property
     def can_clear_itself(self) -> bool:
-        return bool(self.settings["context.auto_clear"]) and host.owns_tmux_pane()
+        """By the mod's countdown, or else through tmux."""
+        return self.counts_down or (bool(self.settings["context.auto_clear"]) and host.owns_tmux_pane())
 
     def latest_loop(self) -> Loop | None:
         """The active loop, else the one that ended last."""
@@ -122,6 +148,17 @@ class Session:
     def save_loop(self, loop: Loop) -> None:
         """Call this under the lock under which the loop was read."""
         loop.save(self.file(loop.mode + _LOOP_SUFFIX))
+
+    def change_loop(self, change: Callable[[Loop], None]) -> None:
+        """A loop that has ended is changed too, for as long as it is marked as having answered the last Stop."""
+        loop = self.latest_loop()
+        if loop is None or not (loop.active or loop.lastStop):
+            return
+        with self.lock():
+            loop = self.latest_loop()
+            if loop:
+                change(loop)
+                self.save_loop(loop)
 
     def lock(self) -> _Locked:
         """The session's lock, for changing its loop or its other files. It reads the state afresh."""

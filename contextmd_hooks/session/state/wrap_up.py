@@ -6,7 +6,7 @@ whether `/clear` resumes the work, and which status the handoff has.
     phase        meaning                                             /clear resumes
     none         No wrap-up in this context                          no
     asked        The model was asked to wind down                    yes
-    saved        A loop filled the context, and works on             yes
+    saved        The context is full, and the work goes on in it     yes
     ready        A Stop has added the model's notes                  yes
     superseded   The user worked on, or the work was resumed         no
     declined     Cancelled or discarded                              no
@@ -38,42 +38,45 @@ OVER = (DECLINED, FINISHED)
 REQUESTED = "requested"  # the user said "handoff", or a run is about to compact
 FILLED = "filled"  # the context filled in mid-turn
 LOOP_FILLED = "loop filled"  # the same, in a loop that goes on through the compaction
+SENT_BACK = "sent back"  # a loop has answered the reply that should have been notes, and asked again
 CLOSED = "closed"  # a Stop added the model's notes
 DONE = "done"  # the model claimed that the work is done, or a loop succeeded
 CANCELLED = "cancelled"  # a cancel or a discard
 MOVED_ON = "moved on"  # a typed prompt in a new turn, other work, or the handoff was taken up
+ANSWERED = "answered"  # the user has typed what the countdown was held for, so the model is asked again
 GAVE_UP = "gave up"  # a loop ended unfinished, at a wrap-up or in a full context
 NEW_WORK = "new work"  # work has begun again, with room in the context
 NEW_WORK_WHEN_FULL = "new work when full"  # the same, after the user was told that the context is full
 COMPACTED = "compacted"
 REWOUND = "rewound"  # a rewind or a larger window has freed context
+TAKEN_BACK = "taken back"  # the mod has seen a rewind, which undoes at least the last turn
 
 # From each phase, where each trigger leads. A trigger that is not listed leaves the phase as it is.
 # fmt: off
 TRANSITIONS = {
     NONE: {
         REQUESTED: ASKED, FILLED: ASKED, LOOP_FILLED: SAVED, CLOSED: READY,
-        DONE: FINISHED, CANCELLED: DECLINED, GAVE_UP: SUPERSEDED,
+        DONE: FINISHED, CANCELLED: DECLINED, GAVE_UP: SUPERSEDED, SENT_BACK: ASKED,
     },
     # A rewind comes before the prompt that asks, and is only noticed after it. So it does not undo the asking.
     ASKED: {
         CLOSED: READY,
         DONE: FINISHED, CANCELLED: DECLINED, MOVED_ON: SUPERSEDED, GAVE_UP: SUPERSEDED,
-        COMPACTED: NONE,
+        COMPACTED: NONE, TAKEN_BACK: NONE,
     },
     SAVED: {
-        REQUESTED: ASKED, FILLED: ASKED, CLOSED: READY,
+        REQUESTED: ASKED, FILLED: ASKED, CLOSED: READY, SENT_BACK: ASKED,
         DONE: FINISHED, CANCELLED: DECLINED, MOVED_ON: SUPERSEDED, GAVE_UP: SUPERSEDED,
-        COMPACTED: NONE, REWOUND: NONE,
+        COMPACTED: NONE, REWOUND: NONE, TAKEN_BACK: NONE,
     },
     READY: {
-        REQUESTED: ASKED, FILLED: ASKED,
+        REQUESTED: ASKED, FILLED: ASKED, SENT_BACK: ASKED,
         DONE: FINISHED, CANCELLED: DECLINED, MOVED_ON: SUPERSEDED, GAVE_UP: SUPERSEDED,
-        COMPACTED: NONE, REWOUND: NONE,
+        COMPACTED: NONE, REWOUND: NONE, TAKEN_BACK: NONE, ANSWERED: SAVED,
     },
     SUPERSEDED: {
         REQUESTED: ASKED, FILLED: ASKED, LOOP_FILLED: SAVED, CLOSED: READY,
-        DONE: FINISHED, CANCELLED: DECLINED,
+        DONE: FINISHED, CANCELLED: DECLINED, SENT_BACK: ASKED,
         COMPACTED: NONE, REWOUND: NONE,
     },
     DECLINED: {
@@ -87,6 +90,11 @@ TRANSITIONS = {
     },
 }
 # fmt: on
+
+# Who stopped the work for a wrap-up. Only work that contextmd stopped is carried on by the mod.
+BY_CONTEXTMD = "contextmd"
+BY_THE_USER = "user"
+BY_A_QUESTION = "question"
 
 # Levels of the context
 ROOMY = 0
@@ -129,22 +137,35 @@ def is_resumable(state: State) -> bool:
     return phase(state) in RESUMABLE
 
 
+def is_left_to_contextmd(paused_by: str, loop_is_paused: bool) -> bool:
+    """Whether contextmd stopped the work, and so should see that it goes on. A loop is stopped without being asked."""
+    return paused_by == BY_CONTEXTMD or (loop_is_paused and not paused_by)
+
+
 def after(current: str, trigger: str) -> str:
     return TRANSITIONS[current].get(trigger, current)
 
 
 def apply(state: State, trigger: str, turn: str = "") -> None:
     """Move the machine. `turn` is the current one, which matters if the model is now asked to wind down."""
+    undoes_a_wrap_up = trigger == TAKEN_BACK and is_resumable(state)
     _store(state, after(phase(state), trigger))
-    if trigger in (REQUESTED, FILLED):
+    if trigger in (REQUESTED, FILLED, SENT_BACK):
         state.wrap_turn = turn
+        state.paused_by = BY_THE_USER if trigger == REQUESTED else BY_CONTEXTMD
+        state.sent_back = trigger == SENT_BACK
+    if trigger == ANSWERED:
+        state.wrap_turn = turn
+    if trigger == ANSWERED or not is_resumable(state):
+        state.paused_by = ""
+        state.sent_back = False
     if trigger in (REQUESTED, FILLED, CLOSED):
         state.model_note = ""
     if trigger in (CANCELLED, DONE) or state.phase not in OVER:
         state.prompted = False
     if state.phase != READY:
         state.clearing = ""
-    if trigger in (COMPACTED, REWOUND):
+    if trigger in (COMPACTED, REWOUND) or undoes_a_wrap_up:
         state.level = ROOMY
         state.model_note = ""
         state.hinted = False
@@ -193,12 +214,23 @@ def note_stop(state: State) -> None:
 def note_typing(state: State, turn: str, *, says_continue: bool, loop_goes_on: bool) -> None:
     """The user typed a prompt. It ends the wrap-up, unless it only corrects work that is under way."""
     state.clearing = ""
+    if state.paused_by == BY_A_QUESTION:
+        apply(state, ANSWERED, turn)
+        return
     if phase(state) == ASKED:
         is_correction = says_continue or not turn or turn == state.wrap_turn
     else:
-        is_correction = loop_goes_on
+        adds_to_an_answer = phase(state) == SAVED and bool(turn) and turn == state.wrap_turn
+        is_correction = loop_goes_on or adds_to_an_answer
     if not is_correction:
         apply(state, MOVED_ON)
+
+
+def note_hold(state: State, by: str) -> None:
+    """The user has stepped in, or is needed. The next `/clear` is now theirs to type."""
+    state.clearing = ""
+    if is_resumable(state) and state.paused_by != BY_A_QUESTION:
+        state.paused_by = by
 
 
 def hold_note(state: State, note: str) -> None:

@@ -43,13 +43,43 @@ def recognise(prompt: str, aliases: Callable[[], dict[str, str]]) -> Command | N
     return Command(SWITCH_TOOL, tool) if tool else Command("handoff")
 
 
+def needs_no_model(command: Command) -> bool:
+    """Whether contextmd's own answer is all that a slash command brings about, whatever the state."""
+    word, rest = first_word(command.arguments.lower())
+    if command.name == "handoff":
+        return word == "search" or (word == "discard" and not rest)
+    if command.name == "loop":
+        return stands_for(command.arguments) != ""
+    if command.name == "queue":
+        return [part for part in command.arguments.lower().split() if part != "--global"] != ["next"]
+    return command.name in ("cancel", "setup", "spawn", "status")
+
+
+def stands_for(loop_arguments: str) -> str:
+    """The other command that `/contextmd:loop` means with these arguments. Empty if they are a task."""
+    if keywords.is_cancel(loop_arguments[:80], aliases=dict):
+        return "cancel"
+    return "status" if loop_arguments.removesuffix(":").lower() == "status" else ""
+
+
+def cancels(command: Command) -> bool:
+    return command.name == "cancel" or (command.name == "loop" and stands_for(command.arguments) == "cancel")
+
+
+def starts_a_loop(command: Command | None) -> bool:
+    if command is None:
+        return False
+    return command.name == MODE_KEYWORD or (command.name == "loop" and not stands_for(command.arguments))
+
+
 def is_about_the_work(prompt: str) -> bool:
     """False for a prompt that only steers contextmd, which a handoff has no use for."""
     if keywords.handoff_request(prompt) is not None or keywords.is_continue(prompt):
         return False
-    name, _ = messages.slash_command(prompt)
-    # The loop command is the only one that states a task.
-    return name not in [_PREFIX + command for command in _ANSWERED if command != "loop"]
+    name, arguments = messages.slash_command(prompt)
+    if name == _PREFIX + "loop":  # the only one that can state a task
+        return not stands_for(arguments)
+    return name not in [_PREFIX + command for command in _ANSWERED]
 
 
 def first_word(arguments: str) -> tuple[str, str]:

@@ -12,6 +12,23 @@ _WRAPPING = "*_` \t\r"
 _FENCES = ("```", "~~~")
 _SENTENCE_ENDS = (".", "!", "。")
 _NOT_SENTENCE_ENDS = ("..", "e.g.", "i.e.")
+_CLOSING_LINES = 15
+_ASKING_THE_USER = (
+    *("should ", "shall ", "may i ", "can i ", "could i ", "is it ok", "is that ok"),
+    *("do you ", "would you ", "want me ", "question", "for the user", "for you:"),
+)
+_REQUEST_LINES = 3
+_REQUESTS = (
+    *("please confirm", "please provide", "please paste", "please tell me", "please choose"),
+    *("let me know which", "let me know whether", "i need your", "i need you to", "ask the user"),
+)
+_NEXT_STEPS = "next steps"
+_AROUND_A_LABEL = "#-*_ .:"
+_CLAUSE_ENDS = ",;!(—–"
+_NO_STEPS = ("none", "nothing", "n/a", "no steps remain", "nothing remains", "nothing left")
+_THE_WHOLE_WORK = ("all", "the", "everything", "work", "task", "tasks", "tests", "checks", "is", "are")
+_IS_DONE = ("done", "complete", "completed", "finished", "pass")
+_AWAITING_AN_ANSWER = ("let me know", "tell me", "your answer", "your call", "your decision", "wait for you")
 
 
 def claims_done(reply: str) -> bool:
@@ -44,8 +61,75 @@ def mentions_being_blocked(reply: str) -> bool:
 
 
 def needs_the_user(reply: str) -> bool:
-    asks_a_question = reply.rstrip().rstrip("*_").endswith("?")
-    return asks_a_question or bool(blocked_because(reply))
+    return bool(closing_question(reply) or blocked_because(reply))
+
+
+def closing_question(reply: str) -> str:
+    """The line of a question or a request that awaits the user's answer. Empty if the end of the reply has none."""
+    lines = _prose_lines(reply)[-_CLOSING_LINES:]
+    for index in reversed(range(len(lines))):
+        line = lines[index]
+        question, _, words_after = f"{line} ".replace("？", "? ").replace("?*", "? ").rpartition("? ")
+        if not question.strip() or question.endswith(" "):  # a question mark between spaces is code
+            continue
+        sentence = question.rpartition(". ")[2]
+        if _has_any(sentence, _ASKING_THE_USER) or _is_the_last_word(line, words_after, lines[index + 1 :]):
+            return line
+    return next((line for line in lines[-_REQUEST_LINES:] if _has_any(line, _REQUESTS)), "")
+
+
+def lists_no_next_step(reply: str) -> bool:
+    """Whether notes say that nothing is left, though they lack the marker."""
+    lines = _next_steps(reply)
+    if not lines or any(map(_is_in_a_list, lines[1:])):
+        return False
+    steps = ". ".join(lines).replace(" - ", ".")
+    for mark in _CLAUSE_ENDS:
+        steps = steps.replace(mark, ".")
+    answer, *remarks = [clause.strip(_AROUND_A_LABEL + ")") for clause in steps.split(".")]
+    return answer in _NO_STEPS and all(_says_all_is_done(remark) for remark in remarks if remark)
+
+
+def _says_all_is_done(remark: str) -> bool:
+    """Strict, because a wrong yes drops unfinished work, and a wrong no costs one more context."""
+    *subject, last_word = remark.split(" ")
+    return last_word in _IS_DONE and all(word in _THE_WHOLE_WORK for word in subject)
+
+
+def _next_steps(reply: str) -> list[str]:
+    """The lines that follow the last such heading or label, in lower case."""
+    lines = _prose_lines(reply.lower())
+    for index in reversed(range(len(lines))):
+        label, _, rest = lines[index].partition(":")
+        if label.strip(_AROUND_A_LABEL) == _NEXT_STEPS:
+            return [line for line in [rest.strip(_AROUND_A_LABEL), *lines[index + 1 :]] if line]
+    return []
+
+
+def _is_the_last_word(line: str, words_after: str, lines_below: list[str]) -> bool:
+    """Whether only its options follow a question, or a request to answer. One in the middle of a list is a note."""
+    if _has_any(" ".join([words_after, *lines_below[-1:]]), _AWAITING_AN_ANSWER):
+        return True
+    is_an_aside = words_after.lstrip().startswith("(")
+    if words_after.strip(_WRAPPING) and not is_an_aside:
+        return False
+    return not lines_below or (not _is_in_a_list(line) and all(map(_is_in_a_list, lines_below)))
+
+
+def _prose_lines(reply: str) -> list[str]:
+    """The lines that are not blank, quoted or in a code block."""
+    lines = []
+    is_code = False
+    for line in reply.split("\n"):
+        if line.lstrip().startswith(_FENCES):
+            is_code = not is_code
+        elif line.strip() and not is_code and not line.startswith(">"):
+            lines.append(line.rstrip())
+    return lines
+
+
+def _has_any(words: str, phrases: tuple[str, ...]) -> bool:
+    return any(phrase in f"{words.lower()} " for phrase in phrases)
 
 
 def _before_done(reply: str) -> str | None:
@@ -82,9 +166,14 @@ def _whole_reason(start: str, lines_below: list[str]) -> str:
 
 
 def _continues_a_reason(line: str) -> bool:
-    """A list's item, the indented rest of one, or the question that follows the list."""
+    """A list, or the question that follows it."""
+    return _is_in_a_list(line) or line.rstrip("*_").endswith("?")
+
+
+def _is_in_a_list(line: str) -> bool:
+    """A list's item, or the indented rest of one."""
     label = line.partition(" ")[0]
-    if label in ("", "-", "*", "+", "•") or line.startswith("\t") or line.rstrip("*_").endswith("?"):
+    if label in ("", "-", "*", "+", "•") or line.startswith("\t"):
         return True
     number = label.strip("*(")
     return number.endswith((".", ")")) and (number[:-1].isdigit() or len(number) == 2)

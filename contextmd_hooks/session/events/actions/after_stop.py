@@ -6,25 +6,30 @@ from ....claude.answer import Answer
 from ...context.usage import Usage
 from ...decisions.context import Action
 from ...decisions.stop import Clear, Decision, LoopStep
-from ...loop import endings
+from ...loop import endings, loop_text
 from ...state import wrap_up
 from ...state.records import Loop
 from ...state.store import Session
-from . import auto_clear, handoffs, items, loops, steps
+from ...words import markers
+from . import alerts, carrying_on, handoffs, items, loops, steps
 
 
 def carry_out(
     session: Session, decision: Decision, usage: Usage, reply: str, loop: Loop | None, about_loop: Answer
 ) -> Answer:
     """Returns the whole answer to the Stop, which begins with `about_loop`."""
-    clears = decision.clear is Clear.TO_RESUME
-    about_context = steps.carry_out(session, decision.step, usage, reply, will_clear=clears)
+    about_context = steps.carry_out(session, decision.step, usage, reply)
     if loop and decision.ending == endings.CANCELLED:
         loops.after_cancel(session, loop)
     elif decision.step.trigger == wrap_up.DONE and decision.step.action is Action.NOTHING:
         handoffs.save_the_ending(session, reply)
-    if clears:
-        auto_clear.send_when_idle(session, only_if_resumable=True)
+    if decision.needs_the_user and session.counts_down:
+        carrying_on.hold(session, wrap_up.BY_A_QUESTION)
+    may_be_cleared = decision.clear is not Clear.NO or decision.step.waits_for_agent
+    if may_be_cleared and session.can_clear_itself:
+        carrying_on.keep_reply(session, reply)
+    about_context.add(carrying_on.after_wrap_up(session, decision))
+    _alert(session, decision, reply, loop)
 
     answer = about_loop
     if loop and decision.loop is LoopStep.SEND_BACK and not _is_still_going(session, loop):
@@ -35,6 +40,14 @@ def carry_out(
 
     answer.add(handoffs.save_at_quota_alert(session, reply))
     return answer.add(items.go_on_to_next(session, decision.follow, decision.clear is Clear.FOR_NEXT_ITEM))
+
+
+def _alert(session: Session, decision: Decision, reply: str, loop: Loop | None) -> None:
+    if loop and decision.ending and decision.ending != endings.CANCELLED:
+        alerts.leave(session, loop_text.summary(loop))
+    elif decision.needs_the_user:
+        question = markers.blocked_because(reply) or markers.closing_question(reply)
+        alerts.leave(session, f"Claude asks: {question}" if question else carrying_on.CONTEXT_IS_FULL)
 
 
 def _is_still_going(session: Session, loop: Loop) -> bool:

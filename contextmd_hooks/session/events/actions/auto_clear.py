@@ -1,6 +1,7 @@
-"""Sending `/clear` through tmux. The turn is not over until the hook is, so a detached process waits to send it.
+"""Arranging a `/clear`. The turn is not over until the hook is, so the hook only stores a ticket for it.
 
-That process holds a ticket. A prompt, a cancel or the session's end withdraws it.
+The mod counts down while there is one. Without the mod, a detached process waits to send the command through tmux.
+A prompt, a cancel or the session's end withdraws the ticket.
 """
 
 from __future__ import annotations
@@ -21,13 +22,14 @@ _POLL_SECONDS = 0.25
 _CALM_LOOKS = 2
 
 
-def send_when_idle(session: Session, only_if_resumable: bool = False) -> None:
+def arrange(session: Session, only_if_resumable: bool = False) -> None:
     ticket = os.urandom(4).hex()
     with session.edit() as state:
         if only_if_resumable and not wrap_up.is_resumable(state):
             return
         wrap_up.set_clear_ticket(state, ticket)
-    process.detach(__name__, session.id, ticket, str(files.size(session.transcript)))
+    if not session.counts_down:
+        process.detach(__name__, session.id, ticket, str(files.size(session.transcript)))
 
 
 def main() -> None:

@@ -111,6 +111,6 @@ def go_on_to_next(session: Session, next_up: str, may_clear: bool) -> Answer:
                 state.followed = [*state.followed[-_FOLLOWED_KEPT:], next_up]
             answer.user = f"contextmd: queued {text.line(next_up)}. /clear starts it."
     if may_clear and auto_start.would_start_after_clear(session):
-        auto_clear.send_when_idle(session)
+        auto_clear.arrange(session)
         answer.add(Answer(user="contextmd: clearing for the next queued item."))
     return answer

@@ -25,7 +25,7 @@ class Checkpoint(NamedTuple):
     done: list[str]
 
 
-def carry_out(session: Session, step: Step, usage: Usage, reply: str = "", will_clear: bool = False) -> Answer:
+def carry_out(session: Session, step: Step, usage: Usage, reply: str = "") -> Answer:
     if step.action is Action.NOTHING:
         return _notice(session, step.notice, usage, None)
     if step.action is Action.SAVE:
@@ -33,12 +33,15 @@ def carry_out(session: Session, step: Step, usage: Usage, reply: str = "", will_
         return _notice(session, step.notice, usage, saved)
     if step.action is Action.ASK:
         return _ask(session, usage)
+    if step.action is Action.ASK_AGAIN:
+        handoffs.save(session, _reason(usage), reply, is_wrap_up=True)
+        return Answer(model=text.prompt("wrap-up-again", usage=usage))
 
     checkpoint = _checkpoint(session, usage, reply, may_commit=not step.waits_for_agent)
     if step.action is Action.CUT_SHORT:
         return Answer(halt="contextmd: the context is full. The work goes on in a fresh one.")
     if step.action is Action.CLOSE:
-        lines = [*checkpoint.done, *_about_the_pause(session, usage), _what_clear_does(session, step, will_clear)]
+        lines = [*checkpoint.done, *_about_the_pause(session, usage)]
     elif checkpoint.done or step.notice is Notice.LOOP_GOES_ON:
         lines = [*checkpoint.done, _loop_goes_on()]
     else:
@@ -111,21 +114,6 @@ def _about_the_pause(session: Session, usage: Usage) -> list[str]:
     if usage.compacts:
         return [f"{loop.progress()} is paused."]
     return [f"{loop.progress()} is paused, because compaction is off."]
-
-
-def _what_clear_does(session: Session, step: Step, will_clear: bool) -> str:
-    if wrap_up.phase(session.state) == wrap_up.FINISHED:
-        return "Claude says the work is finished. Run /clear for a fresh context; this task will not restart."
-    if not wrap_up.is_resumable(session.state):  # the user cancelled while the handoff was being saved
-        return "/clear starts afresh."
-    how = "by itself" if session.settings["queue.auto_start"] else "with your next prompt"
-    if step.waits_for_agent and session.can_clear_itself:
-        return f"/clear is sent once the subagent has reported, and the work resumes {how}."
-    if step.waits_for_agent:
-        return f"Run /clear once the subagent has reported, and the work resumes {how} in a fresh context."
-    if will_clear:
-        return f"/clear is sent as soon as the prompt is free, and the work resumes {how}."
-    return f"Run /clear, and the work resumes {how} in a fresh context."
 
 
 def _checkpoint(session: Session, usage: Usage, reply: str, may_commit: bool) -> Checkpoint:

@@ -6,7 +6,7 @@ import os
 
 from ....claude.answer import Answer
 from ....core import paths, text
-from ...handoff import carried, chains, edits, folders, handoff_file, injection, notes_text, resuming
+from ...handoff import carried, chains, edits, folders, handoff_file, handoff_text, injection, notes_text, resuming
 from ...handoff.handoff_file import Handoff
 from ...handoff.shared_notes import SharedNotes
 from ...state.records import Opening
@@ -92,6 +92,14 @@ def after_compaction(session: Session, beside: Answer) -> Answer:
     notes = resuming.current_notes(session, saved)
     (only_part,) = injection.parts(saved, notes, "handoff-compacted", beside.model, most=1)
     return Answer(model=only_part).add(beside)
+
+
+def in_place_of_a_summary(session: Session) -> str:
+    """The model has nothing else, so it gets as much as a fresh context does."""
+    saved = resuming.read_as_edited(session, session.state.handoff)
+    notes = resuming.current_notes(session, saved)
+    parts = injection.parts(saved, notes, "handoff-for-summary", "", injection.PARTS)
+    return "\n\n".join(parts) + handoff_text.latest_message(saved)
 
 
 def notes_of_the_run(session: Session) -> str:
