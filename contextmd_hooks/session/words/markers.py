@@ -12,6 +12,7 @@ _WRAPPING = "*_` \t\r"
 _FENCES = ("```", "~~~")
 _SENTENCE_ENDS = (".", "!", "。")
 _NOT_SENTENCE_ENDS = ("..", "e.g.", "i.e.")
+_QUESTION_MARKS = ("?", "？", "؟")
 _CLOSING_LINES = 15
 _ASKING_THE_USER = (
     *("should ", "shall ", "may i ", "can i ", "could i ", "is it ok", "is that ok"),
@@ -66,11 +67,15 @@ def needs_the_user(reply: str) -> bool:
 
 def closing_question(reply: str) -> str:
     """The line of a question or a request that awaits the user's answer. Empty if the end of the reply has none."""
+    last_line = reply.rstrip().rpartition("\n")[2]
+    if _is_a_question(last_line):
+        return last_line
+
     lines = _prose_lines(reply)[-_CLOSING_LINES:]
     for index in reversed(range(len(lines))):
         line = lines[index]
-        question, _, words_after = f"{line} ".replace("？", "? ").replace("?*", "? ").rpartition("? ")
-        if not question.strip() or question.endswith(" "):  # a question mark between spaces is code
+        question, words_after = _split_at_question_mark(line)
+        if not question:
             continue
         sentence = question.rpartition(". ")[2]
         if _has_any(sentence, _ASKING_THE_USER) or _is_the_last_word(line, words_after, lines[index + 1 :]):
@@ -83,7 +88,7 @@ def lists_no_next_step(reply: str) -> bool:
     lines = _next_steps(reply)
     if not lines or any(map(_is_in_a_list, lines[1:])):
         return False
-    steps = ". ".join(lines).replace(" - ", ".")
+    steps = ". ".join(lines).removeprefix("1.").replace(" - ", ".")
     for mark in _CLAUSE_ENDS:
         steps = steps.replace(mark, ".")
     answer, *remarks = [clause.strip(_AROUND_A_LABEL + ")") for clause in steps.split(".")]
@@ -104,6 +109,24 @@ def _next_steps(reply: str) -> list[str]:
         if label.strip(_AROUND_A_LABEL) == _NEXT_STEPS:
             return [line for line in [rest.strip(_AROUND_A_LABEL), *lines[index + 1 :]] if line]
     return []
+
+
+def _is_a_question(line: str) -> bool:
+    """One in brackets or quotation marks may be a mere doubt, so it needs a cue."""
+    if line.rstrip("*_").endswith(_QUESTION_MARKS):
+        return True
+    return line.rstrip('*_)"”').endswith(_QUESTION_MARKS) and _has_any(line, _ASKING_THE_USER)
+
+
+def _split_at_question_mark(line: str) -> tuple[str, str]:
+    """What comes before and after the line's last question mark. Both are empty if it has none."""
+    for mark in (*_QUESTION_MARKS[1:], "?*", "?_"):
+        line = line.replace(mark, "? ")
+    question, _, words_after = f"{line} ".rpartition("? ")
+    is_code = question.endswith(" ") and words_after.strip(_WRAPPING)  # as in `x ? y : z`
+    if is_code or not question.strip():
+        return "", ""
+    return question, words_after
 
 
 def _is_the_last_word(line: str, words_after: str, lines_below: list[str]) -> bool:
@@ -167,7 +190,7 @@ def _whole_reason(start: str, lines_below: list[str]) -> str:
 
 def _continues_a_reason(line: str) -> bool:
     """A list, or the question that follows it."""
-    return _is_in_a_list(line) or line.rstrip("*_").endswith("?")
+    return _is_in_a_list(line) or _is_a_question(line)
 
 
 def _is_in_a_list(line: str) -> bool:
