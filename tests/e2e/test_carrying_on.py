@@ -176,6 +176,26 @@ def test_never_while_a_background_agent_runs(host, terminal, user):
     assert "The report." in host.sessions()[1][0].text
 
 
+def test_never_while_a_teammate_works(host, terminal, user):
+    """A Stop lists an idle teammate as running too, so only the session's status tells the two apart."""
+    host.world.env["CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"] = "1"
+    teammate = ("Agent", {"description": "look", "prompt": "Look", "name": "scout"})
+
+    def script(request):
+        if request.from_subagent:
+            return Reply("The report.") if request.turn else bash(WAITING)
+        if len(host.sessions()) > 1:
+            return Reply("Resumed.")
+        return Reply("Remaining: the invoices.", FULL) if request.turn else Reply(tools=[teammate], tokens=FULL)
+
+    user.starts(TASK, script)
+    terminal.see("waiting to clear")
+    user.is_not_cleared()
+    host.world.write("go", "")
+    terminal.see("Resumed.")
+    assert "The report." in host.sessions()[1][0].text
+
+
 @pytest.mark.parametrize("notes", ["Shall I drop the old table?", "Which table?\n\n1. The old one\n2. The new one"])
 def test_never_after_a_question(host, terminal, user, notes):
     user.starts(TASK, one_wrap_up(host, notes))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 
 import pytest
 
@@ -160,6 +161,36 @@ def test_notes_with_no_next_step_stay_finished_when_a_background_task_adds_a_tur
     session.prompt("<task-notification>The server has stopped.</task-notification>")
     session.stop("Noted.", 147_000)
     assert "clear" not in session.ask()
+
+
+def after_the_first_of(world, session, items):
+    world.write(".planning/queue.json", items)
+    session, _ = session.clear()
+    session.tool(20_000)
+    return session, session.stop("The report is written.", 21_000)
+
+
+def test_nothing_is_cleared_if_the_queue_is_emptied_during_the_countdown(world, session):
+    session, _ = after_the_first_of(world, session, ["job one", "job two"])
+    assert "clear" in session.ask(facts=IDLE)
+    world.write(".planning/queue.json", [])
+    assert "clear" not in session.ask(facts=IDLE)
+
+
+def test_the_next_item_starts_however_long_a_dialog_put_off_the_clear(world, session, monkeypatch):
+    session, _ = after_the_first_of(world, session, ["job one", "job two"])
+    an_hour_later = time.time() + 3600
+    monkeypatch.setattr(time, "time", lambda: an_hour_later)
+    assert "clear" in session.ask(facts=IDLE)
+    assert "job two" in session.clear()[1].wake
+
+
+def test_the_user_is_notified_if_the_next_item_is_theirs_to_type(world, session):
+    world.write(".claude/commands/deploy.md", "---\ndisable-model-invocation: true\n---\nDeploy it.")
+    session, stop = after_the_first_of(world, session, ["job one", "/deploy"])
+    view = session.ask(facts=IDLE)
+    assert "clear" not in view and "only you can run" in view["alert"] and "/clear shows it" in stop.user
+    assert session.clear()[1].user.endswith("Type:\n/deploy")
 
 
 def test_a_draft_is_notified_once(session):

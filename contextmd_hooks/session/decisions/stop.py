@@ -26,7 +26,7 @@ class Facts(NamedTuple):
     agent_is_running: bool = False
     # A background command that should end is running. When it does, that starts another turn too.
     command_is_running: bool = False
-    # An agent or a monitor is in the background. Only a shell would survive a `/clear`.
+    # An agent, a teammate or a monitor is in the background.
     has_background_work: bool = False
     can_clear_itself: bool = False
     # It is the mod that clears. Nobody has had to ask for that, so it keeps to work that contextmd stopped.
@@ -251,8 +251,11 @@ def _item_ended_by_itself(facts: Facts) -> bool:
 
 def _awaits_background_work(facts: Facts) -> bool:
     """A command survives a `/clear`, but the context that would act on its result does not."""
-    awaits_a_command = facts.counts_down and facts.command_is_running and not markers.claims_done(facts.reply)
-    return facts.has_background_work or awaits_a_command
+    if not facts.counts_down:
+        return facts.has_background_work
+    # A monitor or an idle teammate is listed for ever. The countdown itself waits for a teammate that is working.
+    may_report = facts.has_background_work or facts.command_is_running
+    return facts.agent_is_running or (may_report and not markers.claims_done(facts.reply))
 
 
 def _item_is_over(facts: Facts) -> bool:

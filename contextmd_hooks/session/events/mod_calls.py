@@ -15,7 +15,7 @@ from ..state.records import Opening
 from ..state.store import Session
 from ..words import commands
 from . import compaction, hearing, prompt, user_commands
-from .actions import alerts, carrying_on, loops
+from .actions import alerts, carrying_on, items, loops
 
 Additions = dict[str, object]
 
@@ -26,6 +26,7 @@ _POLL_SECONDS = 0.05
 def _view(session: Session, event: ModCall) -> Additions:
     """The bridge comes here only if a clear is due."""
     carrying_on.end_if_the_goal_is_met(session)
+    items.confirm_clear(session)
     return {}
 
 

@@ -58,7 +58,7 @@ def _for_the_terminal(session: Session, measured: usage.Usage, loop: Loop | None
     view: dict[str, object] = {}
     if ticket:
         view["clear"] = {"ticket": ticket, "seconds": session.settings["context.clear_delay"]}
-        parts += ["clearing in {seconds} s", "Esc holds"]
+        parts += ["clearing in {seconds} s", "Esc holds"] if is_idle else ["waiting to clear"]
     elif is_idle:
         parts += _how_to_go_on(session, is_paused)
 

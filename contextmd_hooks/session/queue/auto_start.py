@@ -45,6 +45,11 @@ def _is_expected(queue: Queue, previous: Session | None, at_launch: bool) -> boo
     return at_launch and bool(os.environ.get(host.SPAWNED))
 
 
+def next_must_be_typed(session: Session) -> bool:
+    items = Queue.of(session.project).items_for(session.project)
+    return bool(items and skills.user_only(items[0].text, session.start_dir))
+
+
 def would_start_after_clear(session: Session) -> bool:
     if not session.settings["queue.auto_start"]:
         return False

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from ....claude import skills
 from ....claude.answer import Answer
 from ....core import log, text
@@ -11,9 +13,9 @@ from ...queue import auto_start, following, holding, item_text, marks, receipts
 from ...queue.following import Followed
 from ...queue.queue_file import Queue
 from ...queue.queue_format import Item
-from ...state import item_in_hand
+from ...state import item_in_hand, wrap_up
 from ...state.store import Session
-from . import auto_clear, loops
+from . import alerts, auto_clear, loops
 
 _FOLLOWED_KEPT = 50
 
@@ -110,7 +112,27 @@ def go_on_to_next(session: Session, next_up: str, may_clear: bool) -> Answer:
             with session.edit() as state:
                 state.followed = [*state.followed[-_FOLLOWED_KEPT:], next_up]
             answer.user = f"contextmd: queued {text.line(next_up)}. /clear starts it."
-    if may_clear and auto_start.would_start_after_clear(session):
-        auto_clear.arrange(session)
-        answer.add(Answer(user="contextmd: clearing for the next queued item."))
+    if may_clear:
+        answer.add(_clear_for_next(session))
     return answer
+
+
+def _clear_for_next(session: Session) -> Answer:
+    if auto_start.would_start_after_clear(session):
+        auto_clear.arrange(session)
+        return Answer(user="contextmd: clearing for the next queued item.")
+    if not auto_start.next_must_be_typed(session):
+        return Answer()
+    news = "is a command that only you can run. /clear shows it."
+    alerts.leave(session, f"The next queued item {news}")
+    return Answer(user=f"contextmd: the next queued item {news}")
+
+
+def confirm_clear(session: Session) -> None:
+    """A dialog can put off the clear for the next item for any time, and another terminal can change the queue."""
+    with session.edit() as state:
+        if not state.clearing or wrap_up.is_resumable(state):
+            return
+        item_in_hand.note_stop(state, time.time())
+        if not auto_start.would_start_after_clear(session):
+            wrap_up.set_clear_ticket(state, "")
