@@ -6,10 +6,10 @@ import pytest
 
 from ..support import long_run
 from ..support.long_run import DEAD_END, DECISION
-from ..support.model import ALLOWED, CURRENT, OLDEST, Reply, bash, call
+from ..support.model import ALLOWED, BROKEN_MOD, CURRENT, OLDEST, Reply, bash, call
 from ..support.world import ROOT
 
-every_host = pytest.mark.parametrize("host", [CURRENT, OLDEST], indirect=True)
+every_host = pytest.mark.parametrize("host", [CURRENT, OLDEST, BROKEN_MOD], indirect=True)
 NOTES = long_run.notes(1, DECISION, DEAD_END)
 ASKING = ("--plugin-dir", ROOT, "--permission-mode", "default")
 LONG_TASK = "Migrate the tables. " + " ".join(f"Table {number} has a rule of its own." for number in range(400))
