@@ -12,7 +12,7 @@ _WRAPPING = "*_` \t\r"
 _FENCES = ("```", "~~~")
 _SENTENCE_ENDS = (".", "!", "。")
 _NOT_SENTENCE_ENDS = ("..", "e.g.", "i.e.")
-_QUESTION_MARKS = ("?", "？", "؟")
+_OTHER_QUESTION_MARKS = ("？", "؟", "?*")
 _CLOSING_LINES = 15
 _ASKING_THE_USER = (
     *("should ", "shall ", "may i ", "can i ", "could i ", "is it ok", "is that ok"),
@@ -112,28 +112,34 @@ def _next_steps(reply: str) -> list[str]:
 
 
 def _is_a_question(line: str) -> bool:
-    """One in brackets or quotation marks may be a mere doubt, so it needs a cue."""
-    if line.rstrip("*_").endswith(_QUESTION_MARKS):
-        return True
-    return line.rstrip('*_)"”').endswith(_QUESTION_MARKS) and _has_any(line, _ASKING_THE_USER)
+    """A mark inside brackets or quotation marks may be a mere doubt, so the line must then begin with a cue."""
+    begins_with_a_cue = line.lower().lstrip("*_( ").startswith(_ASKING_THE_USER)
+    question, words_after = _split_at_question_mark(line.rstrip('*_)"”') if begins_with_a_cue else line)
+    return bool(question) and not words_after.strip(_WRAPPING)
 
 
 def _split_at_question_mark(line: str) -> tuple[str, str]:
     """What comes before and after the line's last question mark. Both are empty if it has none."""
-    for mark in (*_QUESTION_MARKS[1:], "?*", "?_"):
+    line = line.rstrip("*_") + " "
+    for mark in _OTHER_QUESTION_MARKS:
         line = line.replace(mark, "? ")
-    question, _, words_after = f"{line} ".rpartition("? ")
-    is_code = question.endswith(" ") and words_after.strip(_WRAPPING)  # as in `x ? y : z`
-    if is_code or not question.strip():
+    question, _, words_after = line.rpartition("? ")
+    if not question.strip() or _is_an_operator(question, words_after):
         return "", ""
     return question, words_after
+
+
+def _is_an_operator(before: str, after: str) -> bool:
+    """As in `x ? y : z` or `id = ?`. French puts a space before its question marks too."""
+    is_in_backticks = before.count("`") % 2 == 1
+    return before.endswith(" ") and (is_in_backticks or " : " in after or before.rstrip().endswith(("=", ",")))
 
 
 def _is_the_last_word(line: str, words_after: str, lines_below: list[str]) -> bool:
     """Whether only its options follow a question, or a request to answer. One in the middle of a list is a note."""
     if _has_any(" ".join([words_after, *lines_below[-1:]]), _AWAITING_AN_ANSWER):
         return True
-    is_an_aside = words_after.lstrip().startswith("(")
+    is_an_aside = words_after.lstrip(_WRAPPING).startswith("(")
     if words_after.strip(_WRAPPING) and not is_an_aside:
         return False
     return not lines_below or (not _is_in_a_list(line) and all(map(_is_in_a_list, lines_below)))
