@@ -232,6 +232,7 @@ ON_AN_ITEM = {"item_stage": item_in_hand.WORKING}
         (Context(), {**ON_AN_ITEM, "command_is_running": True}, Clear.NO, False),
         (Context(), {**ON_AN_ITEM, "has_background_work": True}, Clear.NO, False),
         (Context(), {**ON_AN_ITEM, "has_background_work": True, "reply": DONE}, Clear.FOR_NEXT_ITEM, False),
+        (Context(wrap_up.FINISHED), {**ON_AN_ITEM, "has_background_work": True}, Clear.FOR_NEXT_ITEM, False),
         (Context(), {**ON_AN_ITEM, "agent_is_running": True, "reply": DONE}, Clear.NO, False),
         (ASKED, {**BY_US, "agent_is_running": True}, Clear.NO, False),
         (ASKED, {"paused_by": wrap_up.BY_THE_USER}, Clear.NO, False),

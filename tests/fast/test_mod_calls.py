@@ -170,11 +170,20 @@ def after_the_first_of(world, session, items):
     return session, session.stop("The report is written.", 21_000)
 
 
-def test_nothing_is_cleared_if_the_queue_is_emptied_during_the_countdown(world, session):
+@pytest.mark.parametrize("content", ["[]", '["job tw'])
+def test_nothing_is_cleared_if_the_queue_is_emptied_or_broken_during_the_countdown(world, session, content):
     session, _ = after_the_first_of(world, session, ["job one", "job two"])
     assert "clear" in session.ask(facts=IDLE)
-    world.write(".planning/queue.json", [])
-    assert "clear" not in session.ask(facts=IDLE)
+    world.write(".planning/queue.json", content)
+    view = session.ask(facts=IDLE)
+    assert "clear" not in view and "no queued item would start" in view["alert"]
+
+
+def test_an_api_error_in_a_later_turn_withdraws_the_countdown(world, session):
+    session, _ = after_the_first_of(world, session, ["job one", "job two"])
+    session.prompt("<task-notification>The agent found a bug.</task-notification>")
+    view = session.ask("turn failed", error="API Error: 429")
+    assert "clear" not in view and "API error" in view["alert"]
 
 
 def test_the_next_item_starts_however_long_a_dialog_put_off_the_clear(world, session, monkeypatch):

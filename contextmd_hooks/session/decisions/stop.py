@@ -246,16 +246,17 @@ def _item_ended_by_itself(facts: Facts) -> bool:
     """Such an item is over, as it would be with room to spare. Resuming it would only hold up the next."""
     was_not_asked = facts.context.phase in (wrap_up.NONE, wrap_up.READY) and not facts.paused_by
     was_not_stopped = was_not_asked and facts.loop_status == loop_state.ENDED
-    return facts.counts_down and was_not_stopped and _item_is_over(facts) and not _awaits_background_work(facts)
+    is_waiting = _awaits_background_work(facts, markers.claims_done(facts.reply))
+    return facts.counts_down and was_not_stopped and _item_is_over(facts) and not is_waiting
 
 
-def _awaits_background_work(facts: Facts) -> bool:
+def _awaits_background_work(facts: Facts, is_done: bool) -> bool:
     """A command survives a `/clear`, but the context that would act on its result does not."""
     if not facts.counts_down:
         return facts.has_background_work
     # A monitor or an idle teammate is listed for ever. The countdown itself waits for a teammate that is working.
     may_report = facts.has_background_work or facts.command_is_running
-    return facts.agent_is_running or (may_report and not markers.claims_done(facts.reply))
+    return facts.agent_is_running or (may_report and not is_done)
 
 
 def _item_is_over(facts: Facts) -> bool:
@@ -268,7 +269,8 @@ def _with_next_item(facts: Facts, decision: Decision) -> Decision:
     decision = decision._replace(follow=follow)
     if facts.counts_down and markers.needs_the_user(facts.reply):
         return decision._replace(needs_the_user=bool(follow) or facts.item_stage == item_in_hand.WORKING)
-    if _awaits_background_work(facts):
+    is_done = wrap_up.after(facts.context.phase, decision.step.trigger) == wrap_up.FINISHED
+    if _awaits_background_work(facts, is_done):
         return decision
     if (follow or _item_is_over(facts)) and facts.can_clear_itself:
         return decision._replace(clear=Clear.FOR_NEXT_ITEM)

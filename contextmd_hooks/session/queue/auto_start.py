@@ -7,6 +7,7 @@ import time
 
 from ...claude import command_line, host, skills, transcript
 from ...core import files, paths, text
+from ...core.errors import Error
 from ..state import item_in_hand
 from ..state.store import Session
 from . import checkout, holding, marks
@@ -53,8 +54,11 @@ def next_must_be_typed(session: Session) -> bool:
 def would_start_after_clear(session: Session) -> bool:
     if not session.settings["queue.auto_start"]:
         return False
-    queue = Queue.of(session.project)
-    items = queue.items_for(session.project)
+    try:
+        queue = Queue.of(session.project)
+        items = queue.items_for(session.project)
+    except Error:  # it is being edited by hand, say
+        return False
     if not items or skills.user_only(items[0].text, session.start_dir):
         return False
     return not reason_not_to(session, queue, items[0], previous=session, at_launch=False)

@@ -63,6 +63,8 @@ def after_a_failed_turn(session: Session, has_another_cause: bool) -> str:
     measured = usage.of_session(session)
     may_be_out_of_room = not measured.compacts or not measured.left
     if has_another_cause or not (was_stopped_by_us and may_be_out_of_room):
+        with session.edit() as state:
+            wrap_up.set_clear_ticket(state, "")  # the turn that failed may have been answering an agent's report
         alerts.leave(session, f"{loop.progress() if loop else 'The work'} has stopped at an API error.")
         return ""
 

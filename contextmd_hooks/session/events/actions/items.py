@@ -111,7 +111,9 @@ def go_on_to_next(session: Session, next_up: str, may_clear: bool) -> Answer:
         if followed is Followed.QUEUED:
             with session.edit() as state:
                 state.followed = [*state.followed[-_FOLLOWED_KEPT:], next_up]
-            answer.user = f"contextmd: queued {text.line(next_up)}. /clear starts it."
+            answer.user = f"contextmd: queued {text.line(next_up)}."
+            if not auto_start.next_must_be_typed(session):
+                answer.user += " /clear starts it."
     if may_clear:
         answer.add(_clear_for_next(session))
     return answer
@@ -136,3 +138,4 @@ def confirm_clear(session: Session) -> None:
         item_in_hand.note_stop(state, time.time())
         if not auto_start.would_start_after_clear(session):
             wrap_up.set_clear_ticket(state, "")
+            alerts.leave(session, "Not cleared, because no queued item would start now.")
