@@ -3,18 +3,20 @@
 import type { Args, EngineInterface, On } from 'claude-code'
 import { fullFacts } from './facts'
 import type { Skip } from './library'
+import { endSilence, silenceOurHook } from './silence'
 import { ask, heartbeatIsDue, showTokens, skipNoSteps, stepsToSkip, withFacts } from './view'
 
 let stepsInTheLibrary = 0
-let isSilenced = false
 let confirmedSkip: Skip | undefined
-let pid: string | undefined
 
 export function registerSteps(on: On): void {
   // This must call `next` for an idle step too. Otherwise no plugin's command hook would run.
   on('classic.PostToolBatch', async ($, e, next) => {
     if (await isIdleStep($, e)) {
-      await silenceOurHook($)
+      // The silence is shared, and another agent's step may need the hook.
+      if (stepsInTheLibrary === 0) {
+        await silenceOurHook($)
+      }
       return next(e)
     }
     stepsInTheLibrary += 1
@@ -30,10 +32,10 @@ export function registerSteps(on: On): void {
     return next(e)
   })
 
-  // The silence must not outlast the mod that keeps count: not a turn, a reload after a crash, or an unload.
+  // The silence must not outlast the mod that keeps count: not a turn, a reload after a crash, or the session.
   on('turn.complete', { isAborted: [true, false] }, ($, e, next) => endSilence($).then(() => next(e)))
   on('session.start', ($, e, next) => endSilence($).then(() => next(e)))
-  on('session.end', { reason: 'unload' }, ($, e, next) => endSilence($).then(() => next(e)))
+  on('session.end', ($, e, next) => endSilence($).then(() => next(e)))
 
   // Each of these can move the count at which the library has to run, or give it something to say.
   on('classic.PostModelSwitch', (_$, e, next) => afterSkippingNoSteps(next(e)))
@@ -72,22 +74,4 @@ async function isConfirmed($: EngineInterface, skip: Skip): Promise<boolean> {
     confirmedSkip = skip
   }
   return skip === confirmedSkip
-}
-
-/**
- * The command in hooks.json exits at once if this variable names its own Claude Code process.
- * So a nested `claude`, which inherits it, is not silenced.
- */
-async function silenceOurHook($: EngineInterface): Promise<void> {
-  pid ??= (await $.process.hookEnv()).CLAUDE_PID
-  // The variable is shared, and another agent's step may need the hook.
-  if (!isSilenced && stepsInTheLibrary === 0) {
-    isSilenced = true
-    await $.env.set('CONTEXTMD_IDLE_STEP', `pid ${pid}`)
-  }
-}
-
-async function endSilence($: EngineInterface): Promise<void> {
-  isSilenced = false
-  await $.env.set('CONTEXTMD_IDLE_STEP', undefined)
 }

@@ -17,7 +17,8 @@ export function stage($: Engine, on: On) {
     asked: [] as string[],
     commands: [] as string[],
     notified: [] as string[],
-    idleStep: undefined as string | undefined,
+    files: new Map<string, string>(),
+    removalIsRefused: false,
     /** For each tool step, what the command hooks found. */
     steps: [] as { skipped: boolean; hasFacts: boolean }[],
 
@@ -39,15 +40,24 @@ export function stage($: Engine, on: On) {
   answer('session.surfaces', () => ['terminal'])
   answer('session.info', () => ({ transcriptPath: '', state: { status: world.status } }))
   answer('prompt.read', () => ({ text: world.draft, cursor: 0 }))
-  answer('process.hookEnv', () => ({ CLAUDE_PID: '42' }))
+  answer('process.hookEnv', () => ({
+    CLAUDE_PID: '42',
+    CLAUDE_CODE_SESSION_ID: 'a-session',
+    CLAUDE_PLUGIN_DATA: '/data',
+  }))
   answer('ui.log', () => undefined)
   answer('ui.notify', (e: { text: string }) => {
     world.notified.push(e.text)
     return { isSent: false, reason: 'no-channel' }
   })
-  answer('env.set', (e: { value?: string }) => {
-    world.idleStep = e.value
-    return {}
+  answer('fs.exists', (e: { path: string }) => world.files.has(e.path))
+  answer('fs.write', (e: { path: string; text: string }) => void world.files.set(e.path, e.text))
+  on('fs.remove', (_$, e) => {
+    if (world.removalIsRefused) {
+      return { deny: 'the sandbox keeps this name' }
+    }
+    world.files.delete(e.path)
+    return { value: undefined }
   })
   answer('session.usage', () => {
     if (world.usageFails) {
@@ -67,7 +77,8 @@ export function stage($: Engine, on: On) {
     return {}
   })
   on('classic.PostToolBatch', (_$, e) => {
-    world.steps.push({ skipped: world.idleStep === 'pid 42', hasFacts: 'contextmd' in e })
+    const skipped = Boolean(world.files.get('/data/idle-step-a-session-42'))
+    world.steps.push({ skipped, hasFacts: 'contextmd' in e })
     return {}
   })
   return world

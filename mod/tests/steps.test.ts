@@ -15,7 +15,18 @@ test('the hook is skipped only once the library has allowed it, and only until t
   expect(world.steps).toEqual([HEARD, SKIPPED])
   expect(world.asked).toEqual(['view'])
   await $.turn.complete({ answer: '', durationMs: 1, isAborted: false, turnId: 'a', reason: 'answer' })
-  expect(world.idleStep).toBeUndefined()
+  expect(world.files.size).toBe(0)
+})
+
+test('the hook runs again though its flag cannot be removed', async ($, on) => {
+  const world = stage($, on)
+  world.view = QUIET
+  world.removalIsRefused = true
+  await world.becomes('idle')
+  await world.step()
+  world.tokens = 50_000
+  await world.step()
+  expect(world.steps).toEqual([SKIPPED, HEARD])
 })
 
 test('the hook runs when the mod itself fails', async ($, on) => {

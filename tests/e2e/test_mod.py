@@ -259,10 +259,11 @@ def test_a_subagents_steps_start_no_python(host, mode):
 
 
 def test_a_skipped_step_still_runs_other_hooks_and_silences_no_nested_claude(host):
-    """The nested one has no mod, which would end the silence that it inherits."""
+    """The nested one has no mod, which would end a silence that reached it."""
     plugin = copy_plugin(host.world.folder / "broken")
     host.world.write("mod/register.tsx", "throw new Error('broken')", plugin)
-    nested = f"echo \"$CONTEXTMD_IDLE_STEP\" > seen; claude -p 'inner job' --plugin-dir {plugin} --allowedTools Bash </dev/null"
+    flags = "~/.claude/plugins/data/*/idle-step-*"
+    nested = f"cat {flags} > seen; claude -p 'inner job' --plugin-dir {plugin} --allowedTools Bash </dev/null"
     hook = {"type": "command", "command": "echo x >> theirs"}
 
     def script(request):
@@ -272,8 +273,22 @@ def test_a_skipped_step_still_runs_other_hooks_and_silences_no_nested_claude(hos
 
     host.script = script
     host.ask(TASK, "--settings", json.dumps({"hooks": {"PostToolBatch": [{"hooks": [hook]}]}}))
-    assert host.world.read("seen").startswith("pid ") and "no need to hurry" in host.sessions()[1][-1].tail
+    assert host.world.read("seen") == "idle" and "no need to hurry" in host.sessions()[1][-1].tail
     assert host.world.read("theirs") == "x\nx\n"
+    assert not list(host.world.home.glob(".claude/plugins/data/*/idle-step-*"))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"permissions": {"deny": ["Edit(~/.claude/**)", "Read(~/.claude/**)"]}}, {"sandbox": {"enabled": True}}],
+    ids=["a deny rule", "the sandbox"],
+)
+def test_steps_are_skipped_and_the_level_is_heard_with_guarded_files(host, settings):
+    starts = watching.python_starts(host.world)
+    counts = [20_000, 30_000, 40_000, 126_000]
+    host.script = lambda r: bash("true", counts[r.turn]) if r.turn < len(counts) else Reply("Done.")
+    host.ask(TASK, "--settings", json.dumps(settings))
+    assert "no need to hurry" in host.requests[4].tail and starts().count("context_monitor") == 1
 
 
 # --- Without it
