@@ -15,23 +15,23 @@ export async function silenceOurHook($: EngineInterface): Promise<void> {
   }
 }
 
-export function endSilence($: EngineInterface): Promise<void> {
+/** If the flag cannot be removed, a variable tells the command to ignore it from then on. */
+export async function endSilence($: EngineInterface): Promise<void> {
   isSilenced = false
-  return inOrder(async () => {
-    const file = await flagFile($)
-    if (await $.fs.exists(file)) {
-      // An empty file silences nothing. A sandbox may allow this and refuse the removal.
-      await $.fs.write(file, '')
-      await $.fs.remove(file)
-    }
-  })
+  await inOrder(() => removeFlag($).catch(() => $.env.set('CONTEXTMD_FLAG_IS_STUCK', '1')))
+}
+
+async function removeFlag($: EngineInterface): Promise<void> {
+  const file = await flagFile($)
+  if (await $.fs.exists(file)) {
+    await $.fs.remove(file)
+  }
 }
 
 /** A change that fails must not fail the event that waits for it. */
-function inOrder(change: () => Promise<void>): Promise<void> {
-  const done = lastChange.then(change).catch(() => undefined)
-  lastChange = done
-  return done
+function inOrder(change: () => Promise<unknown>): Promise<unknown> {
+  lastChange = lastChange.then(change).catch(() => undefined)
+  return lastChange
 }
 
 /** Named for the session and the process, so that it silences no other `claude`, even after a crash. */

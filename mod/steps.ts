@@ -32,7 +32,7 @@ export function registerSteps(on: On): void {
     return next(e)
   })
 
-  // The silence must not outlast the mod that keeps count: not a turn, a reload after a crash, or the session.
+  // The silence ends with the turn, a reload or the session. If the mod crashes, the next Stop or prompt hook ends it.
   on('turn.complete', { isAborted: [true, false] }, ($, e, next) => endSilence($).then(() => next(e)))
   on('session.start', ($, e, next) => endSilence($).then(() => next(e)))
   on('session.end', ($, e, next) => endSilence($).then(() => next(e)))

@@ -55,6 +55,17 @@ def plugin_root() -> str:
     return os.environ.get("CLAUDE_PLUGIN_ROOT", "")
 
 
+def remove_idle_flag() -> None:
+    """A mod that has crashed leaves the flag of mod/silence.ts, on which the hook for tool steps exits."""
+    folder = os.environ.get("CLAUDE_PLUGIN_DATA")
+    if not folder:
+        return
+    try:
+        files.remove(os.path.join(folder, f"idle-step-{session_id()}-{pid()}"))
+    except OSError:
+        return  # the event in hand must still be answered
+
+
 def may_have_instructions(folder: str) -> bool:
     """Whether Claude Code could find instruction files at or above `folder`. It is quick, and may say yes wrongly."""
     if switches.is_on("CLAUDE_CODE_DISABLE_CLAUDE_MDS"):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..claude import protocol
+from ..claude import host, protocol
 from ..claude.answer import Answer
 from ..claude.events import Expansion, Prompt
 from ..session.events import hearing
@@ -10,6 +10,8 @@ from ..session.state.store import Session
 
 
 def on_prompt(event: Prompt) -> Answer:
+    if not event.mod:
+        host.remove_idle_flag()
     # Holding up a prompt when the context is exhausted would deadlock the session.
     if event.in_subagent or event.context_is_exhausted:
         return Answer()

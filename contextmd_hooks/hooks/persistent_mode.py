@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from ..claude import protocol
+from ..claude import host, protocol
 from ..claude.answer import Answer
 from ..claude.events import Stop
 from ..session.state.store import Session
@@ -12,6 +12,8 @@ from . import shared_stop
 
 
 def on_stop(event: Stop) -> Answer:
+    if not event.mod:
+        host.remove_idle_flag()
     session = Session.of(event)
     if "--every-stop" in sys.argv or session.going_loop():
         return shared_stop.answer(session, event)

@@ -19,6 +19,7 @@ export function stage($: Engine, on: On) {
     notified: [] as string[],
     files: new Map<string, string>(),
     removalIsRefused: false,
+    variables: new Set<string>(),
     /** For each tool step, what the command hooks found. */
     steps: [] as { skipped: boolean; hasFacts: boolean }[],
 
@@ -50,6 +51,10 @@ export function stage($: Engine, on: On) {
     world.notified.push(e.text)
     return { isSent: false, reason: 'no-channel' }
   })
+  answer('env.set', (e: { name: string }) => {
+    world.variables.add(e.name)
+    return {}
+  })
   answer('fs.exists', (e: { path: string }) => world.files.has(e.path))
   answer('fs.write', (e: { path: string; text: string }) => void world.files.set(e.path, e.text))
   on('fs.remove', (_$, e) => {
@@ -77,7 +82,7 @@ export function stage($: Engine, on: On) {
     return {}
   })
   on('classic.PostToolBatch', (_$, e) => {
-    const skipped = Boolean(world.files.get('/data/idle-step-a-session-42'))
+    const skipped = world.files.has('/data/idle-step-a-session-42') && !world.variables.has('CONTEXTMD_FLAG_IS_STUCK')
     world.steps.push({ skipped, hasFacts: 'contextmd' in e })
     return {}
   })

@@ -10,6 +10,7 @@ from ..support.model import BROKEN_MOD, CURRENT, OLDEST, Reply, bash, call
 from ..support.world import copy_plugin
 from .test_context import TASK, without_the_mod
 
+IDLE_FLAGS = ".claude/plugins/data/*/idle-step-*"
 TOO_LONG = Reply("prompt is too long: 250000 tokens > 200000 maximum", status=400, error="invalid_request_error")
 
 
@@ -262,8 +263,7 @@ def test_a_skipped_step_still_runs_other_hooks_and_silences_no_nested_claude(hos
     """The nested one has no mod, which would end a silence that reached it."""
     plugin = copy_plugin(host.world.folder / "broken")
     host.world.write("mod/register.tsx", "throw new Error('broken')", plugin)
-    flags = "~/.claude/plugins/data/*/idle-step-*"
-    nested = f"cat {flags} > seen; claude -p 'inner job' --plugin-dir {plugin} --allowedTools Bash </dev/null"
+    nested = f"cat ~/{IDLE_FLAGS} > seen; claude -p 'inner job' --plugin-dir {plugin} --allowedTools Bash </dev/null"
     hook = {"type": "command", "command": "echo x >> theirs"}
 
     def script(request):
@@ -275,20 +275,47 @@ def test_a_skipped_step_still_runs_other_hooks_and_silences_no_nested_claude(hos
     host.ask(TASK, "--settings", json.dumps({"hooks": {"PostToolBatch": [{"hooks": [hook]}]}}))
     assert host.world.read("seen") == "idle" and "no need to hurry" in host.sessions()[1][-1].tail
     assert host.world.read("theirs") == "x\nx\n"
-    assert not list(host.world.home.glob(".claude/plugins/data/*/idle-step-*"))
+    assert not list(host.world.home.glob(IDLE_FLAGS))
 
 
-@pytest.mark.parametrize(
-    "settings",
-    [{"permissions": {"deny": ["Edit(~/.claude/**)", "Read(~/.claude/**)"]}}, {"sandbox": {"enabled": True}}],
-    ids=["a deny rule", "the sandbox"],
-)
-def test_steps_are_skipped_and_the_level_is_heard_with_guarded_files(host, settings):
+def test_a_rule_that_guards_claudes_folder_does_not_disturb_the_skipping(host):
     starts = watching.python_starts(host.world)
     counts = [20_000, 30_000, 40_000, 126_000]
     host.script = lambda r: bash("true", counts[r.turn]) if r.turn < len(counts) else Reply("Done.")
-    host.ask(TASK, "--settings", json.dumps(settings))
+    host.ask(TASK, "--settings", json.dumps({"permissions": {"deny": ["Edit(~/.claude/**)", "Read(~/.claude/**)"]}}))
     assert "no need to hurry" in host.requests[4].tail and starts().count("context_monitor") == 1
+
+
+def test_a_flag_that_cannot_be_removed_is_ignored(host):
+    """A folder with something in it stands for a read-only file, which root could remove."""
+
+    def script(request):
+        if request.turn == 2:
+            [flag] = host.world.home.glob(IDLE_FLAGS)
+            flag.unlink()
+            (flag / "something").mkdir(parents=True)
+        return [bash("true"), bash("true"), bash("sleep 0.4", 126_000), Reply("Done.")][request.turn]
+
+    host.script = script
+    host.ask(TASK)
+    assert "no need to hurry" in host.requests[3].tail
+
+
+@pytest.mark.parametrize("host", [BROKEN_MOD], indirect=True)
+@pytest.mark.parametrize("left_at", ["SessionStart", "PostToolUse"], ids=["a prompt", "a Stop"])
+def test_the_flag_of_a_mod_that_crashed_is_removed_by(host, left_at):
+    flag = "~/.claude/plugins/data/contextmd-inline/idle-step-$CLAUDE_CODE_SESSION_ID-$CLAUDE_PID"
+    leave_it = {"type": "command", "command": f"mkdir -p $(dirname {flag}) && echo idle > {flag}"}
+    flags_seen = []
+
+    def script(request):
+        flags_seen.append(len(list(host.world.home.glob(IDLE_FLAGS))))
+        return Reply("Done.") if request.turn else bash("true")
+
+    host.script = script
+    host.ask(TASK, "--settings", json.dumps({"hooks": {left_at: [{"hooks": [leave_it]}]}}))
+    assert flags_seen == ([0, 0] if left_at == "SessionStart" else [0, 1])
+    assert not list(host.world.home.glob(IDLE_FLAGS))
 
 
 # --- Without it
