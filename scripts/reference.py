@@ -103,7 +103,8 @@ def schema() -> str:
     root["properties"] |= {"$schema": {"type": "string"}, "version": {"const": 1}}
     for key, setting in TABLE.items():
         kinds: dict[type, Any] = {list: list[str], dict: dict[str, str]}
-        kinds[int] = Annotated[int, Field(ge=setting.between[0], le=setting.between[1])]
+        bounds = Field(ge=setting.between[0], le=setting.between[1])
+        kinds |= {int: Annotated[int, bounds], float: Annotated[float, bounds]}
         kind: Any = Literal[setting.choices] if setting.choices else kinds.get(setting.kind, setting.kind)
         group, _, name = key.rpartition(".")
         holder = root["properties"].setdefault(group, section()) if group else root

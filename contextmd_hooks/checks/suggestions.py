@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ..core import fastjson, files
+from ..core import fastjson, files, paths
 from ..core.errors import Error
 
 _CHECK_NAMES = ("build", "test", "lint")
@@ -47,7 +47,13 @@ def _language_checks(project: str) -> dict[str, str]:
         return _python_checks(project)
     if _has(project, "package.json"):
         return _node_checks(project)
+    if any(_has_python_tests(os.path.join(project, folder)) for folder in ("", "tests")):
+        return _python_checks(project)
     return {}
+
+
+def _has_python_tests(folder: str) -> bool:
+    return any(name.startswith("test_") and name.endswith(".py") for name in paths.entries(folder))
 
 
 def _python_checks(project: str) -> dict[str, str]:

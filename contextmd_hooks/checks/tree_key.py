@@ -25,6 +25,14 @@ def of(folder: str, ignoring: str = "") -> str:
         return os.urandom(8).hex()
 
 
+def of_content(folder: str, ignoring: str) -> str:
+    """Equal for equal files, whatever has been committed in between. It is slower than `of`."""
+    try:
+        return _content_key(project_files.around(folder), ignoring)
+    except (Error, OSError):
+        return os.urandom(8).hex()
+
+
 def changed_since(folder: str, moment: float, ignoring: str) -> bool:
     """For a moment at which no key was made. It goes by times, and in doubt says yes."""
     try:
@@ -71,13 +79,38 @@ def _key(project: Project, ignoring: str) -> str:
     return digest.hexdigest()[:16]
 
 
+def _content_key(project: Project, ignoring: str) -> str:
+    ids = {}
+    if project.git:
+        for entry in project.git.ask("ls-tree", "-r", "-z", "HEAD").split("\0"):
+            about, _, name = entry.partition("\t")
+            ids[name] = about.rpartition(" ")[2]
+    names = _uncommitted(project, ignoring)
+    for name in names:
+        ids[name] = _blob_id(project.path(name))
+    for name, inner in project_files.inner_repositories(project, names).items():
+        ids[name] = _content_key(inner, ignoring)
+
+    listing = [f"{name} {ids[name]}" for name in sorted(ids) if ids[name] and _counts(name, ignoring)]
+    return hashlib.sha256(os.fsencode("\0".join(listing))).hexdigest()[:16]
+
+
+def _blob_id(path: str) -> str:
+    """For a small file, the id that git would give it. Empty if there is no file."""
+    state = _file_state(path)
+    if not state:
+        return ""
+    content = state.partition(b" ")[2]
+    return hashlib.sha1(b"blob %d\0" % len(content) + content, usedforsecurity=False).hexdigest()
+
+
 def _counts(name: str, ignoring: str) -> bool:
     is_ignored = bool(ignoring) and name.endswith(ignoring)
     return project_files.is_work(name) and not name.endswith((".log", _QUEUE)) and not is_ignored
 
 
 def _file_state(path: str) -> bytes:
-    """A small file's content, or else its size and time. Empty for a folder, or if it cannot be read."""
+    """A small file's mode and content, or else its size and time. Empty for a folder, or if it cannot be read."""
     if os.path.isdir(path) and not os.path.islink(path):
         return b""
     try:

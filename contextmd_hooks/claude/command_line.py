@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
-from ..core import process_info
+import os
+
+from ..core import fastjson, files, process_info
+from ..core.errors import Error
 from . import compaction, host
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _MANY_VALUES = """--add-dir --allowedTools --allowed-tools --betas --disallowedTools --disallowed-tools --file
     --mcp-config --tools --channels"""
@@ -72,6 +79,34 @@ def values_of(option: str, arguments: list[str]) -> list[str]:
         elif word == option:
             values += arguments[position + 1 : position + 2]
     return values
+
+
+def without(option: str, arguments: list[str]) -> list[str]:
+    """The arguments less an option that takes one value."""
+    kept = []
+    words = iter(arguments)
+    for word in words:
+        if word == option:
+            next(words, None)
+        elif option_name(word) != option:
+            kept.append(word)
+    return kept
+
+
+def settings(arguments: list[str], start_dir: str) -> dict[str, Any]:
+    """What `--settings` gives, as JSON or in a file. Claude Code takes only the last."""
+    values = values_of("--settings", arguments)
+    if not values:
+        return {}
+    if values[-1].lstrip().startswith("{"):
+        try:
+            return fastjson.mapping(fastjson.loads(values[-1]))
+        except ValueError as error:
+            raise Error(f"--settings is not valid JSON: {error}.") from None
+    path = os.path.join(start_dir, os.path.expanduser(values[-1]))
+    if not os.path.exists(path):
+        raise Error(f"--settings names {path}, which does not exist.")
+    return files.read_object(path)
 
 
 def autocompact(arguments: list[str]) -> int:

@@ -14,11 +14,9 @@ from typing import IO, NamedTuple
 
 from ..core import files, process, switches
 from ..core.errors import Error
-from . import command_line, plugin_folder, plugins, transcript
+from . import command_line, host, plugin_folder, plugins, transcript
 from .stream import Stream
 
-# Every process of a session inherits this variable, which is how its leftovers are found.
-_SESSION_MARK = "CONTEXTMD_SESSION"
 # Inherited from a Claude Code that started us, these would make the session pass for part of that one.
 _PARENT_VARIABLES = (
     "CLAUDECODE",
@@ -64,6 +62,8 @@ class Launch(NamedTuple):
     prompt: str
     # Where the prompt is kept while the session runs.
     prompt_file: str
+    # Claude Code is left to load the plugin that is installed, and is not given this copy.
+    uses_installed_plugin: bool = False
 
 
 class Exit(NamedTuple):
@@ -72,6 +72,12 @@ class Exit(NamedTuple):
     stream: Stream
     # How the process exited, if it reported no result.
     crash: str
+    # A process that it started outlived its last turn.
+    left_something_running: bool
+
+    @property
+    def refused_our_plugin(self) -> bool:
+        return self.failed_to_start and plugins.NO_SIDELOADING_SETTING in self.crash
 
     @property
     def failed_to_start(self) -> bool:
@@ -94,14 +100,16 @@ def how_to_turn_hooks_on(start_dir: str) -> str:
     """What to change, if Claude Code has been told to run no hooks. Otherwise empty."""
     if plugins.all_hooks_are_disabled(start_dir):
         return f"Remove {plugins.DISABLE_HOOKS_SETTING} from Claude Code's settings."
+    if plugins.managed_settings_block_our_hooks():
+        return f"The managed setting {plugins.MANAGED_HOOKS_SETTING} is on. {plugins.ASK_FOR_THE_PLUGIN}"
     if switches.is_on("CLAUDE_CODE_SIMPLE"):
         return "Unset CLAUDE_CODE_SIMPLE, which turns hooks off."
     return ""
 
 
-def end_leftovers(session_id: str) -> None:
-    """End what a session has left running, the session itself included if its runner was killed."""
-    process.kill_marked(f"{_SESSION_MARK}={session_id}")
+def end_leftovers(session_id: str) -> bool:
+    """End what a session has left running, the session itself included if its runner was killed. True if there was any."""
+    return process.kill_marked(f"{host.RUN_SESSION}={session_id}")
 
 
 def run_session(launch: Launch, watch: Callable[[Stream], bool]) -> Exit:
@@ -129,28 +137,31 @@ def run_session(launch: Launch, watch: Callable[[Stream], bool]) -> Exit:
         finally:
             stream.ended = time.monotonic()
             _end(child)
-            end_leftovers(launch.session_id)
+            had_leftovers = end_leftovers(launch.session_id)
             files.remove(launch.prompt_file)
 
         reader.join(2)
         while not lines.empty():
             stream.read(transcript.parse(lines.get()))
         crash = "" if stream.result else _describe_crash(child.returncode, stderr)
-    return Exit(stream, crash)
+    return Exit(stream, crash, had_leftovers or stream.ran_in_background)
 
 
 def _argv(launch: Launch) -> list[str]:
     argv = [launch.program, "-p", "--output-format", "stream-json", "--verbose"]
     argv += ["--session-id", launch.session_id]
-    # This replaces an installed copy of the plugin, so its hooks fire once either way.
-    argv += ["--plugin-dir", plugin_folder.root()]
+    if not launch.uses_installed_plugin:
+        # This replaces an installed copy of the plugin, so its hooks fire once either way.
+        argv += ["--plugin-dir", plugin_folder.root()]
     argv += ["--max-budget-usd", f"{launch.budget_usd:.4f}"]
     return argv + launch.arguments
 
 
 def _environment(launch: Launch) -> dict[str, str]:
     env = {name: value for name, value in launch.env.items() if name not in _PARENT_VARIABLES}
-    env[_SESSION_MARK] = launch.session_id
+    env[host.RUN_SESSION] = launch.session_id
+    # Claude Code would end a background agent after ten minutes. The run decides when a session is over.
+    env["CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS"] = "0"
     return env
 
 

@@ -14,6 +14,14 @@ if TYPE_CHECKING:
 
 # Set by `spawn`: this session was opened in order to take the next queued item.
 SPAWNED = "CONTEXTMD_SPAWNED"
+# Every process of a run's session inherits this variable, which holds the session's id.
+RUN_SESSION = "CONTEXTMD_SESSION"
+
+MANAGED_FOLDERS = {
+    "linux": "/etc/claude-code",
+    "darwin": "/Library/Application Support/ClaudeCode",
+    "win32": r"C:\Program Files\ClaudeCode",
+}
 
 _INSTRUCTION_NAMES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules")
 _MOST_DIGITS = 11
@@ -37,6 +45,11 @@ def attended() -> bool:
     entry_point = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli")
     is_scripted = entry_point.startswith("sdk") or entry_point in ("mcp", "claude-code-github-action")
     return not is_scripted
+
+
+def is_inside_a_run() -> bool:
+    """Whether a session of `context-md run` started this process."""
+    return bool(os.environ.get(RUN_SESSION))
 
 
 def owns_tmux_pane() -> bool:
@@ -86,8 +99,17 @@ def _has_instructions(folder: str) -> bool:
 
 def settings(start_dir: str, mention: str) -> list[dict[str, Any]]:
     """Claude Code's settings files that hold the word `mention`, weakest first."""
+    return _layers(_settings_files(start_dir), mention)
+
+
+def managed_settings(mention: str) -> list[dict[str, Any]]:
+    """The same, of those that an administrator has put on this machine."""
+    return _layers(_managed_files(), mention)
+
+
+def _layers(settings_files: list[str], mention: str) -> list[dict[str, Any]]:
     layers = []
-    for path in _settings_files(start_dir):
+    for path in settings_files:
         try:
             content = files.read_text(path) or ""
             if mention in content:
@@ -106,17 +128,21 @@ def variables_in_settings(start_dir: str) -> dict[str, str]:
 
 
 def _settings_files(start_dir: str) -> list[str]:
-    managed_folders = {
-        "darwin": "/Library/Application Support/ClaudeCode",
-        "win32": r"C:\Program Files\ClaudeCode",
-    }
-    managed_folder = managed_folders.get(sys.platform, "/etc/claude-code")
     return [
         os.path.join(paths.claude_dir(), "settings.json"),
         os.path.join(start_dir, ".claude", "settings.json"),
         os.path.join(start_dir, ".claude", "settings.local.json"),
-        os.path.join(managed_folder, "managed-settings.json"),
+        *_managed_files(),
     ]
+
+
+def _managed_files() -> list[str]:
+    folder = MANAGED_FOLDERS.get(sys.platform, MANAGED_FOLDERS["linux"])
+    drop_ins = os.path.join(folder, "managed-settings.d")
+    found = [os.path.join(folder, "managed-settings.json")]
+    if os.access(drop_ins, os.R_OK):
+        found += [os.path.join(drop_ins, name) for name in paths.entries(drop_ins) if name.endswith(".json")]
+    return found
 
 
 def installed_plugins() -> dict[str, list[str]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from typing import Any
 
 from ..core import fastjson, files
 
@@ -37,14 +38,16 @@ def _path_in_rule(pattern: str) -> str:
 
 def add_deny_rules(settings_path: str, rules: list[str]) -> None:
     """Add rules to a settings file, and keep all else that it holds."""
-    settings = files.read_object(settings_path)
-    permissions = fastjson.mapping(settings.get("permissions"))
-    existing = permissions.get("deny") or []
-    permissions["deny"] = list(dict.fromkeys([*existing, *rules]))
-    settings["permissions"] = permissions
-
+    settings = with_deny_rules(files.read_object(settings_path), rules)
     os.makedirs(os.path.dirname(settings_path), exist_ok=True)
     files.write_atomic(settings_path, fastjson.pretty(settings))
+
+
+def with_deny_rules(settings: dict[str, Any], rules: list[str]) -> dict[str, Any]:
+    permissions = fastjson.mapping(settings.get("permissions"))
+    existing = permissions.get("deny") or []
+    denied = list(dict.fromkeys([*existing, *rules]))
+    return {**settings, "permissions": {**permissions, "deny": denied}}
 
 
 def deny_arguments(rules: list[str]) -> list[str]:

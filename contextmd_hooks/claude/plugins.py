@@ -19,6 +19,10 @@ OUR_ID = "contextmd@contextmd"
 
 # The setting with which Claude Code runs no plugin's hooks.
 DISABLE_HOOKS_SETTING = "disableAllHooks"
+# An administrator's settings. With the first, only plugins that they enable run hooks. The second refuses --plugin-dir.
+MANAGED_HOOKS_SETTING = "allowManagedHooksOnly"
+NO_SIDELOADING_SETTING = "disableSideloadFlags"
+ASK_FOR_THE_PLUGIN = f"Ask your administrator to add {OUR_ID} to enabledPlugins in the managed settings."
 
 # The search of another plugin's files is bounded, as a plugin can be of any size.
 _MAX_FOLDERS = 300
@@ -60,6 +64,11 @@ def installed(program: str) -> list[Plugin]:
         )
         for entry in fastjson.objects(entries)
     ]
+
+
+def is_installed() -> bool:
+    """From any marketplace. It starts no program."""
+    return any(name.startswith("contextmd@") for name in host.installed_plugins())
 
 
 def registration(program: str) -> Registration:
@@ -114,6 +123,21 @@ def all_hooks_are_disabled(project: str) -> bool:
         return False
     strongest = layers[-1]
     return bool(strongest.get(DISABLE_HOOKS_SETTING))
+
+
+def only_managed_hooks_run() -> bool:
+    layers = host.managed_settings(MANAGED_HOOKS_SETTING)
+    return bool(layers and layers[-1].get(MANAGED_HOOKS_SETTING))
+
+
+def managed_settings_block_our_hooks() -> bool:
+    if not only_managed_hooks_run():
+        return False
+    for layer in host.managed_settings("contextmd@"):
+        enabled = fastjson.mapping(layer.get("enabledPlugins"))
+        if any(name.startswith("contextmd@") and is_on for name, is_on in enabled.items()):
+            return False
+    return True
 
 
 def may_answer_prompts_with(plugin: Plugin, words: re.Pattern[bytes]) -> bool:

@@ -172,6 +172,11 @@ def last_mid_turn_prompt(path: str) -> str:
     return ""
 
 
+def replies(path: str) -> Iterator[dict[str, Any]]:
+    """The model's rows, last first."""
+    return filter(is_reply, _rows_holding(path, '"assistant"', since=0))
+
+
 def has_reply(path: str, since: int = 0) -> bool:
     return any(is_reply(row) for row in _rows_holding(path, '"assistant"', since))
 

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import click
+
+_DURATION_PART = r"(\d+(?:\.\d+)?)\s*(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)\s*"
+_UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 
 _chosen = {"level": 0}
 
@@ -23,6 +27,15 @@ def _level_option(names: list[str], value: int, meaning: str) -> click.Option:
             _chosen["level"] = value
 
     return click.Option(names, is_flag=True, expose_value=False, callback=choose, help=meaning)
+
+
+def duration(given: str) -> float:
+    """The seconds in a length of time such as 8h, 90m or 1h30m. It serves as an option's type."""
+    words = given.strip().lower()
+    seconds = sum(float(number) * _UNIT_SECONDS[unit[0]] for number, unit in re.findall(_DURATION_PART, words))
+    if not re.fullmatch(f"(?:{_DURATION_PART})+", words) or not seconds:
+        raise click.BadParameter(f"{given!r} is not a length of time. Write it as 8h, 90m or 1h30m.")
+    return seconds
 
 
 class Command(click.Command):

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 
 import click
 
-from ..core import fastjson, paths
+from ..core import fastjson, paths, process_info
 from .options import level
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -17,6 +18,11 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def project() -> str:
     """The root of the project that the command was run in."""
     return paths.find_project(os.getcwd())
+
+
+def is_attended() -> bool:
+    """Whether a person is at the terminal, and can be asked something."""
+    return level() >= 0 and os.isatty(0) and sys.stdout.isatty() and process_info.owns_terminal()
 
 
 def plain(text: object) -> str:

@@ -39,3 +39,14 @@ def span(length: float) -> str:
         if length >= 2 * unit_seconds:
             return f"{int(length // unit_seconds)} {unit}"
     return f"{max(0, int(length))} s"
+
+
+def length(seconds: float) -> str:
+    """A duration in its two largest units, as in "1 h 30 min"."""
+    left = round(seconds)
+    parts: list[str] = []
+    for unit_seconds, unit in (*_UNITS, (1, "s")):
+        count, left = divmod(left, unit_seconds)
+        if count or parts:
+            parts.append(f"{count} {unit}" if count else "")
+    return " ".join(parts[:2]).strip() or "0 s"

@@ -72,15 +72,15 @@ def kill_group(pid: int) -> None:
         pass
 
 
-def kill_marked(variable: str) -> None:
-    """End the processes that left their group but still carry `NAME=value`."""
+def kill_marked(variable: str) -> bool:
+    """End the processes that left their group but still carry `NAME=value`. True if there were any."""
     if sys.platform != "linux":
-        return
+        return False
     pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
-    for pid in pids:
-        if variable not in process_info.environment(pid):
-            continue
+    marked = [pid for pid in pids if variable in process_info.environment(pid)]
+    for pid in marked:
         try:
             os.kill(pid, signal.SIGKILL)
         except OSError:
             pass
+    return bool(marked)

@@ -7,6 +7,7 @@ import sys
 
 # Positions in /proc/<pid>/stat, counted from the field after the program's name.
 _STATE = 0
+_PARENT = 1
 _GROUP = 2
 _TERMINAL = 4
 _FOREGROUND_GROUP = 5
@@ -25,6 +26,16 @@ def in_foreground_of(pid: int, terminal: str) -> bool:
     if fields[_GROUP] != fields[_FOREGROUND_GROUP]:
         return False
     return int(fields[_TERMINAL]) == os.stat(terminal).st_rdev
+
+
+def owns_terminal() -> bool:
+    """False for a shell's background job, which reading from the terminal would suspend."""
+    if sys.platform == "win32":
+        return True
+    try:
+        return os.tcgetpgrp(0) == os.getpgrp()
+    except OSError:
+        return True  # it is not our controlling terminal, so reading is allowed
 
 
 def _in_foreground_by_ps(pid: int, terminal: str) -> bool:
@@ -48,6 +59,24 @@ def alive(pid: int) -> bool:
         return True
     fields = _stat_fields(pid)
     return not fields or fields[_STATE] != _ZOMBIE
+
+
+def descends_from(ancestor: int) -> bool:
+    """Whether that process started this one, through any number of others."""
+    pid = os.getppid()
+    while pid > 1 and pid != ancestor:
+        pid = _parent(pid)
+    # In a container, process 1 may be the ancestor of all.
+    return pid == ancestor and ancestor > 1
+
+
+def _parent(pid: int) -> int:
+    """0 if it is not known."""
+    if _has_proc():
+        words = _stat_fields(pid)[_PARENT:]
+    else:
+        words = _output(["ps", "-o", "ppid=", "-p", str(pid)]).split()
+    return int(words[0]) if words and words[0].isdigit() else 0
 
 
 def command_line(pid: int) -> list[str]:

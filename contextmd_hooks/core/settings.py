@@ -15,8 +15,11 @@ if TYPE_CHECKING:
 _VERSION = 1
 _VARIABLE_PREFIX = "CONTEXTMD_"
 _MULTIPLIERS = {"k": 1_000, "m": 1_000_000}
+_NUMBERS = (int, float)
 _KIND_NAMES: dict[type, str] = {
     bool: "true or false",
+    int: "a whole number",
+    float: "a number",
     str: "a string",
     list: "a list of strings",
     dict: "an object of strings",
@@ -80,7 +83,7 @@ class Settings:
             if name not in present:
                 continue
             value = os.environ[name]
-            if value or setting.kind is not int:  # for a number, an empty variable counts as unset
+            if value or setting.kind not in _NUMBERS:  # for a number, an empty variable counts as unset
                 self._apply({key: value}, name)
 
     def _read(self, path: str, may_hold_checks: bool = True) -> dict[str, Any]:
@@ -184,18 +187,18 @@ def expected(key: str) -> str:
     setting = TABLE[key]
     if setting.choices:
         return "one of " + ", ".join(setting.choices)
-    if setting.kind is int:
+    if setting.kind in _NUMBERS:
         lowest, highest = setting.between
-        return f"a whole number from {lowest:,} to {highest:,}"
+        return f"{_KIND_NAMES[setting.kind]} from {lowest:,} to {highest:,}"
     return _KIND_NAMES[setting.kind]
 
 
 def _is_valid(value: Any, setting: Setting) -> bool:
+    if setting.kind in _NUMBERS:
+        lowest, highest = setting.between
+        return type(value) in (int, setting.kind) and bool(lowest <= value <= highest)
     if type(value) is not setting.kind:
         return False
-    if type(value) is int:
-        lowest, highest = setting.between
-        return lowest <= value <= highest
     if isinstance(value, list):
         return all(isinstance(item, str) for item in value)
     if isinstance(value, dict):
@@ -209,7 +212,7 @@ def _convert(value: Any, setting: Setting) -> Any:
             value = _from_text(value, setting)
         except ValueError:
             return None
-    if setting.kind is int and isinstance(value, float) and value.is_integer():
+    if setting.kind in _NUMBERS and isinstance(value, float) and value.is_integer():
         return int(value)
     return value
 
@@ -222,7 +225,7 @@ def _from_text(text: str, setting: Setting) -> Any:
         return text
     if setting.kind is bool:
         return switches.parse(word)
-    if setting.kind is int:
+    if setting.kind in _NUMBERS:
         return _parse_number(word)
     if setting.kind is dict or word.startswith("["):
         return fastjson.loads(text)

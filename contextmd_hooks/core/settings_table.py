@@ -8,9 +8,9 @@ if TYPE_CHECKING:
 
 
 class Setting:
-    """`kind` is bool, int, str, list (of strings) or dict (of strings).
+    """`kind` is bool, int, float, str, list (of strings) or dict (of strings).
 
-    `between` bounds an int, `choices` limits a str, and a `user_only` setting is refused in a project's file.
+    `between` bounds a number, `choices` limits a str, and a `user_only` setting is refused in a project's file.
     """
 
     def __init__(
@@ -19,7 +19,7 @@ class Setting:
         default: Any,
         meaning: str,
         *,
-        between: tuple[int, int] = (0, 10**9),
+        between: tuple[float, float] = (0, 10**9),
         choices: tuple[str, ...] = (),
         user_only: bool = False,
     ) -> None:
@@ -93,6 +93,9 @@ TABLE = {
     ),
     "run.retry_seconds": Setting(
         int, 15, "The first wait after a rate limit. It doubles, up to 15 minutes.", between=(1, 900)
+    ),
+    "run.idle_minutes": Setting(
+        float, 30, "Minutes with no sign of life after which a run restarts its session.", between=(0.01, 10_000)
     ),
     "run.on_exit": Setting(str, "", "A command to run when a run ends, for example to notify you."),
     "run.pass_env": Setting(

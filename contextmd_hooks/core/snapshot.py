@@ -153,10 +153,10 @@ def restore(git: Git, commit: str) -> Restored:
     result = Restored(restored=[], deleted=[], unchanged=[], kept_newer=[])
     # Deletions first: they may clear the way for a folder or file of the same name.
     for file in sorted(saved_files, key=lambda file: file.saved_id != _ABSENT):
-        current_id = _current_id(git, file.path)
-        if current_id == file.saved_id:
+        id_now = current_id(git, file.path)
+        if id_now == file.saved_id:
             result.unchanged.append(file.path)
-        elif current_id != file.base_id:
+        elif id_now != file.base_id:
             result.kept_newer.append(file.path)
         elif file.saved_id != _ABSENT:
             result.restored.append(file.path)
@@ -186,8 +186,8 @@ def _id_or_absent(object_id: str) -> str:
     return object_id if object_id.strip("0") else _ABSENT
 
 
-def _current_id(git: Git, path: str) -> str:
-    """The id that a file would have in git; _NOT_A_FILE if writing it would replace something else."""
+def current_id(git: Git, path: str) -> str:
+    """The id that a file would have in git. Empty if it is absent, and no id if writing it would replace something else."""
     full_path = os.path.join(git.folder, path)
     if _is_below_a_file_or_link(full_path, git.folder):
         return _NOT_A_FILE

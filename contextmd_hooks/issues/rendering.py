@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from jinja2 import Environment
 
+# In every page of ours, so that no other file is replaced.
+GENERATOR_TAG = b'<meta name="generator" content="contextmd">'
 _FOLDER = os.path.join(os.path.dirname(__file__), "templates")
 
 

@@ -17,10 +17,14 @@ from ..issues.sharing.outcome import Outcome
 from ..issues.store import notes, store
 from ..issues.store.model import REVIEW, Issue
 from ..issues.store.repo import Repo
+from .answers import Answers
 from .preflight import Outline
-from .results import SET_ASIDE, UNFINISHED, Ending, ItemResult
+from .record.entries import Subject
+from .results import SET_ASIDE, UNFINISHED, Ending, ItemResult, short_label
 from .run import Run, Stop
 from .worker import Worker
+
+_SECONDS_BETWEEN_LOOKS = 1
 
 
 def claim_next(repo: Repo, tried: set[str], outcome: Outcome) -> Issue | None:
@@ -61,6 +65,10 @@ def _label(issue: Issue) -> str:
     return f"#{issue.number} {issue.title}"
 
 
+def _short_label(issue: Issue) -> str:
+    return short_label(_label(issue))
+
+
 def outline(run: Run) -> Outline:
     repo = Repo(run.start_dir)
     snapshot = store.read(repo)
@@ -95,9 +103,11 @@ class Backlog:
         self._run = run
         self._repo = Repo(run.start_dir)
         self._worker = Worker(run, self._repo)
-        # Both by the issue's uid.
+        # All by the issue's uid.
         self._results: dict[str, ItemResult] = {}
         self._tried: set[str] = set()
+        self._set_aside: set[str] = set()
+        self._answers = Answers(run)
 
     def results(self) -> list[ItemResult]:
         return list(self._results.values())
@@ -109,6 +119,8 @@ class Backlog:
                 self._attempt(issue, self._worker.merge_if_asked)
         self._work_in_parallel()
         notes.refresh(self._repo)
+        if self._run.stop:
+            self._add_issues_not_reached()
         self._run.raise_if_halted()
 
         self._add_waiting_issues()
@@ -123,10 +135,16 @@ class Backlog:
         with ThreadPoolExecutor(self._run.options.jobs) as pool:
             self._start_jobs(pool, running)
             while running:
-                finished, running = wait(running, return_when=FIRST_COMPLETED)
+                finished, running = wait(running, _SECONDS_BETWEEN_LOOKS, return_when=FIRST_COMPLETED)
                 for future in finished:
                     future.result()  # raises whatever the job did not expect
-                self._start_jobs(pool, running)
+                answered = {subject.issue_uid for subject in self._answers.take(self._is_set_aside)}
+                self._tried -= answered
+                if finished or answered:
+                    self._start_jobs(pool, running)
+
+    def _is_set_aside(self, subject: Subject) -> bool:
+        return subject.issue_uid in self._set_aside
 
     def _start_jobs(self, pool: ThreadPoolExecutor, running: set[Future[None]]) -> None:
         """Add to `running` until it is full or nothing is ready."""
@@ -152,11 +170,12 @@ class Backlog:
         return claimed
 
     def _work_on(self, issue: Issue) -> Ending:
-        return self._worker.work_on(issue, _label(issue))
+        return self._worker.work_on(issue, _short_label(issue))
 
     def _attempt(self, issue: Issue, step: Callable[[Issue], Ending]) -> None:
         """Whatever happens to one issue, its claim is given up and its work is kept."""
         self._record(issue, UNFINISHED)
+        self._set_aside.discard(issue.uid)
         try:
             ending = step(issue)
             self._record(issue, ending.status, ending.detail)
@@ -170,7 +189,10 @@ class Backlog:
         finally:
             claims.release(self._repo, issue, self._results[issue.uid].status)
             self._worker.share()
-        self._run.note(self._results[issue.uid].as_note())
+        result = self._results[issue.uid]
+        self._run.report_item(result, _short_label(issue))
+        if result.status == SET_ASIDE:
+            self._set_aside.add(issue.uid)
 
     def _record(self, issue: Issue, status: str, detail: str = "") -> None:
         self._results[issue.uid] = ItemResult(_label(issue), status, detail, issue.number)
@@ -187,6 +209,11 @@ class Backlog:
 
         with suppress(Error, OSError):
             store.change(self._repo, edit)
+
+    def _add_issues_not_reached(self) -> None:
+        for issue in _claimable(store.read(self._repo)):
+            if issue.uid not in self._results:
+                self._record(issue, UNFINISHED)
 
     def _add_waiting_issues(self) -> None:
         snapshot = store.read(self._repo)

@@ -7,7 +7,8 @@ from collections.abc import Callable
 
 from ..claude.stream import Stream
 from ..core import clock
-from .run import Activity, Run, Stop
+from .activity import Activity
+from .run import Run, Stop
 
 # All in seconds.
 _LONGEST_PAUSE = 15 * 60
@@ -52,13 +53,13 @@ class Backoff:
 
     def _count_down(self, seconds: float) -> None:
         end = time.time() + seconds
+        self._activity.show("retrying", until=end)
         left_at_last_note = seconds
         while True:
             left = end - time.time()
             if left <= 0 or self._stop_reason():
                 return
             self._run.raise_if_halted()
-            self._show(left)
 
             # A note comes each time that the time left halves, within bounds.
             note_gap = max(min(left, _LONGEST_NOTE_GAP), _SHORTEST_NOTE_GAP)
@@ -66,8 +67,3 @@ class Backoff:
                 left_at_last_note = left
                 self._run.note(f"retrying in {clock.span(left)}")
             time.sleep(min(left, _TICK))
-
-    def _show(self, left: float) -> None:
-        minutes, seconds = divmod(int(left), 60)
-        self._activity.action = f"retrying in {minutes}:{seconds:02}"
-        self._run.view.update(self._run)

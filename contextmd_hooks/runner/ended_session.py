@@ -1,76 +1,117 @@
-"""Why a session ended with its work unfinished."""
+"""How a session ended, and why."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..claude import headless
 from ..core import text
 from ..session.state import loop_state, wrap_up
 from ..session.state.records import Loop, State
 from . import stops
+from .record import entries
 from .run import Run, Stop
+
+# The endings of a loop that has accepted the work. What to make of changed tests is decided again after a review.
+_ACCEPTED = (*loop_state.SUCCESSES, loop_state.CHANGED_TESTS)
+
+
+def was_accepted(loop: Loop) -> bool:
+    """False also if its checks have been run again since, and failed."""
+    return loop.deactivatedReason in _ACCEPTED and loop.lastVerification.get("passed", True)
 
 
 class EndedSession(NamedTuple):
     """What the session's hooks stored, and what Claude Code reported."""
 
-    start_dir: str
     state: State
     loop: Loop
     exit: headless.Exit
+    # Why the run itself ended it, if it did so for a fault of the session's.
+    ended_for: str
+    run_is_stopping: bool
+
+    @property
+    def outcome(self) -> str:
+        if was_accepted(self.loop):
+            return entries.DONE
+        if self.loop.deactivatedReason == loop_state.BLOCKED:
+            return entries.BLOCKED
+        if self.run_is_stopping or self.loop.deactivatedReason == loop_state.CANCELLED:
+            return entries.STOPPED
+        if self.exit.crash or self.ended_for:
+            return entries.FAILED
+        if self.filled_its_context:
+            return entries.CONTEXT_FULL
+        return entries.OUT_OF_TURNS if self.exit.stream.ran_out_of_turns else entries.FAILED
 
     @property
     def filled_its_context(self) -> bool:
         return self.loop.active and wrap_up.is_resumable(self.state)
 
     @property
-    def is_blocked(self) -> bool:
-        return self.loop.deactivatedReason == loop_state.BLOCKED
+    def missed_its_start_hook(self) -> bool:
+        return self.exit.stream.started and not self.state.starters
 
     @property
-    def missed_its_stop_hook(self) -> bool:
-        """The model replied and Claude Code ended normally, yet the loop never answered a Stop."""
+    def _missed_its_stop_hook(self) -> bool:
+        """The model replied and Claude Code ended normally, yet the loop is still running."""
         stream = self.exit.stream
         ended_normally = not self.exit.crash and not stream.error
-        return self.loop.active and ended_normally and stream.replies > 0 and not self.loop.lastStop
+        return loop_state.status(self.loop) == loop_state.RUNNING and ended_normally and stream.replies > 0
 
     def reason_to_end(self, run: Run) -> Stop | None:
         """A cause that another session would not cure. The first that applies is the one to report."""
         stream = self.exit.stream
         if stream.logged_out:
             return stops.logged_out(stream)
-        if self.exit.failed_to_start:
+        if self.exit.failed_to_start and not self.ended_for:
             return Stop.error(f"Claude Code did not start: {self.exit.crash}")
-        if stream.started and not self.state.starters:
-            return stops.no_hooks(self.start_dir)
         if self.loop.deactivatedReason == loop_state.CANCELLED:
             return Stop("cancelled", "The loop was cancelled.")
         if stream.over_budget:
             return run.over_budget()
-        if stream.billing_failed:
+        if stream.was_refused:
             return Stop.error(stream.error)
         return None
 
     def why_blocked(self) -> str:
-        if self.exit.stream.denied:
+        if self.exit.stream.denied_calls:
             return f"{self.loop.message} {stops.denial_advice(self.exit.stream)}"
         return self.loop.message
 
     def why_it_failed(self) -> str:
-        reason = self.loop.message or self.exit.crash or self.exit.stream.error
-        if not reason:
-            reason = "the session ended before the loop did."
-        failed_check = self._first_failed_check()
-        if failed_check:
-            reason += f" At the last check, {failed_check}"
-        return reason
+        reason = self._cause()
+        failed = self._failed_check()
+        if not failed:
+            return reason
+        last_line = text.line(failed["output"].strip().rpartition("\n")[2], 150)
+        reason = f"{reason.rstrip('.')}. At the last check, {failed['summary']}"
+        return f"{reason}: {last_line}" if last_line else reason
 
-    def _first_failed_check(self) -> str:
-        for result in self.loop.lastVerification.get("results", ()):
-            if result["passed"]:
-                continue
-            summary: str = result["summary"]
-            last_line = text.line(result["output"].strip().rpartition("\n")[2], 150)
-            return f"{summary}: {last_line}" if last_line else summary
-        return ""
+    def check_output(self) -> str:
+        """For the model."""
+        failed = self._failed_check()
+        if not failed:
+            return ""
+        return text.prompt("check-failed", summary=failed["summary"], output=failed["output"] or "(nothing)")
+
+    def _cause(self) -> str:
+        if self.ended_for:
+            return self.ended_for
+        if self.missed_its_start_hook:
+            return "contextmd's hook did not answer as the session began."
+        if self.loop.deactivatedReason in _ACCEPTED:
+            return "files changed after the checks had passed."
+        if self.outcome in (entries.CONTEXT_FULL, entries.OUT_OF_TURNS):
+            used_up = "its context" if self.outcome == entries.CONTEXT_FULL else "its turns (--max-turns)"
+            return f"the session used up {used_up}, and left the files as they had already been."
+        if self._missed_its_stop_hook:
+            return "the session ended with no answer from contextmd's Stop hook, which may have been killed."
+        return (
+            self.loop.message or self.exit.crash or self.exit.stream.error or "the session ended before the loop did."
+        )
+
+    def _failed_check(self) -> dict[str, Any] | None:
+        results = self.loop.lastVerification.get("results", ())
+        return next((result for result in results if not result["passed"]), None)

@@ -12,10 +12,13 @@ from ..session.queue.following import Followed
 from ..session.queue.holding import Held
 from ..session.queue.queue_file import Queue
 from ..session.state.store import Session
+from . import queue_guard
+from .answers import Answers
 from .job import Job
 from .journal import JournalFile
 from .preflight import WORK_LINES_SHOWN, Outline
-from .results import SET_ASIDE, UNFINISHED, Ending, ItemResult
+from .record.entries import Subject
+from .results import SET_ASIDE, UNFINISHED, Ending, ItemResult, short_label
 from .run import Run, Stop
 
 
@@ -64,6 +67,7 @@ class Items:
         self._shown.update((task, journal.data.chain))
         # The reason for each item that was set aside.
         self._set_aside: dict[str, str] = {}
+        self._answers = Answers(run)
 
     def work(self) -> None:
         if self._task and not self._journal.data.task_done:
@@ -73,7 +77,7 @@ class Items:
             raise Stop("failed", f"{text.plural(len(self._set_aside), 'item')} could not be finished.")
 
     def results(self) -> list[ItemResult]:
-        results = [ItemResult(done["task"], done["status"], done["detail"]) for done in self._journal.data.finished]
+        results = [ItemResult.from_json(done) for done in self._journal.data.finished]
         for prompt in self._prompts_left():
             if prompt in self._set_aside:
                 results.append(ItemResult(prompt, SET_ASIDE, self._set_aside[prompt]))
@@ -105,6 +109,8 @@ class Items:
         return waiting
 
     def _next(self) -> Held | None:
+        for subject in self._answers.take(lambda subject: subject.task in self._set_aside):
+            del self._set_aside[subject.task]
         for held in self._candidates():
             if held.text and held.text not in self._set_aside:
                 return held
@@ -122,39 +128,45 @@ class Items:
 
     def _work_on(self, prompt: str, held: Held | None) -> None:
         """`held` is None for the task from the command line, which is in no queue."""
-        job = self._job(prompt, is_queued=held is not None)
+        job = self._job(prompt, held)
         if prompt not in self._shown and skills.user_only(prompt, self._run.start_dir):
             ending = Ending(SET_ASIDE, "the model may not invoke this command, and it was queued during the run.")
-        else:
+        elif held is None or held.queue.is_global:
             ending = job.work()
-        self._run.note(ItemResult(prompt, ending.status, ending.detail).as_note())
+        else:
+            with queue_guard.guarding(self._run.record, held.queue):
+                ending = job.work()
+        self._run.report_item(ItemResult(prompt, ending.status, ending.detail), job.subject.item, ending.next_up)
 
         if ending.status == SET_ASIDE:
             self._put_aside(prompt, ending.detail)
         else:
-            self._finish(job, held, ending)
+            self._finish(prompt, held, ending)
 
-    def _job(self, prompt: str, is_queued: bool) -> Job:
-        command = self._run.options.until
-        if is_queued:
-            # One command that passes says nothing about whether each of many items was done.
-            return Job(self._run, self._journal, prompt, self._run.start_dir, check=command)
-        return Job(self._run, self._journal, prompt, self._run.start_dir, until=command)
+    def _job(self, prompt: str, held: Held | None) -> Job:
+        run = self._run
+        subject = Subject(short_label(prompt), prompt, run.start_dir, run.worktree, journal=self._task)
+        if held is None:
+            return Job(run, self._journal, subject, until=run.options.until)
+        entry = next((item.raw for item in held.queue.items() if item.text == prompt), prompt)
+        subject = subject._replace(queue=held.queue.path, queue_entry=entry)
+        # One command that passes says nothing about whether each of many items was done.
+        return Job(run, self._journal, subject, check=run.options.until)
 
     def _put_aside(self, prompt: str, reason: str) -> None:
         self._set_aside[prompt] = reason
         if not self._run.options.keep_going and self._next() is not None:
             raise Stop("failed", "Later items may depend on the one set aside. --keep-going starts them anyway.")
 
-    def _finish(self, job: Job, held: Held | None, ending: Ending) -> None:
+    def _finish(self, prompt: str, held: Held | None, ending: Ending) -> None:
         """Every step can be repeated, because a kill may come between any two."""
         if held is not None:
             self._take_off_queue(held)
         next_command = self._follow(ending.next_up)
 
-        job.forget()
+        self._journal.forget(prompt)
         data = self._journal.data
-        data.finished.append(ItemResult(job.prompt, ending.status, ending.detail).as_json())
+        data.finished.append(ItemResult(prompt, ending.status, ending.detail).as_json())
         if next_command:
             data.followed.append(next_command)
         data.leaving = {}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 import time
 import uuid
 from collections.abc import Callable
@@ -10,33 +9,30 @@ from dataclasses import dataclass, field
 
 from ..checks import tree_key
 from ..claude import headless, transcript
-from ..claude.answer import Answer
-from ..core import paths, text
+from ..core import paths
 from ..core.errors import Error, describe
 from ..core.git import clean_environment
 from ..core.redact import redact
-from ..session.events.actions import handoffs, loops, taking_up
+from ..session.events.actions import handoffs, loops
 from ..session.handoff import carried, resuming
 from ..session.loop import new_loop
 from ..session.state import loop_state
-from ..session.state.records import Loop, Opening, Work
+from ..session.state.records import Loop, Work
 from ..session.state.store import Session
-from . import first_look, review_verdict, stops
+from . import account, final_check, first_look, launching, opening, review_brief, review_verdict, stops
+from .activity import Activity
+from .attempts import Attempts
 from .backoff import Backoff
-from .ended_session import EndedSession
+from .ended_session import EndedSession, was_accepted
 from .first_look import Gated
 from .journal import JournalFile
+from .record import entries
+from .record.entries import SessionEntry, Subject
 from .results import SET_ASIDE, Ending
-from .review_brief import Subject
 from .review_verdict import Verdict
 from .reviewer import Reviewer
-from .run import Activity, Run
+from .run import Run, Stop
 from .watch import Watcher
-
-_WARN_AT_ATTEMPT = 3
-_LONGEST_FINDINGS = 4000
-# The endings of a loop that has accepted the work. What to make of changed tests is decided again after a review.
-_ACCEPTED = (*loop_state.SUCCESSES, loop_state.CHANGED_TESTS)
 
 
 def _no_stop_reason() -> str:
@@ -49,16 +45,13 @@ class Job:
 
     run: Run
     journal: JournalFile
-    prompt: str
-    start_dir: str
+    subject: Subject
     # `until` ends the loop by itself. `check` runs in place of the project's checks when the model claims it is done.
     until: str = ""
     check: str = ""
     gated: Gated | None = None
-    # Shown in place of the prompt.
-    label: str = ""
-    # For Claude Code, before the run's own.
-    arguments: list[str] = field(default_factory=list)
+    # For Claude Code, in place of the run's own.
+    arguments: list[str] | None = None
     env: dict[str, str] = field(default_factory=clean_environment)
     # For the checks, in seconds. 0 leaves it to the settings.
     timeout: int = 0
@@ -66,14 +59,18 @@ class Job:
     stop_reason: Callable[[], str] = _no_stop_reason
 
     def __post_init__(self) -> None:
-        self._key = paths.key(self.prompt)
-        self._activity = Activity(self.label or text.line(self.prompt, 70))
+        self._key = self.journal.key_of(self.subject.task)
+        self._project = paths.find_project(self.subject.start_dir)
+        self._arguments = self.arguments or self.run.options.arguments
+        self._activity = Activity(self.run, self.subject.item)
         self._backoff = Backoff(self.run, self._activity, self.stop_reason)
+        label = self.subject.item if self.gated else ""
+        self._attempts = Attempts(self.run, self.journal, self._key, self._project, label)
         self._has_looked = False
+        self._last_start_lacked_hooks = False
 
     def work(self) -> Ending:
         """Raises Stop if the whole run must end; the journal then has what is needed to carry on."""
-        self.run.activities[threading.get_ident()] = self._activity
         ending = None
         try:
             ending = self._recover()
@@ -82,20 +79,9 @@ class Job:
             return ending
         finally:
             if self._has_looked and (ending is None or ending.status == SET_ASIDE):
-                self._put_aside()
-            del self.run.activities[threading.get_ident()]
-
-    def forget(self) -> None:
-        """Drop a finished job from the journal; the caller saves it."""
-        self.journal.data.latest.pop(self._key, None)
-        self.journal.data.source.pop(self._key, None)
-        self.journal.data.attempts.pop(self._key, None)
-        self.journal.data.progress.pop(self._key, None)
-
-    def _put_aside(self) -> None:
-        progress = self.journal.progress(self._key)
-        first_look.put_aside(progress, paths.find_project(self.start_dir))
-        self.journal.save_progress(self._key, progress)
+                progress = self.journal.progress(self._key)
+                first_look.put_aside(progress, self._project)
+                self.journal.save_progress(self._key, progress)
 
     def _recover(self) -> Ending | None:
         """Pick up after a runner that was killed, perhaps just as its session succeeded."""
@@ -105,7 +91,7 @@ class Job:
         headless.end_leftovers(session_id)
         session = Session(session_id)
         loop = self._close_session(session)
-        if loop.deactivatedReason in _ACCEPTED and self._acceptance_still_holds(loop):
+        if was_accepted(loop) and self._acceptance_still_holds(loop):
             return self._after_accepted(session, loop)
         return None
 
@@ -117,69 +103,67 @@ class Job:
 
     def _files_and_checks(self) -> str:
         settings = [self.run.settings[f"checks.{name}"] for name in ("build", "test", "lint")]
-        return repr([tree_key.of(paths.find_project(self.start_dir)), self.until, self.check, *settings])
+        return repr([tree_key.of(self._project), self.until, self.check, *settings])
 
     def _run_one_session(self) -> Ending | None:
-        self._activity.session = self.run.next_session()
-        self._activity.context_used = 0.0
-        self._activity.action = "starting"
-
-        session = self._prepare_session()
-        watcher = Watcher(self.run, session, self.prompt, self._activity, self.stop_reason)
+        self.run.count_session()
+        session, entry = self._prepare_session()
+        watcher = Watcher(self.run, session, entry, self._activity, self.stop_reason)
         exited = self._run_claude(session, watcher)
 
         session = Session(session.id)  # read afresh, because its hooks have written to it
         loop = self._close_session(session)
-        if loop.deactivatedReason in _ACCEPTED:
-            return self._after_accepted(session, loop)
+        self.run.record.refresh()
+        try:
+            if was_accepted(loop) and final_check.is_needed(loop, entry, exited.left_something_running):
+                final_check.run_again(self.run, session, loop)
+        finally:
+            ended_for = watcher.set_aside_reason or watcher.restart_reason
+            ended = EndedSession(session.state, loop, exited, ended_for, run_is_stopping=bool(self.run.stop))
+            self._account_for(session, entry, ended)
 
+        if was_accepted(loop):
+            return self._after_accepted(session, loop)
         self.run.raise_if_halted()
         if watcher.set_aside_reason:
             return Ending(SET_ASIDE, watcher.set_aside_reason)
-        return self._after_unfinished(EndedSession(self.start_dir, session.state, loop, exited), watcher)
+        return self._after_unfinished(session, ended, watcher)
 
-    def _prepare_session(self) -> Session:
+    def _prepare_session(self) -> tuple[Session, SessionEntry]:
         """Store a new session's state, loop and opening words, for its hooks to find."""
         session = Session(str(uuid.uuid4()), settings=self.run.settings)
-        session.start_dir = self.start_dir
+        session.start_dir = self.subject.start_dir
         with session.edit() as state:
             state.run = True
-            state.start_dir = self.start_dir
+            state.start_dir = self.subject.start_dir
 
-        loop = new_loop.prepare(session, self.run.options.mode, self.prompt, self.until, self.check)
+        loop = new_loop.prepare(session, self.run.options.mode, self.subject.task, self.until, self.check)
         loop.timeout = self.timeout or loop.timeout
         loop.gateReport = self.gated.report if self.gated else ""
-        progress = self.journal.progress(self._key)
         if not self._has_looked:
-            self.run.view.update(self.run)
-            first_look.take(self.run, session, loop, self.gated, progress)
-            self._has_looked = True
+            self._take_first_look(session, loop)
+        progress = self.journal.progress(self._key)
         progress.accepted_with = ""
-        self.journal.save_progress(self._key, progress)
         loop_state.begin_work(loop, Work(**progress.known))
         session.save_loop(loop)
-        self.journal.data.notes = self.journal.data.notes or self.run.name
+        self.journal.data.notes = self.journal.data.notes or f"{self.run.record.id}-run"
         carried.share_notes(session, self.journal.data.notes, paths.handoffs_dir(self.run.project))
-        self._opening(session, loop).save(session.opening_file)
+        heard = opening.write(self.run, session, loop, self.subject.task, progress, self._session_to_resume())
 
         self.journal.data.latest[self._key] = session.id
-        self.journal.save()
-        return session
+        self.journal.save_progress(self._key, progress)
+        self.run.raise_if_halted()  # the session's hooks see only what is asked from now on
+        entry = account.open_session(self.run.record, self.subject, session.id, heard)
+        self._activity.number = entry.number
+        return session, entry
 
-    def _opening(self, session: Session, loop: Loop) -> Opening:
-        """What the model is told first, with the handoff of any earlier session that did some work."""
-        rules = Answer(model=text.prompt("unattended")).add(loops.reintroduce(session, loop))
+    def _take_first_look(self, session: Session, loop: Loop) -> None:
+        self._activity.show("starting")
         progress = self.journal.progress(self._key)
-        previous = self._session_to_resume()
-        if progress.findings:
-            findings = text.clip("\n".join(f"- {finding}" for finding in progress.findings), _LONGEST_FINDINGS)
-            rules.add(Answer(model=text.prompt("review-findings", findings=findings)))
-        if previous is None:
-            carried.add_request(session, self.prompt)
-            rules.add(Answer(model=progress.first_failure))
-            notes = taking_up.notes_of_the_run(session)
-            return Opening(model=rules.model, parts=[notes, rules.model] if notes else [])
-        return taking_up.opening(session, taking_up.inherit(session, previous), rules)
+        first_look.take(self.run, session, loop, self.gated, progress)
+        self.journal.save_progress(self._key, progress)
+        self._attempts.note_files()
+        self._has_looked = True
 
     def _session_to_resume(self) -> Session | None:
         session_id = self.journal.data.source.get(self._key)
@@ -191,35 +175,29 @@ class Job:
 
     def _run_claude(self, session: Session, watcher: Watcher) -> headless.Exit:
         run = self.run
-        run.note(f"session {self._activity.session}: {self._activity.item}")
-        run.log(f"session id {session.id}")
         if run.last_session_ended:
             run.log(f"{time.monotonic() - run.last_session_ended:.3f} s since the previous session ended")
-
         launch = headless.Launch(
             program=run.options.claude,
-            arguments=self.arguments + run.options.arguments,
+            arguments=self._arguments,
             budget_usd=run.budget_for_a_session(),
             session_id=session.id,
-            start_dir=self.start_dir,
+            start_dir=self.subject.start_dir,
             env=self.env,
-            prompt=self.prompt,
+            prompt=self.subject.task,
             prompt_file=session.file("prompt.txt"),
         )
-        exited = headless.run_session(launch, watcher.may_go_on)
-
-        stream = exited.stream
-        was_turned_away = stream.throttled and not stream.replies
-        run.last_session_ended = stream.ended
-        run.session_over(stream.cost, counts=not was_turned_away)
+        exited = launching.run_session(run, launch, watcher.may_go_on)
+        run.last_session_ended = exited.stream.ended
         return exited
 
     def _close_session(self, session: Session) -> Loop:
         """Return the loop as the session left it. If the session did any work, the next one starts from that."""
         loop = session.latest_loop() or Loop()
+        progress = self.journal.progress(self._key)
         if transcript.has_reply(session.transcript):
             self.journal.data.source[self._key] = session.id
-        progress = self.journal.progress(self._key)
+            progress.was_undone = False
         if progress.known and loop.work:
             progress.known = loop.work
         self.journal.save_progress(self._key, progress)
@@ -235,40 +213,62 @@ class Job:
         except (Error, OSError) as error:
             self.run.note(f"warning: no handoff was saved: {describe(error)}")
 
+    def _account_for(self, session: Session, entry: SessionEntry, ended: EndedSession) -> None:
+        stream = ended.exit.stream
+        fields = account.about_the_session(session, ended.loop, stream, ended.outcome)
+        if ended.outcome == entries.FAILED:
+            fields["reason"] = redact(ended.why_it_failed())
+        fields["progress"] = vars(self.journal.progress(self._key).for_the_record())
+        account.close_session(self.run.record, entry, fields)
+        self.run.session_over(stream.cost, counts=not stream.was_turned_away)
+
     def _after_accepted(self, session: Session, loop: Loop) -> Ending | None:
         progress = self.journal.progress(self._key)
         progress.accepted_with = self._files_and_checks()
+        progress.last_failure = ""
         self.journal.save_progress(self._key, progress)
 
-        verdict = self._review(session, loop) if self.run.options.review else None
+        needs_a_review = self.run.options.review and not self._has_unheard_words(session)
+        verdict = self._review(session, loop) if needs_a_review else None
         ending = review_verdict.ending(loop, verdict)
-        if ending.status != SET_ASIDE:
+        if ending.status == SET_ASIDE:
+            findings = verdict.findings if verdict else []
+            goes_back = progress.turn_down(findings, self.run.settings["review.max_rounds"])
+        elif self._has_unheard_words(session):
+            progress.reopen()
+            goes_back = True
+        else:
             return ending
-
-        findings = verdict.findings if verdict else []
-        for finding in findings:
-            self.run.note(f"the review finds: {text.line(finding, 500)}")
-        goes_back = progress.turn_down(findings, self.run.settings["review.max_rounds"])
         self.journal.data.latest.pop(self._key, None)  # so that it is not taken for a success that was cut off
         self.journal.save_progress(self._key, progress)
         return None if goes_back else ending
 
+    def _has_unheard_words(self, session: Session) -> bool:
+        """Whether the user has said something since the session's last tool step."""
+        self.run.record.refresh()
+        entry = self.run.record.history.by_id(session.id)
+        return entry is not None and self.run.record.history.has_unheard_words(entry)
+
     def _review(self, session: Session, loop: Loop) -> Verdict:
         progress = self.journal.progress(self._key)
-        as_first_asked = (self.prompt, redact(self.prompt).strip())
+        as_first_asked = (self.subject.task, redact(self.subject.task).strip())
         corrections = [request for request in resuming.instructions(session) if request not in as_first_asked]
-        subject = Subject(
-            requests=[self.gated.request if self.gated else self.prompt, *corrections],
+        to_review = review_brief.Subject(
+            requests=[self.gated.request if self.gated else self.subject.task, *corrections],
             was_taken_up=progress.was_taken_up,
             start=progress.start_tree or self.journal.data.start_commit,
             base=self.gated.base if self.gated else "",
             loop=loop,
         )
-        arguments = self.arguments + self.run.options.arguments
-        return Reviewer(self.run, self._activity, self.start_dir, arguments, self.env, self.stop_reason).review(subject)
+        entry = self.run.record.history.by_id(session.id)
+        self._activity.number = entry.number if entry else 0
+        start_dir = self.subject.start_dir
+        return Reviewer(self.run, self._activity, start_dir, self._arguments, self.env, self.stop_reason).review(
+            to_review
+        )
 
-    def _after_unfinished(self, ended: EndedSession, watcher: Watcher) -> Ending | None:
-        stop = ended.reason_to_end(self.run)
+    def _after_unfinished(self, session: Session, ended: EndedSession, watcher: Watcher) -> Ending | None:
+        stop = ended.reason_to_end(self.run) or self._stop_for_want_of_hooks(ended)
         if stop:
             raise stop
 
@@ -278,31 +278,23 @@ class Job:
             return None
         self._backoff.reset()
 
-        if stream.denied and not watcher.changed_files() and not ended.filled_its_context:
+        if stream.denied_calls and not watcher.changed_files() and not ended.filled_its_context:
             raise stops.denied(stream)
-        if ended.is_blocked:
-            return Ending(SET_ASIDE, ended.why_blocked())
-        if ended.filled_its_context and not ended.exit.crash:
-            self.run.note("the context is full; carrying on in a fresh one")
+        made_progress = self._attempts.note_files()
+        if ended.outcome == entries.BLOCKED:
+            self._attempts.remember("")
+            return None if self._has_unheard_words(session) else Ending(SET_ASIDE, ended.why_blocked())
+        if made_progress and ended.outcome in (entries.CONTEXT_FULL, entries.OUT_OF_TURNS):
+            self._attempts.start_afresh()
+            self.run.note(f"{ended.outcome}; carrying on in a fresh session")
             return None
-        if ended.missed_its_stop_hook:
-            raise stops.no_hooks(self.start_dir)
-        return self._count_failed_attempt(ended.why_it_failed())
+        return self._attempts.fail(ended.why_it_failed(), ended.check_output())
 
-    def _count_failed_attempt(self, reason: str) -> Ending | None:
-        attempts = self.journal.data.attempts
-        limit = self.run.settings["executor.max_task_attempts"]
-        attempt = attempts.get(self._key, 0) + 1
-        was_the_last = attempt >= limit
-        if was_the_last:
-            attempts.pop(self._key, None)  # running the command again gives it a fresh set
-        else:
-            attempts[self._key] = attempt
-        self.journal.save()
-
-        warning = "warning: " if attempt >= _WARN_AT_ATTEMPT else ""
-        for_label = f" for {self.label}" if self.label else ""
-        self.run.note(f"{warning}attempt {attempt} of {limit} failed{for_label}: {reason}")
-        if was_the_last:
-            return Ending(SET_ASIDE, f"{limit} attempts failed. The last: {reason}")
-        return None
+    def _stop_for_want_of_hooks(self, ended: EndedSession) -> Stop | None:
+        """One hook that does not answer may only have been killed."""
+        has_happened_before = self._last_start_lacked_hooks
+        self._last_start_lacked_hooks = ended.missed_its_start_hook
+        if not ended.missed_its_start_hook:
+            return None
+        fix = stops.how_to_get_hooks(self.run, self.subject.start_dir)
+        return stops.no_hooks(fix) if fix or has_happened_before else None

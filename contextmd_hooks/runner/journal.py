@@ -27,6 +27,16 @@ class Progress(Record):
     # What the last review found, and how often findings have gone back.
     findings: list[str] = []
     review_rounds = 0
+    # Fingerprints of the files as its sessions have found and left them. To come back to one is no progress.
+    trees_seen: list[str] = []
+    # Why its last attempt failed, as the model is told it.
+    last_failure = ""
+    # Sessions have been undone, and no later one has been told.
+    was_undone = False
+
+    def for_the_record(self) -> Progress:
+        """What an undo needs in order to carry on from here."""
+        return Progress(known=self.known, checks=self.checks, start_tree=self.start_tree)
 
     def turn_down(self, findings: list[str], max_rounds: int) -> bool:
         """Make ready for another worker. Returns whether there is a round left for it in this run."""
@@ -34,12 +44,17 @@ class Progress(Record):
         self.findings = findings
         # Running the command again gives it a fresh set of rounds.
         self.review_rounds = self.review_rounds + 1 if has_a_round else 0
-        # The check passes now, so the next session must claim that it is done, and explain its tests afresh.
-        self.known = {**self.known, "failed_first": False, "asked": []}
+        self.reopen()
         return has_a_round
+
+    def reopen(self) -> None:
+        """The check passes now, so the next session must claim that it is done, and explain its tests afresh."""
+        self.known = {**self.known, "failed_first": False, "asked": []}
 
 
 class Journal(Record):
+    # The ID of the run's record. An issue's own journal has none.
+    run = ""
     start_commit = ""
     # The name of the notes file that its items share.
     notes = ""
@@ -75,6 +90,15 @@ class JournalFile:
 
     def save(self) -> None:
         self.data.save(self._path, durable=True)
+
+    @staticmethod
+    def key_of(task: str) -> str:
+        return paths.key(task)
+
+    def forget(self, task: str) -> None:
+        """Drop all that is known of work on an item. The caller saves it."""
+        for by_item in (self.data.latest, self.data.source, self.data.attempts, self.data.progress):
+            by_item.pop(self.key_of(task), None)
 
     def progress(self, key: str) -> Progress:
         return Progress(**self.data.progress.get(key, {}))

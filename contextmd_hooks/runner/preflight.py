@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..claude import tool_approval
-from ..core import text
+from ..core import clock, text
 from ..core.git import Git
 from .run import Run
 
@@ -36,6 +36,7 @@ class Plan(NamedTuple):
     max_attempts: int
     on_exit: str | None
     review: bool
+    max_seconds: float | None
 
 
 def plan(run: Run, outline: Outline) -> Plan:
@@ -59,6 +60,7 @@ def plan(run: Run, outline: Outline) -> Plan:
         max_attempts=run.settings["executor.max_task_attempts"],
         on_exit=run.settings["run.on_exit"] or None,
         review=run.options.review,
+        max_seconds=run.options.max_time,
     )
 
 
@@ -71,7 +73,7 @@ def describe(plan: Plan) -> str:
         "Checks": "\n".join(plan.checks) or "none, so the work will be reported as unverified",
         "Review": "a fresh session reads each finished item" if plan.review else "",
         "Permissions": _permissions(plan),
-        "Limits": f"{plan.max_sessions} sessions, ${plan.max_cost_usd:g}, {plan.max_attempts} attempts each",
+        "Limits": _limits(plan),
         "On exit": plan.on_exit,
     }
     return "\n".join(_row(name, value) for name, value in rows.items() if value)
@@ -82,6 +84,13 @@ def _first_few(names: list[str], limit: int) -> list[str]:
     if len(names) > limit:
         shown.append(f"and {len(names) - limit} more")
     return shown
+
+
+def _limits(plan: Plan) -> str:
+    limits = [f"{plan.max_sessions} sessions", f"${plan.max_cost_usd:g}"]
+    if plan.max_seconds:
+        limits.append(clock.length(plan.max_seconds))
+    return ", ".join([*limits, f"{plan.max_attempts} attempts each"])
 
 
 def _permissions(plan: Plan) -> str:

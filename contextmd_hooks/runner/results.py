@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..core import text
+from ..core.redact import redact
 
 VERIFIED = "verified"
 UNVERIFIED = "unverified"
@@ -33,6 +34,10 @@ class ItemResult(NamedTuple):
     detail: str = ""
     issue: int | None = None
 
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> ItemResult:
+        return cls(fields["task"], fields["status"], fields["detail"], fields.get("issue"))
+
     def as_json(self) -> dict[str, object]:
         if self.issue is None:
             return {"task": self.task, "status": self.status, "detail": self.detail}
@@ -41,3 +46,17 @@ class ItemResult(NamedTuple):
     def as_note(self) -> str:
         note = f"{self.status}: {text.line(self.task)}"
         return f"{note} - {self.detail}" if self.detail else note
+
+
+def short_label(task: str) -> str:
+    return text.line(redact(task), 70)
+
+
+def counts(items: list[ItemResult]) -> str:
+    """A sentence, as in: 2 of 3 items done, 1 unverified."""
+    done = sum(item.status in SUCCESSES for item in items)
+    unverified = sum(item.status == UNVERIFIED for item in items)
+    words = f"{done} of {text.plural(len(items), 'item')} done"
+    if unverified:
+        words += f", {unverified} unverified"
+    return words + "."

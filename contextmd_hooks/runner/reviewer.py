@@ -11,11 +11,13 @@ from dataclasses import dataclass
 from ..claude import headless, read_only
 from ..claude.stream import Stream
 from ..core.git import Git
-from . import review_brief, review_verdict, stops
+from . import launching, review_brief, review_verdict, session_over, stops
+from .activity import Activity
 from .backoff import Backoff
+from .record import events
 from .review_brief import Subject
 from .review_verdict import Verdict
-from .run import Activity, Run
+from .run import Run
 
 _TRIES = 2
 
@@ -48,7 +50,11 @@ class Reviewer:
                 tries += 1
                 verdict = _verdict(exited)
                 if not verdict.problem or tries >= _TRIES or self.stop_reason():
+                    self._record(verdict._asdict(), cost=0.0)
                     return verdict
+
+    def _record(self, review: dict[str, object] | None, cost: float) -> None:
+        self.run.record.add_if_possible(events.REVIEWED, number=self.activity.number, review=review, cost_usd=cost)
 
     def _run_session(self, brief: str, folder: str) -> headless.Exit:
         run = self.run
@@ -65,8 +71,9 @@ class Reviewer:
             prompt_file=os.path.join(folder, "prompt.txt"),
         )
         run.log(f"review session id {launch.session_id}")
-        exited = headless.run_session(launch, self._may_go_on)
+        exited = launching.run_session(run, launch, self._may_go_on)
         run.add_cost(exited.stream.cost)
+        self._record(None, exited.stream.cost)
 
         run.raise_if_halted()
         if exited.stream.over_budget and not exited.stream.answer:
@@ -76,8 +83,10 @@ class Reviewer:
     def _may_go_on(self, stream: Stream) -> bool:
         if stream.logged_out:
             self.run.halt(stops.logged_out(stream))
-        self.activity.action = f"review: {stream.action or 'reading'}"
-        self.run.view.update(self.run)
+        self.activity.show(f"review: {stream.action or 'reading'}")
+        lingers = stream.turn_is_over and stream.seconds_without_life > session_over.SHORT_GRACE_SECONDS
+        if lingers or stops.lifeless(self.run, stream.seconds_without_life, stream.action):
+            return False
         return not self.run.stop and not self.stop_reason()
 
 

@@ -1,16 +1,21 @@
-"""What the jobs of one run share: its options, its limits, its log and its view."""
+"""What the jobs of one `context-md run` command share: its options, its limits and its record."""
 
 from __future__ import annotations
 
-import os
 import threading
 import time
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from ..core import clock, paths
+from ..checks import project_files
+from ..core import paths
 from ..core.settings import Settings
+from .record import events, log
+from .record.run_record import RunRecord
 from .results import ItemResult
+
+# The status of a Stop that only makes way for an undo.
+HELD = "held"
 
 _SMALLEST_BUDGET_USD = 0.01
 
@@ -26,29 +31,12 @@ class Options:
     until: str
     max_sessions: int
     max_cost: float
+    # In seconds.
+    max_time: float | None
     keep_going: bool
     jobs: int
     merge: bool
     review: bool
-
-
-@dataclass
-class Activity:
-    """What one job is doing now."""
-
-    item: str
-    session: int = 0
-    # From 0 to 1.
-    context_used: float = 0.0
-    action: str = ""
-
-
-class View(Protocol):
-    """Shows the run's progress to the user."""
-
-    def note(self, message: str) -> None: ...
-
-    def update(self, run: Run) -> None: ...
 
 
 class Work(Protocol):
@@ -62,11 +50,13 @@ class Work(Protocol):
 class Stop(Exception):
     """The whole run must end. `status` says why in a word, and `code` is the exit code."""
 
-    def __init__(self, status: str, message: str, code: int = 1) -> None:
+    def __init__(self, status: str, message: str, code: int = 1, *, is_gentle: bool = False) -> None:
         super().__init__(message)
         self.status = status
         self.message = message
         self.code = code
+        # A live session may finish the step in hand.
+        self.is_gentle = is_gentle
 
     @classmethod
     def error(cls, message: str) -> Stop:
@@ -80,54 +70,59 @@ class Run:
     # Read once, so that nothing the model writes can change a later session's checks.
     settings: Settings
     options: Options
-    view: View
+    # Set when the work begins.
+    record: RunRecord = field(init=False)
     sessions: int = 0
     cost: float = 0.0
     # On the monotonic clock.
     last_session_ended: float = 0.0
-    # By the thread that each job runs in.
-    activities: dict[int, Activity] = field(default_factory=dict)
     stop: Stop | None = None
+    # Claude Code's managed settings do not let it be given this copy of the plugin.
+    uses_installed_plugin: bool = False
 
     def __post_init__(self) -> None:
         self.project = paths.find_project(self.start_dir)
+        self.worktree = project_files.around(self.project).root
         self.started = time.time()
-        stem = f"{clock.file_stamp()}-{os.getpid()}"
-        self.name = f"{stem}-run"
-        self.log_path = os.path.join(self.project, paths.AGENT_CONTEXT, "runs", f"{stem}.log")
         self._lock = threading.RLock()
+
+    @property
+    def log_path(self) -> str:
+        return log.path_of(self.project, self.record.id)
 
     def note(self, message: str) -> None:
         """Tell the user, and log it."""
-        with self._lock:
-            self.view.note(message)
-            self.log(message)
+        self.record.add_if_possible(events.NOTE, text=message)
 
     def log(self, message: str) -> None:
-        try:
-            paths.agent_context(self.project, "runs")
-            with open(self.log_path, "a", encoding="utf-8", errors="replace") as file:
-                file.write(f"{clock.stamp()} {message}\n")
-        except OSError:
-            pass  # the work matters more than its log
+        self.record.add_if_possible(events.DETAIL, text=message)
+
+    def report_items(self, items: list[ItemResult]) -> None:
+        self.record.add_if_possible(events.ITEMS, items=[item.as_json() for item in items])
+
+    def report_item(self, result: ItemResult, label: str, next_command: str = "") -> None:
+        self.record.add_if_possible(events.ITEM, item=result.as_json(), label=label, next_command=next_command)
 
     def halt(self, stop: Stop) -> None:
-        """Ask every job to end. The first reason stands."""
-        self.stop = self.stop or stop
+        """Ask every job to end. The first reason stands, unless it would let the work go on for longer."""
+        if self.stop is None or self.stop.status == HELD or (self.stop.is_gentle and not stop.is_gentle):
+            self.stop = stop
+
+    def must_end_now(self) -> bool:
+        return self.stop is not None and not self.stop.is_gentle
 
     def raise_if_halted(self) -> None:
         if self.stop:
             raise self.stop
 
-    def next_session(self) -> int:
-        """Count a session against the limits, and return its number."""
+    def count_session(self) -> None:
+        """Count a session against the limits."""
         with self._lock:
             self.raise_if_halted()
             if self.sessions >= self.options.max_sessions:
                 raise Stop("limit", f"The limit of {self.options.max_sessions} sessions was reached (--max-sessions).")
             self.raise_if_spent()
             self.sessions += 1
-            return self.sessions
 
     def raise_if_spent(self) -> None:
         if self.cost >= self.options.max_cost:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..core import commands, fastjson, files, text
 from ..core.git import clean_environment
-from .results import SUCCESSES, UNVERIFIED, ItemResult
+from .results import ItemResult, counts
 from .run import Run
 
 DONE = "done"
@@ -26,6 +26,8 @@ class Summary(NamedTuple):
     start_commit: str | None
     review_command: str | None
     log: str
+    id: str
+    cost_is_estimated: bool
 
     def as_json(self) -> dict[str, object]:
         fields = {"version": 1, **self._asdict()}
@@ -35,11 +37,13 @@ class Summary(NamedTuple):
 
 def build(run: Run, start_commit: str, items: list[ItemResult]) -> Summary:
     status = DONE
-    message = _counts(items)
+    message = counts(items)
     if run.stop:
         status = run.stop.status
         message = f"{message} {run.stop.message}".strip()
 
+    history = run.record.history
+    own_sessions = [session for session in history.sessions.values() if session.started >= history.latest.started]
     return Summary(
         status=status,
         message=message,
@@ -50,26 +54,18 @@ def build(run: Run, start_commit: str, items: list[ItemResult]) -> Summary:
         start_commit=start_commit or None,
         review_command=f"git diff {start_commit[:12]} && git status --short" if start_commit else None,
         log=run.log_path,
+        id=run.record.id,
+        cost_is_estimated=any(session.cost_is_estimated for session in own_sessions),
     )
-
-
-def _counts(items: list[ItemResult]) -> str:
-    done = sum(item.status in SUCCESSES for item in items)
-    unverified = sum(item.status == UNVERIFIED for item in items)
-    counts = f"{done} of {text.plural(len(items), 'item')} done"
-    if unverified:
-        counts += f", {unverified} unverified"
-    return counts + "."
 
 
 def publish(run: Run, summary: Summary) -> None:
     """Write the summary beside the log, and run `run.on_exit`."""
-    run.log(f"{summary.status}: {summary.message}")
     path = run.log_path.removesuffix(".log") + ".json"
     try:
         files.write_atomic(path, fastjson.pretty(summary.as_json()))
     except OSError as error:
-        run.view.note(f"warning: the summary was not saved: {error.strerror}")
+        run.note(f"warning: the summary was not saved: {error.strerror}")
     _run_on_exit(run, summary, path)
 
 

@@ -1,39 +1,55 @@
-"""Following a live session for signs that it should not go on."""
+"""Following a live session, for signs that it is over or should not go on."""
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 
 from ..checks import tree_key
 from ..claude import messages, transcript
 from ..claude.stream import Stream
 from ..session.context import usage
-from ..session.state.records import State
+from ..session.events import run_link
+from ..session.state import loop_state
+from ..session.state.records import Loop, State
 from ..session.state.store import Session
-from . import stops
-from .run import Activity, Run
+from . import session_over, stops
+from .activity import Activity
+from .record.entries import SessionEntry
+from .run import Run
 
 _MAX_DENIALS_IN_A_ROW = 8
 _MAX_DENIALS_WITHOUT_A_CHANGE = 20
+_CHECKING = "checking the work"
+# A Stop that takes longer than this is running checks.
+_QUICK_STOP_SECONDS = 1
 
 
 class Watcher:
     def __init__(
-        self, run: Run, session: Session, prompt: str, activity: Activity, stop_reason: Callable[[], str]
+        self, run: Run, session: Session, entry: SessionEntry, activity: Activity, stop_reason: Callable[[], str]
     ) -> None:
         self._run = run
         self._session = session
-        self._prompt = prompt
+        self._entry = entry
         self._activity = activity
         self._stop_reason = stop_reason
 
         self._start_was_checked = False
+        self._lacks_hooks = False
         self._tokens_shown = 0
+        self._action_shown = ""
         # The files' fingerprint, and how many calls had been denied when it was taken.
         self._tree_key = tree_key.of(session.workdir)
         self._denials_at_tree_key = 0
+        # On the monotonic clock.
+        self._last_seen_checking = 0.0
+        self._last_seen_needed = time.monotonic()
+
         # Why this job cannot go on, although the run can.
         self.set_aside_reason = ""
+        # Why the session was ended, for another to take its place.
+        self.restart_reason = ""
 
     def changed_files(self) -> bool:
         return tree_key.of(self._session.workdir) != self._tree_key
@@ -48,25 +64,27 @@ class Watcher:
         self._check_denials(stream)
         self.set_aside_reason = self._stop_reason() or self.set_aside_reason
 
-        self._show_context(stream)
-        self._show_action(stream)
-        self._run.view.update(self._run)
-        return not self._run.stop and not self.set_aside_reason
+        # Read before the hook is looked for, because the hook goes on working after it has moved the loop.
+        loop = self._session.latest_loop() or Loop()
+        hook_is_working = run_link.is_answering_a_stop(self._session)
+        self._check_for_life(stream, hook_is_working)
+        self._show(stream, hook_is_working)
+        if self._run.must_end_now() or self.set_aside_reason or self.restart_reason or self._lacks_hooks:
+            return False
+        return not self._is_over(stream, loop, hook_is_working)
 
     def _stored_state(self) -> State:
         """Read afresh, because the session's hooks write it."""
         return Session(self._session.id).state
 
     def _check_start(self, stream: Stream) -> None:
-        hooks_fired = self._stored_state().starters
-        if not hooks_fired:
-            self._run.halt(stops.no_hooks(self._session.start_dir))
+        self._lacks_hooks = not self._stored_state().starters
+        command, _ = messages.slash_command(self._entry.subject.task)
+        if self._lacks_hooks or not command:
             return
-
-        command, _ = messages.slash_command(self._prompt)
         if command in messages.BUILT_IN_COMMANDS:
             self.set_aside_reason = f"/{command} is Claude Code's own command, which cannot run as a loop."
-        elif command and stream.lacks_command(command):
+        elif stream.lacks_command(command):
             self.set_aside_reason = f"Claude Code has no command /{command}."
 
     def _check_denials(self, stream: Stream) -> None:
@@ -74,7 +92,7 @@ class Watcher:
             self._run.halt(stops.denied(stream))
             return
 
-        denials = sum(stream.denied.values())
+        denials = len(stream.denied_calls)
         if denials - self._denials_at_tree_key < _MAX_DENIALS_WITHOUT_A_CHANGE:
             return
         if not self.changed_files():
@@ -82,19 +100,50 @@ class Watcher:
         self._tree_key = tree_key.of(self._session.workdir)
         self._denials_at_tree_key = denials
 
-    def _show_context(self, stream: Stream) -> None:
-        if stream.tokens == self._tokens_shown:
-            return
-        self._tokens_shown = stream.tokens
+    def _check_for_life(self, stream: Stream, hook_is_working: bool) -> None:
+        now = time.monotonic()
+        if hook_is_working:
+            self._last_seen_checking = now
+        silent_seconds = min(stream.seconds_without_life, now - self._last_seen_checking)
+        self.restart_reason = stops.lifeless(self._run, silent_seconds, stream.action)
+
+    def _is_over(self, stream: Stream, loop: Loop, hook_is_working: bool) -> bool:
+        facts = session_over.Facts(
+            loop_status=loop_state.status(loop),
+            waiting_for=loop.waiting,
+            is_at_a_stop=bool(loop.lastStop),
+            hook_is_working=hook_is_working,
+            turn_is_over=stream.turn_is_over,
+            agent_is_running=stream.agent_is_running,
+            has_background_tasks=bool(stream.background),
+            run_is_stopping=self._run.stop is not None,
+            was_halted=self._entry.was_halted,
+        )
+        grace = session_over.grace(facts)
+        if grace is None:
+            self._last_seen_needed = time.monotonic()
+            return False
+        return time.monotonic() - self._last_seen_needed >= grace
+
+    def _show(self, stream: Stream, hook_is_working: bool) -> None:
+        action = self._activity.action
+        if stream.action != self._action_shown:
+            action = self._action_shown = stream.action
+            if stream.is_retrying:  # Claude Code retries for minutes, which would look like a hang
+                self._run.note(action)
+        elif hook_is_working and stream.seconds_without_life > _QUICK_STOP_SECONDS:
+            action = _CHECKING
+        self._activity.show(action, **self._new_figures(stream))
+
+    def _new_figures(self, stream: Stream) -> dict[str, object]:
+        if stream.spending.tokens == self._tokens_shown:
+            return {}
+        self._tokens_shown = stream.spending.tokens
         count = transcript.Count(stream.tokens)
         measured = usage.measure("", self._run.settings, self._session.start_dir, self._stored_state(), known=count)
-        self._activity.context_used = 1 - measured.left / 100
-
-    def _show_action(self, stream: Stream) -> None:
-        if not stream.action or stream.action == self._activity.action:
-            return
-        self._activity.action = stream.action
-        if stream.is_retrying:  # Claude Code retries for minutes, which would look like a hang
-            self._run.note(stream.action)
-        else:
-            self._run.log(f"  {stream.action}")
+        return {
+            "context_used": round(1 - measured.left / 100, 3),
+            "context_tokens": stream.tokens,
+            "tokens": stream.spending.tokens,
+            "cost_usd": round(stream.spending.usd, 6),
+        }

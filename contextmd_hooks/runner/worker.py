@@ -4,24 +4,26 @@ from __future__ import annotations
 
 import fnmatch
 import os
+import tempfile
 
-from ..claude import launcher, login
-from ..core import paths, text
+from ..claude import command_line, launcher, login, permissions
+from ..core import fastjson, files, paths, text
 from ..core.errors import Error
 from ..core.git import clean_environment
 from ..core.redact import secret_variable
-from ..core.settings import Settings
 from ..issues.gate import gate, original_tests
 from ..issues.lifecycle import completion, merging, sync
 from ..issues.sharing import branch_sync, claims
 from ..issues.store import branches, store
 from ..issues.store.model import REVIEW, Issue
+from ..issues.store.registry import Worktree
 from ..issues.store.repo import Repo
 from ..issues.worktrees import creation, deny_rules, provision
 from .first_look import Gated
 from .job import Job
 from .journal import JournalFile
 from .lease import Lease
+from .record.entries import Subject
 from .results import SET_ASIDE, UNFINISHED, UNVERIFIED, VERIFIED, Ending
 from .run import Run
 
@@ -30,9 +32,10 @@ _GATE_TIMEOUT_SECONDS = 3600
 _GATE_REPORT = f"{paths.AGENT_CONTEXT}/gate.json"
 
 
-def _environment(settings: Settings) -> dict[str, str]:
+def _environment(run: Run) -> dict[str, str]:
     """Ours, less what looks secret, other than Claude Code's own login and what `run.pass_env` names."""
-    allowed = [*login.variable_patterns(), "CONTEXTMD_*", *settings["run.pass_env"]]
+    for_the_login = login.variable_patterns(run.start_dir, run.options.arguments)
+    allowed = [*for_the_login, "CONTEXTMD_*", *run.settings["run.pass_env"]]
     env = {}
     for name, value in clean_environment().items():
         is_allowed = any(fnmatch.fnmatchcase(name, pattern) for pattern in allowed)
@@ -47,7 +50,7 @@ class Worker:
     def __init__(self, run: Run, repo: Repo) -> None:
         self._run = run
         self._repo = repo
-        self._env = _environment(run.settings)
+        self._env = _environment(run)
 
     def share(self) -> None:
         """Sync the issues, if the repository shares them."""
@@ -97,21 +100,9 @@ class Worker:
             self._run.note(f"warning: #{issue.number}: {warning}")
 
         journal = JournalFile(folder, issue.uid)
-        gated = self._gated(issue, folder)
-        job = Job(
-            self._run,
-            journal,
-            text.prompt("issue-task", number=issue.number, uid=issue.uid[:8], role=issue.effective_role),
-            folder,
-            until=f"{launcher.command()} validate {issue.number} --dod --report {_GATE_REPORT}",
-            gated=gated,
-            label=text.line(label, 70),
-            arguments=deny_rules.arguments(self._repo, folder),
-            env=provision.environment(self._env, issue, spawned.worktree.slot),
-            timeout=_GATE_TIMEOUT_SECONDS,
-            stop_reason=lease.stop_reason,
-        )
-        ending = job.work()
+        with tempfile.TemporaryDirectory(prefix="contextmd-") as scratch:
+            arguments = self._arguments(folder, scratch)
+            ending = self._job(issue, label, lease, journal, spawned.worktree, arguments).work()
         if ending.status == SET_ASIDE:
             raise Error(f"{ending.detail} Its work is in {folder}.")
         if ending.approved_tests:
@@ -119,6 +110,35 @@ class Worker:
         journal.delete()
         to_merge = self._run.options.merge and not ending.needs_a_person
         return self._complete(issue, folder, to_merge), ending
+
+    def _job(
+        self, issue: Issue, label: str, lease: Lease, journal: JournalFile, worktree: Worktree, arguments: list[str]
+    ) -> Job:
+        folder = worktree.path
+        task = text.prompt("issue-task", number=issue.number, uid=issue.uid[:8], role=issue.effective_role)
+        return Job(
+            self._run,
+            journal,
+            Subject(label, task, folder, folder, journal=issue.uid, issue=issue.number, issue_uid=issue.uid),
+            until=f"{launcher.command()} validate {issue.number} --dod --report {_GATE_REPORT}",
+            gated=self._gated(issue, folder),
+            arguments=arguments,
+            env=provision.environment(self._env, issue, worktree.slot),
+            timeout=_GATE_TIMEOUT_SECONDS,
+            stop_reason=lease.stop_reason,
+        )
+
+    def _arguments(self, folder: str, scratch: str) -> list[str]:
+        """Claude Code takes only one `--settings`, so the user's and our deny rules go in together."""
+        given = self._run.options.arguments
+        theirs = command_line.settings(given, self._run.start_dir)
+        if not theirs:
+            return deny_rules.arguments(self._repo, folder) + command_line.without("--settings", given)
+        # They may hold a key, which any user of the machine could read on a command line.
+        path = os.path.join(scratch, "settings.json")
+        settings = permissions.with_deny_rules(theirs, deny_rules.rules(self._repo, folder))
+        files.write_atomic(path, fastjson.pretty(settings), mode=0o600)
+        return ["--settings", path, *command_line.without("--settings", given)]
 
     def _gated(self, issue: Issue, folder: str) -> Gated:
         base, base_tip = self._repo.base_of(issue)

@@ -93,6 +93,8 @@ class World:
             "TMPDIR": str(folder),
             "GIT_CONFIG_NOSYSTEM": "1",
             "CONTEXTMD_PYTHON": sys.executable,
+            # A run's systemd-inhibit must not reach the real machine.
+            "DBUS_SYSTEM_BUS_ADDRESS": f"unix:path={folder}/no-bus",
         }
         # Put before every command, by tests that confine it.
         self.prefix = []

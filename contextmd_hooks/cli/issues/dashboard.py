@@ -18,8 +18,10 @@ from ...issues.reports.board import Board
 from ...issues.reports.history import History
 from ...issues.store import store
 from ...issues.store.repo import Repo
+from ...runner.report import facts as run_facts
+from ...runner.report import phrases
 from ..options import Command, json_option
-from ..output import say, show_json
+from ..output import plain, project, say, show_json
 from .repository import here
 
 _MAX_ROWS = 8
@@ -32,12 +34,12 @@ _BARS = " ▁▂▃▄▅▆▇█"
 @click.option("--once", is_flag=True, help="Print it once, as it does when the output is not a terminal.")
 @json_option
 def dashboard(folder: str | None, once: bool, as_json: bool) -> None:
-    """Watch this clone's issues live. Ctrl-C ends it."""
+    """Watch this clone's runs and issues live. Ctrl-C ends it."""
     repo = here()
     console = Console()
     snapshot = store.read(repo)
     histories = history.read_all(snapshot)
-    facts = board.gather(snapshot, histories)
+    facts = _gather(snapshot, histories)
     pages = site.write(folder, facts) if folder else []
 
     if as_json:
@@ -50,11 +52,15 @@ def dashboard(folder: str | None, once: bool, as_json: bool) -> None:
         _watch(repo, console, snapshot, histories)
 
 
+def _gather(snapshot: store.Snapshot, histories: list[History]) -> Board:
+    return board.gather(snapshot, histories)._replace(runs=run_facts.worth_notice(project()))
+
+
 def _watch(repo: Repo, console: Console, snapshot: store.Snapshot, histories: list[History]) -> None:
     try:
         with Live(console=console, screen=True, auto_refresh=False) as live:
             while True:
-                facts = board.gather(snapshot, histories)
+                facts = _gather(snapshot, histories)
                 live.update(_view(facts), refresh=True)
                 time.sleep(1)
 
@@ -69,6 +75,7 @@ def _watch(repo: Repo, console: Console, snapshot: store.Snapshot, histories: li
 def _view(facts: Board) -> RenderableType:
     return Group(
         *_summary(facts),
+        *_runs(facts),
         *_stuck_table(facts),
         *_active_table(facts),
         *_blocking_table(facts),
@@ -97,6 +104,12 @@ def _bar_chart(counts: list[int]) -> str:
     full_height = len(_BARS) - 1
     largest = max(counts)
     return "".join(_BARS[math.ceil(full_height * count / largest)] for count in counts)
+
+
+def _runs(facts: Board) -> list[RenderableType]:
+    if not facts.runs:
+        return []
+    return [Text(), *(Text(plain(phrases.notice(run)), "yellow" if run["needs"] else "cyan") for run in facts.runs)]
 
 
 def _stuck_table(facts: Board) -> list[RenderableType]:

@@ -14,6 +14,7 @@ from ...issues.lifecycle import detect_merge
 from ...issues.reports import blocking, overview, stuck
 from ...issues.reports.blocking import Blocker
 from ...issues.store import notes, store
+from ...runner.report import facts, phrases
 from ...session.handoff import folders, handoff_file
 from ...session.loop import description
 from ...session.queue.queue_file import Queue
@@ -47,13 +48,14 @@ class _Sessions(NamedTuple):
     loops: list[dict[str, Any]]
     queue: list[str]
     handoffs: list[_Handoff]
+    runs: list[dict[str, Any]]
 
 
 @click.command(cls=Command, example="context-md status --watch")
 @click.option("--watch", is_flag=True, help="Show it again every two seconds.")
 @json_option
 def status(watch: bool, as_json: bool) -> None:
-    """Show issues, worktrees, loops, the queue and handoffs. An issue whose work has been merged is closed."""
+    """Show runs, issues, worktrees, loops, the queue and handoffs. An issue whose work has been merged is closed."""
     while True:
         issues = _gather_issues()
         sessions = _gather_sessions(project())
@@ -100,13 +102,15 @@ def _gather_issues() -> _Issues:
 def _gather_sessions(root: str) -> _Sessions:
     queue = []
     handoffs = []
+    runs = []
     try:
+        runs = facts.worth_notice(root)
         queue = [item.text for item in Queue.of(root).items_for(root)]
         handoffs = [_read_handoff(path) for path in folders.own_handoffs(root)[:_HANDOFFS_SHOWN]]
     except Error as error:
         warn(error.fact)
     loops = [description.describe(session, loop) for session, loop in active_loops(root)]
-    return _Sessions(loops, queue, handoffs)
+    return _Sessions(loops, queue, handoffs, runs)
 
 
 def _read_handoff(path: str) -> _Handoff:
@@ -123,6 +127,7 @@ def _as_json(issues: _Issues, sessions: _Sessions) -> dict[str, Any]:
         "set_aside": issues.set_aside,
         "stuck": issues.stuck,
         "blocking": [blocker._asdict() for blocker in issues.blocking],
+        "runs": sessions.runs,
         "loops": sessions.loops,
         "queue": sessions.queue,
         "handoffs": [handoff._asdict() for handoff in sessions.handoffs],
@@ -130,6 +135,8 @@ def _as_json(issues: _Issues, sessions: _Sessions) -> dict[str, Any]:
 
 
 def _show(issues: _Issues, sessions: _Sessions) -> None:
+    for run in sessions.runs:
+        show(phrases.notice(run), "yellow" if run["needs"] else None)
     _show_issue_summary(issues)
     _show_sessions(sessions)
     if issues.stuck:

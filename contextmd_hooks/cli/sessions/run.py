@@ -8,21 +8,19 @@ from typing import Any
 import click
 
 from ...checks import project_files
-from ...claude import headless, program
-from ...core import process
-from ...core.errors import Error, describe
-from ...core.git import Git
+from ...claude import command_line, headless, program
+from ...core.errors import Error
 from ...core.settings import Settings
-from ...runner import items, preflight, summary
-from ...runner.journal import JournalFile
-from ...runner.run import Options, Run, Stop, Work
-from ...session.queue import holding
+from ...runner import invocation, items, preflight
+from ...runner.report import facts
+from ...runner.run import Options, Run
 from ...session.words import keywords
-from ..options import Command, claude_option, json_option, level
-from ..output import plain, project, show_json
-from . import run_view
+from ..options import Command, claude_option, duration, json_option, level
+from ..output import is_attended, plain, project, show_json
+from . import check_offer, run_report, run_view
 
 _PASSED_ON = "passed on"
+_AS_TYPED = "as typed"
 # No task can hold a NUL, so this names no task's journal.
 _ISSUES_JOURNAL = "\0issues"
 
@@ -31,6 +29,7 @@ class _PassingOn(Command):
     """Keeps what follows `--` for Claude Code, which click would otherwise read as TASK."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[_AS_TYPED] = ["run", *args]
         separator = args.index("--") if "--" in args else len(args)
         ctx.meta[_PASSED_ON] = args[separator + 1 :]
         try:
@@ -70,6 +69,7 @@ class _PassingOn(Command):
     metavar="USD",
     help="Stop at this cost.",
 )
+@click.option("--max-time", type=duration, metavar="TIME", help="Stop after this long, such as 8h or 90m.")
 @click.option(
     "--review/--no-review",
     default=None,
@@ -92,11 +92,16 @@ def run(
 
     It grants no permission by itself: pass --permission-mode or --allowedTools after `--`.
     The same command carries on after any interruption. The exit code is 0 only when all is done.
+    `context-md runs` watches it, steers it and takes it back.
     """
     _check_options(task, issues, until=chosen["until"], jobs=chosen["jobs"], merge=chosen["merge"])
     arguments = ctx.meta[_PASSED_ON]
     headless.check_arguments(arguments)
+    command_line.settings(arguments, os.getcwd())  # raises an Error if they cannot be read
     settings = _valid_settings()
+    may_ask = is_attended() and not dry_run and not as_json
+    if may_ask and not chosen["until"] and check_offer.offer(settings, project()):
+        settings = _valid_settings()
     if chosen["review"] is None:
         chosen["review"] = settings["review.enabled"]
     if chosen["review"] and not project_files.around(os.getcwd()).git:
@@ -105,7 +110,7 @@ def run(
             "git init, or add --no-review",
         )
     options = Options(program.find(claude), arguments, **chosen)
-    current = Run(os.getcwd(), settings, options, run_view.Lines(to_stderr=as_json))
+    current = Run(os.getcwd(), settings, options)
     if not task.strip():
         task = ""
 
@@ -114,11 +119,12 @@ def run(
     if dry_run:
         return 0
 
-    result = _carry_out(current, task, issues, as_json)
+    with run_view.showing(to_stderr=as_json, hint="Ctrl-C loses nothing.") as view:
+        result = invocation.carry_out(current, _source(current, task, issues), view, ctx.meta[_AS_TYPED])
     if as_json:
         show_json(result.as_json())
     else:
-        run_view.show_summary(result, current.project)
+        run_report.show_short(facts.whole(current.record))
     return current.stop.code if current.stop else 0
 
 
@@ -148,12 +154,19 @@ def _outline(current: Run, task: str, issues: bool) -> preflight.Outline:
     return backlog.outline(current)
 
 
-def _source_of_work(current: Run, journal: JournalFile, task: str, issues: bool) -> Work:
+def _source(current: Run, task: str, issues: bool) -> invocation.Source:
     if not issues:
-        return items.Items(current, journal, task)
+        return invocation.Source(
+            name=task or "the queue",
+            has_many_items=not task,
+            journal_name=task,
+            open=lambda journal: items.Items(current, journal, task),
+        )
     from ...runner import backlog  # it imports pydantic, which is slow
 
-    return backlog.Backlog(current)
+    return invocation.Source(
+        name="the issues", has_many_items=True, journal_name=_ISSUES_JOURNAL, open=lambda _: backlog.Backlog(current)
+    )
 
 
 def _show_plan(plan: preflight.Plan, dry_run: bool, as_json: bool) -> None:
@@ -161,45 +174,3 @@ def _show_plan(plan: preflight.Plan, dry_run: bool, as_json: bool) -> None:
         show_json(plan._asdict())
     elif not as_json or level() >= 0:
         click.echo(plain(preflight.describe(plan)) + "\n", err=as_json)
-
-
-def _carry_out(current: Run, task: str, issues: bool, as_json: bool) -> summary.Summary:
-    git = Git.find(current.start_dir)
-    worktree = git.folder if git else current.project
-    _halt_on_signals(current)
-
-    with holding.only_run(worktree, f"in {worktree}"), run_view.showing(to_stderr=as_json) as view:
-        current.view = view
-        journal = JournalFile(worktree, _ISSUES_JOURNAL if issues else task)
-        if journal.resumed:
-            current.note("carrying on from an earlier run")
-        if git and not journal.data.start_commit:
-            journal.data.start_commit = git.resolve("HEAD")
-
-        work = _source_of_work(current, journal, task, issues)
-        _work_until_stopped(current, work)
-
-        result = summary.build(current, journal.data.start_commit, work.results())
-        if not current.stop:
-            journal.delete()
-        summary.publish(current, result)
-    return result
-
-
-def _halt_on_signals(current: Run) -> None:
-    def halt(signal_number: int) -> None:
-        current.halt(Stop("interrupted", "Interrupted. The same command carries on.", code=128 + signal_number))
-
-    process.on_termination(halt)
-
-
-def _work_until_stopped(current: Run, work: Work) -> None:
-    """Afterwards `current.stop` says why the work is not all done, or is None."""
-    try:
-        work.work()
-    except Stop as stop:
-        current.halt(stop)
-    except (Error, OSError) as error:
-        current.halt(Stop.error(describe(error)))
-    else:
-        current.stop = None  # a signal that came as the last item finished has interrupted nothing

@@ -190,6 +190,9 @@ def _check_hooks_are_on(root: str) -> Iterator[Finding]:
     if plugins.all_hooks_are_disabled(root):
         setting = plugins.DISABLE_HOOKS_SETTING
         yield _failed("hooks", f"{setting} is on", f"Remove {setting} from Claude Code's settings.")
+    if plugins.managed_settings_block_our_hooks():
+        detail = f"the managed setting {plugins.MANAGED_HOOKS_SETTING} keeps them from running"
+        yield _failed("hooks", detail, plugins.ASK_FOR_THE_PLUGIN)
 
 
 def _check_state_folder() -> Iterator[Finding]:

@@ -46,6 +46,8 @@ class Board(NamedTuple):
     blocking: list[Blocker]
     recent_failures: list[RecentFailure]
     metrics: Metrics
+    # The live runs and those that need the user. The command adds them.
+    runs: list[dict[str, Any]] = []
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -56,6 +58,7 @@ class Board(NamedTuple):
             "blocking": [blocker._asdict() for blocker in self.blocking],
             "recent_failures": [failure._asdict() for failure in self.recent_failures],
             "metrics": self.metrics.model_dump(),
+            "runs": self.runs,
         }
 
 

@@ -6,12 +6,11 @@ import os
 
 from ...core import files
 from ...core.errors import Error
-from ..rendering import render
+from ..rendering import GENERATOR_TAG, render
 from . import metrics
 from .board import Board
 
 PAGES = {"index": "Overview", "trends": "Trends", "agents": "Agents", "quality": "Quality"}
-_GENERATOR_TAG = b'<meta name="generator" content="contextmd">'
 
 
 def write(folder: str, board: Board) -> list[str]:
@@ -19,7 +18,7 @@ def write(folder: str, board: Board) -> list[str]:
     targets = {page: os.path.join(os.path.abspath(folder), f"{page}.html") for page in PAGES}
     for path in targets.values():
         existing = files.read_bytes(path)
-        if existing and _GENERATOR_TAG not in existing:
+        if existing and GENERATOR_TAG not in existing:
             raise Error(f"{path} was not written by contextmd, so it is not replaced.", "Choose another folder.")
 
     os.makedirs(folder, exist_ok=True)

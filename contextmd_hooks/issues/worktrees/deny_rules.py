@@ -22,16 +22,16 @@ def write(repo: Repo, folder: str) -> bool:
 
     if not git.succeeds("check-ignore", "--quiet", name):
         provision.exclude(repo, "/" + name)
-    permissions.add_deny_rules(path, _rules(repo, folder))
+    permissions.add_deny_rules(path, rules(repo, folder))
     return True
 
 
 def arguments(repo: Repo, folder: str) -> list[str]:
     """The same rules for a session that we start. On its command line, the model cannot edit them."""
-    return permissions.deny_arguments(_rules(repo, folder))
+    return permissions.deny_arguments(rules(repo, folder))
 
 
-def _rules(repo: Repo, folder: str) -> list[str]:
+def rules(repo: Repo, folder: str) -> list[str]:
     denied = [os.path.join(repo.common, "config")]
     for checkout in repo.checkouts():
         if paths.inside(folder, checkout):

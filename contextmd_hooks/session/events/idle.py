@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 
 def tool_batch(state: State, level: int) -> bool:
-    return _context_is_quiet(state, level) and not state.model_note
+    # In a run, the user may have sent a message.
+    return _context_is_quiet(state, level) and not state.model_note and not state.run
 
 
 def stop(state: State, level: int, reply: str, loop_is_going: bool, may_go_on_to_next_item: bool) -> bool:

@@ -40,7 +40,19 @@ class Checked(NamedTuple):
 
 
 def handle(session: Session, event: Stop, reading: Reading) -> Answer:
+    if session.state.run:
+        return _in_a_run(session, event, reading)
     return _answer_unheard_cancel(session).add(_decide_and_act(session, event, reading))
+
+
+def _in_a_run(session: Session, event: Stop, reading: Reading) -> Answer:
+    from . import run_link  # slow to load, and only a run needs it
+
+    with run_link.answering_a_stop(session):
+        answer = _decide_and_act(session, event, reading)
+    if answer.model:
+        answer.add(run_link.halt_if_asked(session))
+    return answer
 
 
 def _answer_unheard_cancel(session: Session) -> Answer:
@@ -143,6 +155,8 @@ def _evidence(session: Session, event: Stop, loop: Loop, checked: Checked | None
 def _check(session: Session, event: Stop, loop: Loop) -> Checked:
     judge = Judge(session, loop, event.reply, _command_is_running(event))
     verdict = judge.verdict()
+    if session.state.run and judge.acceptance.verification is not loop.lastVerification:
+        _tell_the_run(session, loop, judge)
     round_ = Round(verdict.ending, _used_a_tool(session, loop))
     if not verdict.objection.failure:
         return Checked(loop.id, judge, verdict, round_, failure_seen="")
@@ -151,6 +165,14 @@ def _check(session: Session, event: Stop, loop: Loop) -> Checked:
     failure = failure_key.of(verdict.objection.evidence)
     round_ = round_._replace(failure_key=f"{failure} {judge.acceptance.tree_before()}")
     return Checked(loop.id, judge, verdict, round_, failure_seen=f"{failure} {tree_key.of(loop.folder)}")
+
+
+def _tell_the_run(session: Session, loop: Loop, judge: Judge) -> None:
+    from ...checks import tree_key  # slow to load, and only a run needs these
+    from . import run_link
+
+    acceptance = judge.acceptance
+    run_link.note_checks(session, acceptance.verification, acceptance.tree_before(), tree_key.of(loop.folder))
 
 
 def _used_a_tool(session: Session, loop: Loop) -> bool:

@@ -8,12 +8,20 @@ from ..context import levels
 from ..decisions.tool_batch import Facts, decide
 from ..state import wrap_up
 from ..state.store import Session
-from . import facts
+from . import facts, run_link
 from .actions import handoffs, steps
 from .bookkeeping import Reading
 
 
 def handle(session: Session, reading: Reading) -> Answer:
+    if not session.state.run:
+        return _about_the_context(session, reading)
+    answer = run_link.take_messages(session)  # first, so that a handoff saved at this step has them
+    answer.add(_about_the_context(session, reading))
+    return answer.add(run_link.halt_if_asked(session))
+
+
+def _about_the_context(session: Session, reading: Reading) -> Answer:
     with session.edit() as state:
         step = decide(_gather(session, reading))
         wrap_up.reach_level(state, reading.level, files.size(session.transcript))

@@ -13,7 +13,7 @@ from ..state.store import Session
 class Carried(Record):
     # Given to the session as a queued item or a run's task.
     requests: list[str] = []
-    # Typed as part of a slash command that the hook answered.
+    # Typed as part of a slash command that the hook answered, or sent to a run.
     remarks: list[str] = []
     # The transcript before this offset is about other work.
     since = 0
@@ -51,6 +51,11 @@ def editing(session: Session) -> Iterator[Carried]:
 def add_request(session: Session, request: str) -> None:
     with editing(session) as carried:
         carried.requests.append(request)
+
+
+def add_remarks(session: Session, remarks: list[str]) -> None:
+    with editing(session) as carried:
+        carried.remarks += remarks
 
 
 def note_cancel(session: Session, task: str) -> None:

@@ -71,7 +71,13 @@ def describe_failure(loop: Loop, result: running.Result) -> str:
     return f"{shown}\n\n{text.prompt('check-whole-output', path=path)}"
 
 
-def compare(loop: Loop, work: Work, verification: dict[str, Any], is_cancelled: Callable[[], bool]) -> Comparison:
+def compare(
+    loop: Loop,
+    work: Work,
+    verification: dict[str, Any],
+    is_cancelled: Callable[[], bool],
+    env: dict[str, str] | None = None,
+) -> Comparison:
     """How the work fares with the tests as they were. `verification` is the pass that it has just had."""
     if loop.gateReport:
         return comparison.load(loop.gateReport)
@@ -86,7 +92,7 @@ def compare(loop: Loop, work: Work, verification: dict[str, Any], is_cancelled: 
         loop.folder,
         second_run.checks_to_repeat(_checks(loop)),
         loop.timeout,
-        clean_environment(),
+        env or clean_environment(),
         is_cancelled=lambda: time.monotonic() > deadline or is_cancelled(),
     )
     return again.compare(lambda: record.since_record(work.originals, loop.folder))

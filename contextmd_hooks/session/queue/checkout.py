@@ -31,6 +31,11 @@ def brought(queue_path: str, item: str) -> bool:
     return _holds(git, committed, item) or _holds(git, staged, item)
 
 
+def was_committed(queue_path: str, commit: str, item: str) -> bool:
+    folder, file_name = os.path.split(queue_path)
+    return _holds(Git(folder, timeout=_GIT_SECONDS), f"{commit}:./{file_name}", item)
+
+
 def _is_behind_a_link(git: Git, folder_name: str, file_name: str) -> bool:
     """Whether a tracked link or submodule leads to the queue file."""
     for entry in git.ask("ls-files", "--stage", "-z", "--", folder_name).split("\0"):

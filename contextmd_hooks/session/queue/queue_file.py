@@ -10,7 +10,7 @@ from ...core import fastjson, files, paths
 from ...core.errors import Error
 from ...core.locks import Lock
 from ...core.text import line, plural
-from . import marks
+from . import kept_copy, marks
 from .queue_format import Item, parse
 
 MAX_BYTES = 4 * 1024 * 1024
@@ -71,6 +71,7 @@ class Queue:
             if items == before:
                 return
             self._write(items)
+            kept_copy.follow_edit(self.path, before, items)
             if items and keep_age and age:
                 os.utime(self.path, (age, age))
 

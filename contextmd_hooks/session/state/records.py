@@ -27,6 +27,9 @@ class State(Record):
     counts_from = 0
     # Started by `context-md run`, which arms the loop and supplies the fresh contexts.
     run = False
+    # The run's record of events, and where in it the messages begin that this session has not had.
+    run_record = ""
+    run_offset = 0
     # Which of the SessionStart hooks have seen the current start.
     starters: list[str] = []
     # The starts of the prompts that the model has scheduled for itself.

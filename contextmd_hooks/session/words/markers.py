@@ -42,6 +42,14 @@ def without_markers(reply: str) -> str:
     return reply if before is None else before
 
 
+def in_plain_words(reply: str) -> str:
+    """The reply for a person to read, with neither marker."""
+    if not blocked_because(reply):
+        return without_markers(reply).strip()
+    before, _, after = _unfenced(reply).rpartition(_BLOCKED)
+    return (before.rstrip("*_`") + after.lstrip(_WRAPPING + ".:")).strip()
+
+
 def blocked_because(reply: str) -> str:
     """The reason that the model gives for being blocked. Empty if it does not say that it is."""
     # A claim of done closes the reply, so of the two it is the later.

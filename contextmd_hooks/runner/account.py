@@ -1,0 +1,109 @@
+"""Putting a session in the run's record, with a checkpoint of the files at its start and at its end."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+
+from ..checks import project_files
+from ..claude import transcript
+from ..claude.stream import Stream
+from ..core import text
+from ..core.errors import Error, fact_of
+from ..core.git import Git
+from ..core.redact import redact
+from ..session.loop import success
+from ..session.state.records import Loop, Work
+from ..session.state.store import Session
+from ..session.words import markers
+from .checkpoints import checkpoint, diffs
+from .record import entries, events
+from .record.entries import SessionEntry, Subject
+from .record.run_record import RunRecord
+
+_LONGEST_NOTE = 20_000
+_MOST_DENIALS = 20
+
+
+def open_session(record: RunRecord, subject: Subject, session_id: str, heard: int) -> SessionEntry:
+    with record.lock:  # jobs in parallel must not take the same number
+        number = record.history.next_number()
+        before = _take_checkpoint(record, subject.worktree, number)
+        about = subject._asdict()
+        record.add_if_possible(
+            events.SESSION_STARTED, number=number, session_id=session_id, about=about, heard=heard, before=before
+        )
+        return record.history.sessions[number]
+
+
+def close_session(record: RunRecord, entry: SessionEntry, fields: dict[str, object], killed_at: float = 0) -> None:
+    """`fields` are those of the entry."""
+    if killed_at:
+        fields = {**fields, "ended": max(killed_at, entry.started)}
+    about_files = _about_the_files(record, entry, killed_at) if entry.before else {}
+    record.add_if_possible(events.SESSION_ENDED, number=entry.number, **about_files, **fields)
+
+
+def about_the_session(session: Session, loop: Loop, stream: Stream, outcome: str) -> dict[str, object]:
+    """The fields of an entry that a session's stream and loop give."""
+    if not stream.turn_is_over:
+        stream.spending.read_transcript(session.transcript)
+    work = Work(**loop.work)
+    denied = Counter((call.tool, call.description) for call in stream.denied_calls.values())
+    gave_up_asking = outcome == entries.FAILED and markers.needs_the_user(stream.last_words)
+    return {
+        "outcome": outcome,
+        "note": text.clip(redact(markers.in_plain_words(stream.last_words)), _LONGEST_NOTE),
+        "asks": outcome == entries.BLOCKED or gave_up_asking,
+        "has_work": transcript.has_reply(session.transcript),
+        "was_turned_away": stream.was_turned_away,
+        "denied": [{"tool": tool, "call": call, "times": n} for (tool, call), n in denied.most_common(_MOST_DENIALS)],
+        "changed_tests": work.changed_tests,
+        "doubt": success.doubt(work) if work.doubt else "",
+        "open_boxes": work.open_boxes,
+        "tokens": stream.spending.tokens,
+        "cost_usd": stream.cost,
+        "cost_is_estimated": stream.cost_is_estimated,
+    }
+
+
+def changes_of_the_run(record: RunRecord, sessions: list[SessionEntry]) -> dict[str, Any]:
+    """A `Stat`. Empty if there are no checkpoints."""
+    if not any(session.after for session in sessions):
+        return {}
+    try:
+        return diffs.stat(Git(record.history.latest.worktree), sessions)
+    except (Error, OSError):
+        return {}
+
+
+def _about_the_files(record: RunRecord, entry: SessionEntry, killed_at: float) -> dict[str, object]:
+    git = Git(entry.subject.worktree)
+    try:
+        entry.after = checkpoint.take(git, checkpoint.ref(record.id, entry.number), entry.before, ends_at=killed_at)
+        left_out_before = checkpoint.unseen_by(git, entry.before).left_out
+        left_out = checkpoint.unseen_by(git, entry.after).left_out
+        return {
+            "after": entry.after,
+            "changes": diffs.stat(git, [entry]),
+            "left_out": [f"{path} ({reason})" for path, reason in left_out.items() if path not in left_out_before],
+        }
+    except (Error, OSError) as error:
+        _warn(record, entry.number, error)
+        return {}
+
+
+def _take_checkpoint(record: RunRecord, worktree: str, number: int) -> str:
+    git = project_files.around(worktree).git
+    if git is None:
+        return ""
+    try:
+        return checkpoint.take(git, checkpoint.ref(record.id, number))
+    except (Error, OSError) as error:
+        _warn(record, number, error)
+        return ""
+
+
+def _warn(record: RunRecord, number: int, error: Exception) -> None:
+    warning = f"warning: session {number} has no checkpoint, so it cannot be undone: {text.line(fact_of(error), 300)}"
+    record.add_if_possible(events.NOTE, text=warning)

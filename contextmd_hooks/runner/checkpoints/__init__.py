@@ -1,0 +1,1 @@
+"""The files before and after each session, kept in git."""

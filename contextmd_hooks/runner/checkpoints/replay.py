@@ -1,0 +1,72 @@
+"""Making a series of changes to a tree in memory, around whatever else has been changed in it."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+
+from ...core import files, snapshot
+from ...core.git import Git
+from . import checkpoint
+from .checkpoint import FileChange, Version
+
+_REGULAR_MODES = ("100644", "100755")
+
+
+class Replay:
+    def __init__(self, git: Git, start: str) -> None:
+        """`start` is a checkpoint."""
+        self._git = git
+        self.start = start
+        self._at_start = checkpoint.files_of(git, start)
+        self._now: dict[str, Version | None] = {}
+
+    def apply(self, change: FileChange) -> bool:
+        """False if the file has been changed otherwise in the same lines. It then stays as it is."""
+        current = self._now.get(change.path, self._at_start.get(change.path))
+        if current in (change.old, change.new):
+            self._now[change.path] = change.new
+            return True
+        merged = self._merged(current, change)
+        if merged:
+            self._now[change.path] = merged
+        return merged is not None
+
+    def force(self, change: FileChange) -> None:
+        self._now[change.path] = change.new
+
+    def forget(self, path: str) -> None:
+        """Leave the file as it was at the start."""
+        self._now.pop(path, None)
+
+    def changes(self) -> list[FileChange]:
+        """All that differs from the start."""
+        found = [FileChange(path, self._at_start.get(path), version) for path, version in sorted(self._now.items())]
+        return [change for change in found if change.old != change.new]
+
+    def tree(self) -> str:
+        entries = []
+        # Deletions first: they may clear the way for a folder or file of the same name.
+        for change in sorted(self.changes(), key=lambda change: change.new is not None):
+            version = change.new or Version("0", "0" * len(self.start))
+            entries.append(f"{version.mode} {version.id}\t{change.path}\0")
+        with snapshot.scratch_index(self._git, self.start) as scratch:
+            scratch("update-index", "--replace", "-z", "--index-info", stdin=os.fsencode("".join(entries)))
+            return scratch("write-tree")
+
+    def _merged(self, current: Version | None, change: FileChange) -> Version | None:
+        if current is None or change.old is None or change.new is None:
+            return None
+        versions = (current, change.old, change.new)
+        if any(version.mode not in _REGULAR_MODES for version in versions):
+            return None
+
+        with tempfile.TemporaryDirectory(prefix="contextmd-") as folder:
+            names = [os.path.join(folder, name) for name in ("current", "old", "new")]
+            for name, version in zip(names, versions):
+                files.write_atomic(name, self._git.raw("cat-file", "blob", version.id), durable=False)
+            merged = self._git.run("merge-file", "--stdout", *names)
+        if merged.returncode:
+            return None
+        mode = change.new.mode if current.mode == change.old.mode else current.mode
+        return Version(mode, self._git("hash-object", "-w", "--stdin", stdin=merged.stdout))

@@ -1,0 +1,109 @@
+"""What a run needs from its owner. It does no I/O."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import NamedTuple
+
+from ...claude import tool_approval
+from ...core import text
+from ..record.entries import SessionEntry
+from ..record.history import History
+from ..results import SET_ASIDE, SUCCESSES, ItemResult
+
+QUESTION = "question"
+DENIED = "denied"
+CHANGED_TESTS = "changed_tests"
+OPEN_ITEMS = "open_items"
+OPEN_BOXES = "open_boxes"
+UNHEARD = "unheard"
+
+_MOST_LINES = 20
+
+
+class Need(NamedTuple):
+    kind: str
+    title: str
+    text: str
+    # What to do about it.
+    advice: str = ""
+
+
+def find(history: History, run_id: str, is_live: bool) -> list[Need]:
+    questions = history.open_questions()
+    latest = history.last_of_each_item()
+    needs = [_question(session, run_id) for session in questions]
+    needs += _denials(history.standing())
+    needs += [_changed_tests(session, run_id) for session in latest if _has_doubtful_tests(session)]
+    needs += _open_items(history, is_live)
+    needs += [_open_boxes(session) for session in latest if session.open_boxes and session.result]
+    if not is_live:
+        needs += _unheard(history)
+    return needs
+
+
+def _question(session: SessionEntry, run_id: str) -> Need:
+    title = f'Session {session.number} asks, about "{session.subject.item}"'
+    return Need(QUESTION, title, session.note, f'To answer: context-md runs say {run_id} "YOUR ANSWER"')
+
+
+def _denials(sessions: list[SessionEntry]) -> list[Need]:
+    calls: Counter[str] = Counter()
+    tools: dict[str, None] = {}  # an ordered set
+    for session in sessions:
+        for denial in session.denied:
+            calls[denial["call"] or denial["tool"]] += denial["times"]
+            tools[denial["tool"]] = None
+    if not calls:
+        return []
+    lines = [call if times == 1 else f"{call} ({times} times)" for call, times in calls.most_common()]
+    advice = f"To allow that, add after --: {tool_approval.arguments_to_allow(list(tools))}"
+    return [Need(DENIED, f"Claude Code denied {text.plural(sum(calls.values()), 'tool call')}", _first(lines), advice)]
+
+
+def _has_doubtful_tests(session: SessionEntry) -> bool:
+    was_approved = session.review is not None and session.review["approved"]
+    return bool(session.doubt) and not was_approved
+
+
+def _changed_tests(session: SessionEntry, run_id: str) -> Need:
+    title = f'Look at the tests of "{session.subject.item}"'
+    doubt = f"{session.doubt[0].upper()}{session.doubt[1:]}."
+    unnamed = [path for path in session.changed_tests if path not in doubt]
+    return Need(CHANGED_TESTS, title, _first([doubt, *unnamed]), f"To see them: context-md runs diff {run_id}")
+
+
+def _open_items(history: History, is_live: bool) -> list[Need]:
+    """A live run has yet to reach those that are only unfinished."""
+    items = [item for item in history.items if item.status not in SUCCESSES]
+    if is_live:
+        items = [item for item in items if item.status == SET_ASIDE]
+    if not items:
+        return []
+    lines = [_about_an_open_item(history, item) for item in items[:_MOST_LINES]]
+    return [Need(OPEN_ITEMS, f"{text.plural(len(items), 'item')} not done", _first(lines, len(items)))]
+
+
+def _about_an_open_item(history: History, item: ItemResult) -> str:
+    if any(session.is_for(item) for session in history.open_questions()):
+        return item._replace(detail="it waits for your answer").as_note()
+    if any(session.is_for(item) for session in history.answered_questions()):
+        return item._replace(detail="you have answered its question").as_note()
+    return item.as_note()
+
+
+def _open_boxes(session: SessionEntry) -> Need:
+    return Need(OPEN_BOXES, f'"{session.subject.item}" left something open', f"{session.open_boxes} stayed open.")
+
+
+def _unheard(history: History) -> list[Need]:
+    heard = max((session.heard for session in history.sessions.values()), default=0)
+    messages = [text.line(message.text, 300) for message in history.said[heard:]]
+    if not messages:
+        return []
+    return [Need(UNHEARD, "No session has had this from you yet", _first(messages))]
+
+
+def _first(lines: list[str], total: int = 0) -> str:
+    more = max(total, len(lines)) - _MOST_LINES
+    return "\n".join([*lines[:_MOST_LINES], f"and {more:,} more"] if more > 0 else lines)

@@ -1,0 +1,84 @@
+"""A report's figures in words, the same in the terminal and on the page. It does no I/O."""
+
+from __future__ import annotations
+
+import itertools
+import time
+
+from ...core import clock, text
+from .facts import Facts
+
+
+def cost(facts: Facts) -> str:
+    amount = f"${facts['cost_usd']:,.2f}"
+    return f"{amount} (estimated)" if facts["cost_is_estimated"] else amount
+
+
+def local_time(stamp: str) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(clock.seconds(stamp)))
+
+
+def changes(stat: Facts) -> str:
+    if not stat["files_changed"]:
+        return "no file changed"
+    return f"{text.plural(stat['files_changed'], 'file')} changed, +{stat['lines_added']:,} -{stat['lines_removed']:,}"
+
+
+def totals(run: Facts) -> str:
+    parts = [text.plural(run["sessions"], "session"), clock.length(run["seconds"]), cost(run)]
+    if run["changes"]:
+        parts.append(changes(run["changes"]))
+    return " · ".join(parts)
+
+
+def outcome(session: Facts) -> str:
+    words: str = session["outcome"]
+    if session["result"] and session["outcome"] != "blocked":
+        words += f", {session['result']}"
+    return f"{words} (undone)" if session["undone"] else words
+
+
+def spending(session: Facts) -> str:
+    parts = [
+        clock.length(session["seconds"]),
+        cost(session),
+        f"{session['tokens']:,} tokens",
+        f"context {session['context_used']:.0%} full",
+    ]
+    return " · ".join(parts)
+
+
+def checks(session: Facts) -> list[str]:
+    """Results that are the same and in a row make one line."""
+    lines = []
+    for (summary, passed), same in itertools.groupby(session["checks"], lambda each: (each["summary"], each["passed"])):
+        times = len(list(same))
+        line = f"passed: {summary.removesuffix(' exited 0')}" if passed else f"failed: {summary}"
+        lines.append(f"{line} ({times} times)" if times > 1 else line)
+    return lines
+
+
+def last_failure(session: Facts) -> str:
+    """The output of the check that still failed as the session ended."""
+    if not session["checks"]:
+        return ""
+    return str(session["checks"][-1]["output"])
+
+
+def review(session: Facts) -> list[str]:
+    verdict = session["review"]
+    if verdict is None:
+        return []
+    if verdict["approved"]:
+        return ["approved"]
+    return list(verdict["findings"]) or [verdict["problem"]]
+
+
+def notice(run: Facts) -> str:
+    """For a screen that is about other things too."""
+    lines = [f"Run {run['id']}, {run['status']}: {text.line(run['work'], 60)}", f"  {text.line(run['message'], 200)}"]
+    if run["needs"]:
+        first = run["needs"][0]
+        lines.append(f"  Needs you: {first['title']}: {text.line(first['text'], 150)}")
+        lines.append(f"  context-md runs show {run['id']}")
+    return "\n".join(lines)

@@ -1,0 +1,153 @@
+"""`runs undo`: the files first, and then the run's place in its work."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from ...core import locks
+from ...core.errors import Error
+from ...core.git import Git, operation_in_progress
+from ...session.queue import holding
+from .. import account, killed, steering, summary
+from ..checkpoints import checkpoint
+from ..checkpoints.checkpoint import FileChange
+from ..record import events
+from ..record.entries import SessionEntry
+from ..record.run_record import RunRecord
+from ..run import HELD
+from . import place_in_the_work, route, work_tree
+from .route import Route
+
+
+@dataclass
+class Undone:
+    # The session to which another undo would lead back.
+    way_back: int
+    taken_back: list[int]
+    made_again: list[int]
+    folders: list[work_tree.Outcome] = field(default_factory=list)
+    # The files that the sessions changed, but that their checkpoints could not hold.
+    left_out: list[str] = field(default_factory=list)
+    reopened: list[int] = field(default_factory=list)
+    # Merged work has been changed in the base's checkout, and no issue should start before that is committed.
+    needs_a_commit: bool = False
+    # Only the files were put back, because the run's command now belongs to a later run.
+    is_taken_over: bool = False
+
+
+def undo(record: RunRecord, number: int) -> Undone:
+    steering.refuse_from_inside(record, "undo it")
+    _check_possible(record, number)
+    with _at_rest(record):
+        _check_possible(record, number)
+        undone = _move(record, number)
+        if undone.needs_a_commit and record.is_live:
+            steering.stop(record, now=True)
+    return undone
+
+
+def _check_possible(record: RunRecord, number: int) -> None:
+    history = record.history
+    if number and number not in history.sessions:
+        raise Error(f"Run {record.id} has no session {number}.", f"context-md runs show {record.id}")
+    for session in route.to(history, number).sessions:
+        if not session.before or (session.ended and not session.after):
+            raise Error(f"Session {session.number} has no checkpoint. A run makes them only in a git repository.")
+    operation = operation_in_progress(Git(history.latest.worktree)) if history.sessions else ""
+    if operation and not record.is_live:
+        raise Error(f"Nothing was undone, because {operation}.", "git status")
+
+
+@contextmanager
+def _at_rest(record: RunRecord) -> Iterator[None]:
+    """No session works in the run's work tree meanwhile. A live run ends its sessions, waits, and then carries on."""
+    history = record.history
+    with record.undoing():
+        if record.is_live and history.is_stopping:
+            steering.stop(record, now=True)
+        elif record.is_live:
+            record.add(events.STOP_ASKED, now=True, status=HELD, message="")
+        while record.is_live and not history.is_held:
+            time.sleep(0.05)
+            record.refresh()
+        if record.is_live:
+            yield
+            return
+        with holding.only_run(history.latest.worktree, f"in {history.latest.worktree}"), locks.Lock(record.folder):
+            killed.settle(record)
+            yield
+
+
+def _move(record: RunRecord, number: int) -> Undone:
+    history = record.history
+    way = route.to(history, number)
+    undone = Undone(
+        way_back=max((session.number for session in history.standing()), default=0),
+        taken_back=[session.number for session in reversed(way.taken_back)],
+        made_again=[session.number for session in way.made_again],
+        left_out=sorted({name for session in way.sessions for name in session.left_out}),
+        is_taken_over=place_in_the_work.is_taken_over(record),
+    )
+    if not way.sessions:
+        return undone
+
+    places = _change_the_files(record, way, undone)
+    items = route.items_after(way, history.items)
+    if not undone.is_taken_over:
+        place_in_the_work.move(record, way, items)
+    record.add(
+        events.UNDONE,
+        to=number,
+        places={str(session): folder for session, folder in places.items()},
+        items=[item.as_json() for item in items],
+        changes=account.changes_of_the_run(record, way.standing),
+    )
+    if history.latest.status == summary.DONE and not history.was_undone and not undone.is_taken_over:
+        place_in_the_work.finish(record)
+    return undone
+
+
+def _change_the_files(record: RunRecord, way: Route, undone: Undone) -> dict[int, str]:
+    """Returns the folder in which each session's changes were taken back or made again."""
+    git = Git(record.history.latest.worktree)
+    changes = {session.number: _changes(git, session) for session in way.made_again}
+    for session in way.taken_back:
+        changes[session.number] = [change.reversed() for change in _changes(git, session)]
+
+    if not way.sessions[0].subject.issue_uid:
+        places = {session.number: session.subject.worktree for session in way.sessions}
+        undone.folders = _change_each_folder(record, places, changes)
+        return places
+
+    from .issue_work import IssueWork  # it imports pydantic, which is slow
+
+    issues = IssueWork(git.folder, way.sessions)
+    places = {session.number: issues.folder_of(session) for session in way.sessions}
+    undone.folders = _change_each_folder(record, places, changes)
+    undone.reopened = issues.reopen(way.taken_back)
+    undone.needs_a_commit = any(places[session.number] != session.subject.worktree for session in way.taken_back)
+    return places
+
+
+def _changes(git: Git, session: SessionEntry) -> list[FileChange]:
+    if not git.resolve(f"{session.after}^{{commit}}"):
+        raise Error(f"The checkpoint of session {session.number} is no longer in this repository.")
+    return checkpoint.between(git, session.before, session.after)
+
+
+def _change_each_folder(
+    record: RunRecord, places: dict[int, str], changes: dict[int, list[FileChange]]
+) -> list[work_tree.Outcome]:
+    """`places` has the sessions in the order in which their changes are to be made."""
+    by_folder: dict[str, list[FileChange]] = {}
+    for number, folder in places.items():
+        by_folder.setdefault(folder, []).extend(changes[number])
+    outcomes = []
+    for folder, its_changes in by_folder.items():
+        snapshot_ref = checkpoint.ref(record.id, f"before-undo-{os.urandom(3).hex()}")
+        outcomes.append(work_tree.change(Git(folder), its_changes, snapshot_ref))
+    return outcomes

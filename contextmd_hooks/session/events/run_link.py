@@ -1,0 +1,85 @@
+"""What passes between a session of `context-md run` and the run's record of events.
+
+The user's messages and requests to stop come in, and the results of checks go out. runner/record/ has the rest.
+"""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from ...claude.answer import Answer
+from ...core import event_log, locks, paths, text
+from ..handoff import carried
+from ..state.store import Session
+
+# Kinds of event. The hooks read the first two, and write the others.
+SAID = "said"
+STOP_ASKED = "stop asked"
+HEARD = "heard"
+HALTED = "halted"
+CHECKED = "checked"
+
+# For the messages that one tool step delivers. The same answer may also hold a wrap-up.
+_ROOM = 6000
+_OUTPUT_KEPT = 2000
+
+
+def take_messages(session: Session) -> Answer:
+    """What the user has said since the last step. It goes into the handoff too."""
+    messages: list[str] = []
+    offset = session.state.run_offset
+    taken_until = offset
+    for line in event_log.lines(session.state.run_record, offset):
+        event = event_log.parse(line)
+        offset += len(line)
+        if event.get("kind") == STOP_ASKED:
+            break  # the next session gets what follows
+        if event.get("kind") != SAID:
+            continue
+        if messages and text.units("".join([*messages, event["words"]])) > _ROOM:
+            break
+        messages.append(event["words"])
+        taken_until = offset
+    if not messages:
+        return Answer()
+
+    with session.edit() as state:
+        carried.add_remarks(session, messages)
+        state.run_offset = taken_until
+    _tell(session, HEARD, count=len(messages))
+    return Answer(model=text.prompt("run-said", messages="\n\n".join(messages)))
+
+
+def halt_if_asked(session: Session) -> Answer:
+    lines = event_log.lines(session.state.run_record, session.state.run_offset)
+    if not any(event_log.parse(line).get("kind") == STOP_ASKED for line in lines):
+        return Answer()
+    _tell(session, HALTED)
+    return Answer(halt="contextmd: the run is stopping.")
+
+
+def note_checks(session: Session, verification: dict[str, Any], files_before: str, files_after: str) -> None:
+    """`verification` is a loop's `lastVerification`. The others are the files' fingerprints."""
+    results = []
+    for result in verification["results"]:
+        output = "" if result["passed"] else text.clip(result["output"], _OUTPUT_KEPT)
+        results.append({"summary": result["summary"], "passed": result["passed"], "output": output})
+    _tell(session, CHECKED, results=results, files_before=files_before, files_after=files_after)
+
+
+def answering_a_stop(session: Session) -> locks.Lock:
+    """Held by the hook, which shows the runner that a silent session is running its checks."""
+    return locks.Lock(paths.private_dir(session.file("stop")))
+
+
+def is_answering_a_stop(session: Session) -> bool:
+    return locks.is_held(session.file("stop"))
+
+
+def _tell(session: Session, kind: str, **fields: object) -> None:
+    event = {"kind": kind, "at": time.time(), "session_id": session.id, **fields}
+    try:
+        event_log.append(session.state.run_record, event)
+    except OSError:
+        pass  # the work matters more than its record
