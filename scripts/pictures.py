@@ -1,4 +1,4 @@
-"""Draws the pictures in docs/. Run it as `.venv/bin/python -m scripts.pictures`; it needs Chromium."""
+"""Draws the pictures in docs/. Run it as `.venv/bin/python -m scripts.pictures`; it needs Chromium, and what scripts/test installs."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ import tempfile
 from pathlib import Path
 
 from contextmd_hooks.issues.store.repo import Repo
-from tests.support import backdating, browser
+from tests.support import backdating, browser, night
+from tests.support.model import CURRENT, Host
 from tests.support.world import ROOT, World
 
 _TERMINAL = """<body style="margin:0"><pre style="margin:0; padding:20px 24px; background:#15181e; color:#c9cfdb;
@@ -34,6 +35,20 @@ def _site(world: World) -> Path:
     return Path(world.project, "site/index.html")
 
 
+def _report(folder: Path) -> Path:
+    folder.mkdir()
+    world = World(folder)
+    world.project = world.project.rename(folder / "ledger")
+    world.git("init", "-q")
+    host = Host(world, CURRENT)
+    try:
+        night.play(host)
+    finally:
+        host.close()
+    world.cli("runs", "show", "--html", folder / "report.html")
+    return folder / "report.html"
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, browser.chromium() as chromium:
         world = World(Path(folder).resolve())
@@ -41,6 +56,8 @@ def main() -> None:
         page.set_content(_demo(world))
         page.screenshot(path=ROOT / "docs/demo.png", full_page=True)
         page = chromium.new_page(viewport={"width": 1100, "height": 200})
+        page.goto(_report(world.folder / "night").as_uri())
+        page.screenshot(path=ROOT / "docs/report.png", full_page=True)
         page.goto(_site(world).as_uri())
         page.screenshot(path=ROOT / "docs/dashboard.png", full_page=True)
 

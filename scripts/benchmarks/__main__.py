@@ -20,6 +20,7 @@ SECTIONS = {
     "chain": chains.hundred_contexts,
     "search": chains.search,
     "run": runs.between_sessions,
+    "report": runs.long_report,
     "text": runs.added_text,
     "finishes": finishes.caught,
     "issues": issues.at_scale,

@@ -41,6 +41,14 @@ def test_install_then_a_loop_and_a_run(host):
     host.run("-p", inline("ralph:"), "--permission-mode", "acceptEdits")
     assert "1 failed" in host.requests[1].tail and len(host.requests) == 3
     (world.project / "ported").unlink()
-    assert "1 of 1 item done" in world.run("sh", "-c", inline('context-md run "')).stdout
+    habits = [
+        "python -m pytest -q 2>&1 | tail -20",
+        "python3 -c 'print(1)'",
+        "touch ported",
+        "git add -A && git commit -qm x",
+    ]
+    host.script = lambda request: bash(habits[request.turn]) if request.turn < len(habits) else Reply("Done.")
+    ending = world.run("sh", "-c", inline('context-md run "')).stdout
+    assert "1 of 1 item done" in ending and "denied" not in ending
     world.run("sh", "-c", inline("context-md init"))
     assert "no issue is ready" in world.run("sh", "-c", inline("context-md run --issues")).stdout

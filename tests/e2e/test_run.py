@@ -1,16 +1,15 @@
 import json
 import os
-import pty
 import re
 import signal
 import subprocess
-import threading
 
 import pytest
 
 from contextmd_hooks.core import process_info
 
 from ..support.model import ALLOWED, Reply, bash, call
+from ..support.watching import on_a_terminal
 from ..support.world import ROOT, copy_plugin, wait_for
 from .test_context import TASK, every_host
 
@@ -223,25 +222,9 @@ def test_loop_cancel_ends_a_run(host):
 
 def test_on_a_terminal_there_is_a_live_panel(host):
     host.script = lambda request: DONE if request.turn else bash("sleep 1 # [bold]", 83_500)
-    ours, theirs = pty.openpty()
-    seen = bytearray()
-
-    def read():
-        try:
-            while chunk := os.read(ours, 4096):
-                seen.extend(chunk)
-        except OSError:
-            os.close(ours)
-
-    reader = threading.Thread(target=read)
-    reader.start()
-    with launch(host, TASK, stdout=theirs, stderr=theirs) as runner:
-        os.close(theirs)
-    reader.join()
-    assert runner.returncode == 0
-    assert all(
-        words in seen.decode() for words in ("session 1  context", "██████████░", "Bash sleep 1 # [bold]", "$0.")
-    )
+    seen = on_a_terminal(host.world, ROOT / "bin/context-md", "run", TASK, "--", *ALLOWED)
+    assert all(words in seen for words in ("session 1  context", "██████████░", "Bash sleep 1 # [bold]", "$0."))
+    assert "1 of 1 item done" in seen
 
 
 def test_slips_in_typing_a_run_are_named(host):

@@ -51,6 +51,7 @@ class Reply:
     tools: list = field(default_factory=list)
     status: int = 200
     error: str = "api_error"
+    headers: dict = field(default_factory=dict)
 
     def stream(self, model):
         usage = {"input_tokens": 50, "cache_read_input_tokens": self.tokens - 100, "output_tokens": 1}
@@ -83,6 +84,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        headers = {}
         status, kind, payload = 200, "application/json", '{"input_tokens": 100}'
         if "count_tokens" not in self.path:
             reply = Reply(self.server.host.aside)  # a title, or another side request
@@ -90,7 +92,7 @@ class _Handler(BaseHTTPRequestHandler):
                 request = Request(body, {name.lower(): value for name, value in self.headers.items()})
                 self.server.host.requests.append(request)
                 reply = self.server.host.script(request)
-            status = reply.status
+            status, headers = reply.status, reply.headers
             if status == 200:
                 kind, payload = "text/event-stream", reply.stream(body["model"])
             else:
@@ -99,6 +101,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_response(status)
             self.send_header("content-type", kind)
             self.send_header("content-length", str(len(payload.encode())))
+            for name, value in headers.items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(payload.encode())
         except ConnectionError:

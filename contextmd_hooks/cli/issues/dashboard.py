@@ -13,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ...core import clock, text
+from ...core.errors import Error
 from ...issues.reports import board, history, metrics, site
 from ...issues.reports.board import Board
 from ...issues.reports.history import History
@@ -53,7 +54,11 @@ def dashboard(folder: str | None, once: bool, as_json: bool) -> None:
 
 
 def _gather(snapshot: store.Snapshot, histories: list[History]) -> Board:
-    return board.gather(snapshot, histories)._replace(runs=run_facts.worth_notice(project()))
+    facts = board.gather(snapshot, histories)
+    try:
+        return facts._replace(runs=run_facts.worth_notice(project()))
+    except Error:
+        return facts  # `status` and `runs` say what is wrong with the record
 
 
 def _watch(repo: Repo, console: Console, snapshot: store.Snapshot, histories: list[History]) -> None:

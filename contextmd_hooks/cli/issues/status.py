@@ -104,9 +104,9 @@ def _gather_sessions(root: str) -> _Sessions:
     handoffs = []
     runs = []
     try:
-        runs = facts.worth_notice(root)
         queue = [item.text for item in Queue.of(root).items_for(root)]
         handoffs = [_read_handoff(path) for path in folders.own_handoffs(root)[:_HANDOFFS_SHOWN]]
+        runs = facts.worth_notice(root)
     except Error as error:
         warn(error.fact)
     loops = [description.describe(session, loop) for session, loop in active_loops(root)]

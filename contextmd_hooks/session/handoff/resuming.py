@@ -75,11 +75,11 @@ def current_notes(session: Session, handoff: Handoff) -> list[Note]:
 
 
 def instructions(session: Session) -> list[str]:
-    """All that the user has asked of the work, before this session began."""
+    """All that the user has asked of the work, less what only this session's transcript has."""
     record = carried.load(session)
     said = conversation.users_words(conversation.parse(record.sections.get(handoff_file.CONVERSATION, "")))
     by_hand = map(markdown.unquote, markdown.passages(record.sections.get(handoff_file.BY_HAND, "")))
-    return list(dict.fromkeys([*said, *record.requests, *by_hand]))
+    return list(dict.fromkeys([*said, *record.requests, *by_hand, *record.remarks]))
 
 
 def stored_session(session_id: str, project: str) -> Session | None:
