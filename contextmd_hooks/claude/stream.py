@@ -46,8 +46,9 @@ class Stream:
     spending: Spending = field(default_factory=Spending)
     # What the session is doing, in one line.
     action: str = ""
-    # The main agent's latest words.
+    # The main agent's latest words, and all that it has said since its last tool call.
     last_words: str = ""
+    closing_words: list[str] = field(default_factory=list)
     # On the monotonic clock. It is in the future while Claude Code waits to retry.
     last_sign_of_life: float = field(default_factory=time.monotonic)
     # The types of the background tasks that are running, and whether there has been any.
@@ -109,11 +110,19 @@ class Stream:
             self.tokens = tokens
             self.replies += 1
             self.retry_status = 0
-            self.last_words = "\n".join(transcript.texts(transcript.blocks(event))).strip() or self.last_words
+            self._read_words(event)
 
         for call in transcript.tool_calls(event):
             self.action = _describe(call.get("name"), call.get("input"))
             self._open_calls[str(call.get("id"))] = Call(str(call.get("name")), self.action, is_from_subagent)
+
+    def _read_words(self, event: dict[str, Any]) -> None:
+        words = "\n".join(transcript.texts(transcript.blocks(event))).strip()
+        if words:
+            self.last_words = words
+            self.closing_words.append(words)
+        if transcript.tool_calls(event):
+            self.closing_words = []
 
     def _read_tool_results(self, event: dict[str, Any]) -> None:
         for block in transcript.blocks(event):

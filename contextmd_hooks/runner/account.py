@@ -50,11 +50,15 @@ def about_the_session(session: Session, loop: Loop, stream: Stream, outcome: str
         stream.spending.read_transcript(session.transcript)
     work = Work(**loop.work)
     denied = Counter((call.tool, call.description) for call in stream.denied_calls.values())
-    gave_up_asking = outcome == entries.FAILED and markers.needs_the_user(stream.last_words)
+    gave_up_asking = outcome == entries.FAILED and any(map(markers.needs_the_user, stream.closing_words))
+    asks = outcome == entries.BLOCKED or gave_up_asking
+    # A model that is sent back with its question unanswered may then only refer to it.
+    replies = stream.closing_words if asks else [stream.last_words]
+    note = "\n\n".join(dict.fromkeys(map(markers.in_plain_words, replies)))
     return {
         "outcome": outcome,
-        "note": text.clip(redact(markers.in_plain_words(stream.last_words)), _LONGEST_NOTE),
-        "asks": outcome == entries.BLOCKED or gave_up_asking,
+        "note": text.clip(redact(note), _LONGEST_NOTE),
+        "asks": asks,
         "has_work": transcript.has_reply(session.transcript),
         "was_turned_away": stream.was_turned_away,
         "denied": [{"tool": tool, "call": call, "times": n} for (tool, call), n in denied.most_common(_MOST_DENIALS)],

@@ -32,6 +32,7 @@ from .results import SET_ASIDE, Ending
 from .review_verdict import Verdict
 from .reviewer import Reviewer
 from .run import Run, Stop
+from .run_notes import NewNotes
 from .watch import Watcher
 
 
@@ -109,6 +110,7 @@ class Job:
         self.run.count_session()
         session, entry = self._prepare_session()
         watcher = Watcher(self.run, session, entry, self._activity, self.stop_reason)
+        new_notes = NewNotes(session)
         exited = self._run_claude(session, watcher)
 
         session = Session(session.id)  # read afresh, because its hooks have written to it
@@ -120,7 +122,7 @@ class Job:
         finally:
             ended_for = watcher.set_aside_reason or watcher.restart_reason
             ended = EndedSession(session.state, loop, exited, ended_for, run_is_stopping=bool(self.run.stop))
-            self._account_for(session, entry, ended)
+            self._account_for(session, entry, ended, new_notes)
 
         if was_accepted(loop):
             return self._after_accepted(session, loop)
@@ -213,12 +215,15 @@ class Job:
         except (Error, OSError) as error:
             self.run.note(f"warning: no handoff was saved: {describe(error)}")
 
-    def _account_for(self, session: Session, entry: SessionEntry, ended: EndedSession) -> None:
+    def _account_for(self, session: Session, entry: SessionEntry, ended: EndedSession, new_notes: NewNotes) -> None:
         stream = ended.exit.stream
         fields = account.about_the_session(session, ended.loop, stream, ended.outcome)
         if ended.outcome == entries.FAILED:
             fields["reason"] = redact(ended.why_it_failed())
         fields["progress"] = vars(self.journal.progress(self._key).for_the_record())
+        with self.run.record.lock:
+            fields["notes_added"] = new_notes.added(self.run.record.history)
+        fields["notes_file"] = new_notes.path
         account.close_session(self.run.record, entry, fields)
         self.run.session_over(stream.cost, counts=not stream.was_turned_away)
 

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shlex
 import subprocess
 import time
@@ -134,10 +135,11 @@ def test_a_person_who_answers_is_offered_to_carry_on_at_once(host):
     assert (host.world.project / "store").exists() and outcomes(host) == ["blocked", "done"]
 
 
-def test_a_question_asked_without_the_marker_is_shown_too(host):
-    host.script = lambda request: Reply("Should I use Postgres or SQLite?")
+@pytest.mark.parametrize("then", ["I await that.", "CONTEXTMD_BLOCKED: I await that."])
+def test_a_question_asked_without_the_marker_is_shown_too(host, then):
+    host.script = lambda request: Reply(then if request.turn else "Should I use Postgres or SQLite?")
     run(host, TASK, code=1, env={"CONTEXTMD_EXECUTOR_MAX_TASK_ATTEMPTS": "1"})
-    assert host.world.json("runs", "show")["needs"][0]["text"] == "Should I use Postgres or SQLite?"
+    assert host.world.json("runs", "show")["needs"][0]["text"] == "Should I use Postgres or SQLite?\n\nI await that."
 
 
 @pytest.mark.parametrize("source", ["queue", "issues"])
@@ -239,18 +241,27 @@ def test_a_live_run_is_seen_from_another_terminal(host, gate):
 def test_an_undo_puts_finished_items_back_in_the_queue(host):
     world = host.world
     world.write(QUEUE, ["one", {"task": "two", "mine": 2}, "three"])
-    host.script = lambda request: DONE if request.turn else bash(f"echo {current_item(request)} >> done")
+
+    def script(request):
+        item = current_item(request)
+        closing = Reply(f"## Decisions and why\n- Chose {item}, as it is simplest.\n\nCONTEXTMD_DONE")
+        return closing if request.turn else bash(f"echo {item} >> done")
+
+    host.script = script
     run(host)
+    (notes,) = world.notes()
     output = world.cli("runs", "undo", "--to", 1).stdout
+    assert re.findall(r"Chose (\w+)", notes.read_text()) == ["one"]
     assert world.read("done") == "one\n" and json.loads(world.read(QUEUE)) == [{"task": "two", "mine": 2}, "three"]
 
     shell(world, printed_command(output, "The way back: "))
     assert world.read("done") == "one\ntwo\nthree\n" and not (world.project / QUEUE).exists()
-    assert world.json("runs", "show")["status"] == "done"
+    assert world.json("runs", "show")["status"] == "done" and notes.read_text().count("Chose") == 3
 
     world.cli("runs", "undo", "--to", 1)
     assert [task for task, _ in statuses(run(host))] == ["one", "two", "three"]
     assert world.read("done") == "one\ntwo\nthree\n"
+    assert "Chose one" in host.sessions()[3][0].text and "Chose three" not in host.sessions()[3][0].text
     assert [session["undone"] for session in timeline(host)] == [False, True, True, False, False]
 
 

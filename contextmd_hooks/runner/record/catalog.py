@@ -11,6 +11,8 @@ from ...core import files, paths, text
 from ...core.errors import Error
 from .run_record import RunRecord
 
+_LOOKED_AT_FOR_THE_LATEST = 10
+
 
 def new_id() -> str:
     """As in 20261231-2330-a3f9, by the local clock. The last part is enough to name the run."""
@@ -25,11 +27,12 @@ def open_record(project: str, run_id: str) -> RunRecord:
     return RunRecord(os.path.join(_folder(project), run_id))
 
 
-def records(project: str, changed_since: float = 0) -> list[RunRecord]:
-    """The one that was last started or carried on comes first."""
+def records(project: str, changed_since: float = 0, most: int | None = None) -> list[RunRecord]:
+    """The one that was last started or carried on comes first. `most` leaves out those that changed longest ago."""
     folder = _folder(project)
     run_folders = [os.path.join(folder, name) for name in paths.entries(folder)]
-    found = [RunRecord(path) for path in run_folders if _last_change(path) >= changed_since]
+    run_folders.sort(key=_last_change, reverse=True)
+    found = [RunRecord(path) for path in run_folders[:most] if _last_change(path) >= changed_since]
     started = [record for record in found if record.history.invocations]
     return sorted(started, key=lambda record: record.history.latest.started, reverse=True)
 
@@ -38,7 +41,7 @@ def find(project: str, name: str) -> RunRecord:
     """With no name it is the latest. A live run comes before that, and one in this work tree before another's."""
     if name:
         return _named(project, name)
-    found = records(project)
+    found = records(project, most=_LOOKED_AT_FOR_THE_LATEST)
     if not found:
         raise Error("This project has had no run.", 'context-md run "TASK"')
     return max(found, key=lambda record: (paths.inside(project, record.history.latest.worktree), record.is_live))

@@ -102,6 +102,9 @@ class SessionEntry:
     has_work: bool = False
     # Its item's `Progress`, as it left that.
     progress: dict[str, Any] = field(default_factory=dict)
+    # The title and text of each entry that it added to the run's notes.
+    notes_file: str = ""
+    notes_added: list[list[str]] = field(default_factory=list)
 
     # The commits of its checkpoints, and a `Stat` of what differs between them.
     before: str = ""

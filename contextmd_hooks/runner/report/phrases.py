@@ -25,7 +25,11 @@ def changes(stat: Facts) -> str:
 
 
 def totals(run: Facts) -> str:
-    parts = [text.plural(run["sessions"], "session"), clock.length(run["seconds"]), cost(run)]
+    sessions = text.plural(run["sessions"], "session")
+    undone = sum(session["undone"] for session in run["timeline"])
+    if undone:
+        sessions += f" ({undone} undone)"
+    parts = [sessions, clock.length(run["seconds"]), cost(run)]
     if run["changes"]:
         parts.append(changes(run["changes"]))
     return " · ".join(parts)

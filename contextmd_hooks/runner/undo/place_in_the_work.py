@@ -1,11 +1,11 @@
-"""Setting a run's journals and its queue, so that it carries on from the end of a route."""
+"""Setting a run's journals, queue and notes, so that it carries on from the end of a route."""
 
 from __future__ import annotations
 
 from ...core import paths
 from ...session.queue.queue_file import Queue
 from ...session.queue.queue_format import Item
-from .. import first_look
+from .. import first_look, run_notes
 from ..journal import JournalFile, Progress
 from ..record.entries import SessionEntry, Subject
 from ..record.run_record import RunRecord
@@ -24,6 +24,10 @@ def move(record: RunRecord, route: Route, items: list[ItemResult]) -> None:
     for subject in {session.subject.task: session.subject for session in route.sessions}.values():
         _move_an_item(subject, route.standing)
     _move_the_queue(route, record.history.latest.project)
+    for session in route.taken_back:
+        run_notes.take_out(session)
+    for session in route.made_again:
+        run_notes.put_back(session)
 
 
 def finish(record: RunRecord) -> None:

@@ -63,6 +63,18 @@ def add(path: str, entries: list[tuple[str, str]], once_held: set[str]) -> None:
             files.write_atomic(path, content.encode("utf-8", "replace"), mode=0o600)
 
 
+def remove(path: str, texts: list[str]) -> None:
+    """Take out those of our entries that still have these words."""
+    with Lock(os.path.dirname(path)):
+        before = _content(path)
+        content = before
+        for note in _parse(before):
+            if note.text in texts:
+                content = content.replace(f"\n{_dated_item(note)}\n", "\n", 1)
+        if content != before:
+            files.write_atomic(path, content.encode("utf-8", "replace"), mode=0o600)
+
+
 def _with_decision_last(content: str, repeated: Note) -> str:
     """The work may have gone back to an earlier decision, and of two that differ the later stands."""
     line = f"\n{_dated_item(repeated)}\n"
