@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from ..checks import tree_key
 from ..core import paths
-from .journal import JournalFile
+from .assignment import Assignment
 from .results import SET_ASIDE, Ending
-from .run import Run
 
 _WARN_AT_ATTEMPT = 3
 _TREES_KEPT = 200
@@ -15,49 +14,46 @@ _STATE_FILE = f"{paths.PLANNING}/STATE.md"
 
 
 class Attempts:
-    def __init__(self, run: Run, journal: JournalFile, key: str, worktree: str, label: str) -> None:
-        """`label` names the item where several are in hand at once."""
-        self._run = run
-        self._journal = journal
-        self._key = key
-        self._worktree = worktree
-        self._label = label
+    def __init__(self, assignment: Assignment) -> None:
+        self._assignment = assignment
+        self._run = assignment.run
+        self._counts = assignment.journal.data.attempts
 
     def note_files(self) -> bool:
         """Returns whether they are as they have not been before."""
-        files_now = tree_key.of_content(self._worktree, ignoring=_STATE_FILE)
-        progress = self._journal.progress(self._key)
+        files_now = tree_key.of_content(self._assignment.project, ignoring=_STATE_FILE)
+        progress = self._assignment.progress()
         is_new = files_now not in progress.trees_seen
         if is_new:
             progress.trees_seen = [*progress.trees_seen, files_now][-_TREES_KEPT:]
-            self._journal.save_progress(self._key, progress)
+            self._assignment.save_progress(progress)
         return is_new
 
     def start_afresh(self) -> None:
         """The work is getting somewhere, so the failures before it no longer count."""
-        self._journal.data.attempts.pop(self._key, None)
+        self._counts.pop(self._assignment.key, None)
         self.remember("")
 
     def remember(self, failure: str) -> None:
         """Keep what the next session is told of why this one failed."""
-        progress = self._journal.progress(self._key)
+        progress = self._assignment.progress()
         progress.last_failure = failure
-        self._journal.save_progress(self._key, progress)
+        self._assignment.save_progress(progress)
 
     def fail(self, reason: str, evidence: str = "") -> Ending | None:
         """None if there is an attempt left. `evidence` is for the model alone."""
-        attempts = self._journal.data.attempts
+        key = self._assignment.key
         limit = self._run.settings["executor.max_task_attempts"]
-        attempt = attempts.get(self._key, 0) + 1
+        attempt = self._counts.get(key, 0) + 1
         was_the_last = attempt >= limit
         if was_the_last:
-            attempts.pop(self._key, None)  # running the command again gives it a fresh set
+            self._counts.pop(key, None)  # running the command again gives it a fresh set
         else:
-            attempts[self._key] = attempt
+            self._counts[key] = attempt
         self.remember(f"{reason}\n\n{evidence}".strip())
 
         warning = "warning: " if attempt >= _WARN_AT_ATTEMPT else ""
-        for_label = f" for {self._label}" if self._label else ""
+        for_label = f" for {self._assignment.subject.item}" if self._assignment.gated else ""
         self._run.note(f"{warning}attempt {attempt} of {limit} failed{for_label}: {reason}")
         if was_the_last:
             return Ending(SET_ASIDE, f"{limit} attempts failed. The last: {reason}")

@@ -14,6 +14,7 @@ from ..session.queue.queue_file import Queue
 from ..session.state.store import Session
 from . import queue_guard
 from .answers import Answers
+from .assignment import Assignment
 from .job import Job
 from .journal import JournalFile
 from .preflight import WORK_LINES_SHOWN, Outline
@@ -128,7 +129,7 @@ class Items:
 
     def _work_on(self, prompt: str, held: Held | None) -> None:
         """`held` is None for the task from the command line, which is in no queue."""
-        job = self._job(prompt, held)
+        job = Job(self._assignment(prompt, held))
         if prompt not in self._shown and skills.user_only(prompt, self._run.start_dir):
             ending = Ending(SET_ASIDE, "the model may not invoke this command, and it was queued during the run.")
         elif held is None or held.queue.is_global:
@@ -136,22 +137,22 @@ class Items:
         else:
             with queue_guard.guarding(self._run.record, held.queue):
                 ending = job.work()
-        self._run.report_item(ItemResult(prompt, ending.status, ending.detail), job.subject.item, ending.next_up)
+        self._run.report_item(ItemResult(prompt, ending.status, ending.detail), short_label(prompt), ending.next_up)
 
         if ending.status == SET_ASIDE:
             self._put_aside(prompt, ending.detail)
         else:
             self._finish(prompt, held, ending)
 
-    def _job(self, prompt: str, held: Held | None) -> Job:
+    def _assignment(self, prompt: str, held: Held | None) -> Assignment:
         run = self._run
         subject = Subject(short_label(prompt), prompt, run.start_dir, run.worktree, journal=self._task)
         if held is None:
-            return Job(run, self._journal, subject, until=run.options.until)
+            return Assignment(run, self._journal, subject, run.options.arguments, until=run.options.until)
         entry = next((item.raw for item in held.queue.items() if item.text == prompt), prompt)
         subject = subject._replace(queue=held.queue.path, queue_entry=entry)
         # One command that passes says nothing about whether each of many items was done.
-        return Job(run, self._journal, subject, check=run.options.until)
+        return Assignment(run, self._journal, subject, run.options.arguments, check=run.options.until)
 
     def _put_aside(self, prompt: str, reason: str) -> None:
         self._set_aside[prompt] = reason

@@ -5,68 +5,66 @@ from __future__ import annotations
 import os
 import tempfile
 import uuid
-from collections.abc import Callable
-from dataclasses import dataclass
 
 from ..claude import headless, read_only
 from ..claude.stream import Stream
 from ..core.git import Git
 from . import launching, review_brief, review_verdict, session_over, stops
 from .activity import Activity
+from .assignment import Assignment
 from .backoff import Backoff
 from .record import events
 from .review_brief import Subject
 from .review_verdict import Verdict
-from .run import Run
 
 _TRIES = 2
 
 
-@dataclass
 class Reviewer:
-    run: Run
-    activity: Activity
-    start_dir: str
-    # Those of the sessions that did the work.
-    arguments: list[str]
-    env: dict[str, str]
-    stop_reason: Callable[[], str]
+    def __init__(self, assignment: Assignment, activity: Activity) -> None:
+        self._assignment = assignment
+        self._run = assignment.run
+        self._start_dir = assignment.subject.start_dir
+        self._stop_reason = assignment.stop_reason
+        self._activity = activity
 
     def review(self, subject: Subject) -> Verdict:
         """Raises Stop if the whole run must end."""
-        git = Git.find(self.start_dir)
+        git = Git.find(self._start_dir)
         if git is None:
             return Verdict(problem="it was not reviewed, as its git repository is gone")
-        self.run.note(f"reviewing: {self.activity.item}")
-        backoff = Backoff(self.run, self.activity, self.stop_reason)
+        self._run.note(f"reviewing: {self._activity.item}")
+        backoff = Backoff(self._run, self._activity, self._stop_reason)
         with tempfile.TemporaryDirectory(prefix="contextmd-review-") as folder:
             brief = review_brief.write(git, subject, folder)
             tries = 0
             while True:
                 exited = self._run_session(brief, folder)
-                if exited.stream.throttled and not self.stop_reason():
+                if exited.stream.throttled and not self._stop_reason():
                     backoff.wait(exited.stream)
                     continue
                 tries += 1
                 verdict = _verdict(exited)
-                if not verdict.problem or tries >= _TRIES or self.stop_reason():
+                if not verdict.problem or tries >= _TRIES or self._stop_reason():
                     self._record(verdict._asdict(), cost=0.0)
                     return verdict
 
     def _record(self, review: dict[str, object] | None, cost: float) -> None:
-        self.run.record.add_if_possible(events.REVIEWED, number=self.activity.number, review=review, cost_usd=cost)
+        self._run.record.add_if_possible(events.REVIEWED, number=self._activity.number, review=review, cost_usd=cost)
 
     def _run_session(self, brief: str, folder: str) -> headless.Exit:
-        run = self.run
+        run = self._run
         run.raise_if_spent()
         launch = headless.Launch(
             program=run.options.claude,
-            arguments=read_only.arguments(self.arguments, run.settings["review.model"], review_verdict.SCHEMA, folder),
+            arguments=read_only.arguments(
+                self._assignment.arguments, run.settings["review.model"], review_verdict.SCHEMA, folder
+            ),
             budget_usd=run.budget_for_a_session(),
             session_id=str(uuid.uuid4()),
-            start_dir=self.start_dir,
+            start_dir=self._start_dir,
             # Our hooks would give it a handoff or a queued item.
-            env={**self.env, **read_only.VARIABLES, "CONTEXTMD_DISABLE": "1"},
+            env={**self._assignment.env, **read_only.VARIABLES, "CONTEXTMD_DISABLE": "1"},
             prompt=brief,
             prompt_file=os.path.join(folder, "prompt.txt"),
         )
@@ -82,12 +80,12 @@ class Reviewer:
 
     def _may_go_on(self, stream: Stream) -> bool:
         if stream.logged_out:
-            self.run.halt(stops.logged_out(stream))
-        self.activity.show(f"review: {stream.action or 'reading'}")
+            self._run.halt(stops.logged_out(stream))
+        self._activity.show(f"review: {stream.action or 'reading'}")
         lingers = stream.turn_is_over and stream.seconds_without_life > session_over.SHORT_GRACE_SECONDS
-        if lingers or stops.lifeless(self.run, stream.seconds_without_life, stream.action):
+        if lingers or stops.lifeless(self._run, stream.seconds_without_life, stream.action):
             return False
-        return not self.run.stop and not self.stop_reason()
+        return not self._run.stop and not self._stop_reason()
 
 
 def _verdict(exited: headless.Exit) -> Verdict:

@@ -19,6 +19,7 @@ from ..issues.store.model import REVIEW, Issue
 from ..issues.store.registry import Worktree
 from ..issues.store.repo import Repo
 from ..issues.worktrees import creation, deny_rules, provision
+from .assignment import Assignment
 from .first_look import Gated
 from .job import Job
 from .journal import JournalFile
@@ -99,30 +100,27 @@ class Worker:
         for warning in spawned.warnings:
             self._run.note(f"warning: #{issue.number}: {warning}")
 
-        journal = JournalFile(folder, issue.uid)
         with tempfile.TemporaryDirectory(prefix="contextmd-") as scratch:
-            arguments = self._arguments(folder, scratch)
-            ending = self._job(issue, label, lease, journal, spawned.worktree, arguments).work()
+            assignment = self._assignment(issue, label, lease, spawned.worktree, scratch)
+            ending = Job(assignment).work()
         if ending.status == SET_ASIDE:
             raise Error(f"{ending.detail} Its work is in {folder}.")
         if ending.approved_tests:
             original_tests.approve(self._repo, issue, branches.tip(self._repo, issue), ending.approved_tests)
-        journal.delete()
+        assignment.journal.delete()
         to_merge = self._run.options.merge and not ending.needs_a_person
         return self._complete(issue, folder, to_merge), ending
 
-    def _job(
-        self, issue: Issue, label: str, lease: Lease, journal: JournalFile, worktree: Worktree, arguments: list[str]
-    ) -> Job:
+    def _assignment(self, issue: Issue, label: str, lease: Lease, worktree: Worktree, scratch: str) -> Assignment:
         folder = worktree.path
         task = text.prompt("issue-task", number=issue.number, uid=issue.uid[:8], role=issue.effective_role)
-        return Job(
+        return Assignment(
             self._run,
-            journal,
+            JournalFile(folder, issue.uid),
             Subject(label, task, folder, folder, journal=issue.uid, issue=issue.number, issue_uid=issue.uid),
             until=f"{launcher.command()} validate {issue.number} --dod --report {_GATE_REPORT}",
             gated=self._gated(issue, folder),
-            arguments=arguments,
+            arguments=self._arguments(folder, scratch),
             env=provision.environment(self._env, issue, worktree.slot),
             timeout=_GATE_TIMEOUT_SECONDS,
             stop_reason=lease.stop_reason,

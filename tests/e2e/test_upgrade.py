@@ -1,6 +1,7 @@
 from ..support import releases
-from ..support.model import Reply, bash
+from ..support.model import ALLOWED, Reply, bash
 from .test_context import TASK, every_host
+from .test_run import DONE, QUEUE, current_item, run, statuses
 
 
 @every_host
@@ -33,3 +34,23 @@ def test_a_loop_that_is_open_across_an_upgrade_crosses_a_clear_and_is_verified(h
     assert "error" not in world.log()
     # The first release stores no phase, so the new code has run.
     assert any('"phase"' in path.read_text() for path in world.state.glob("*/session.json"))
+
+
+def test_a_run_that_the_first_release_began_is_answered_carried_on_and_undone(host):
+    world = host.world
+    world.write(QUEUE, ["one", "two"])
+    first_release = releases.check_out(releases.FIRST, world.folder / "first release")
+
+    def script(request):
+        if not request.turn:
+            return bash(f"touch made-{len(host.sessions())}")
+        return DONE if current_item(request) == "one" or "yes, go" in request.text else Reply("CONTEXTMD_BLOCKED: Go?")
+
+    host.script = script
+    world.run(first_release / "bin/context-md", "run", "--", *ALLOWED, code=1)
+    assert statuses(run(host, code=1)) == [("one", "unverified"), ("two", "set aside")]
+    assert "touch made-2" in host.sessions()[2][0].text
+    world.cli("runs", "say", "yes, go")
+    world.cli("runs", "undo", "--to", 0)
+    assert statuses(run(host)) == [("one", "unverified"), ("two", "unverified")]
+    assert sorted(path.name for path in world.project.glob("made-*")) == ["made-1", "made-2", "made-4"]

@@ -14,8 +14,10 @@ from contextmd_hooks.core.worktree_marker import Marker
 from contextmd_hooks.issues.gate.original_tests import Approval
 from contextmd_hooks.planning.attempts import Attempts
 from contextmd_hooks.runner.journal import Journal
+from contextmd_hooks.runner.record import catalog
 from contextmd_hooks.session.handoff.carried import Carried
 from contextmd_hooks.session.handoff.intake import Progress
+from contextmd_hooks.session.queue.kept_copy import Kept
 from contextmd_hooks.session.queue.receipts import Receipt
 from contextmd_hooks.session.state.records import Loop, Opening, State
 
@@ -35,6 +37,7 @@ RECORDS = {
     "../later/approval.json": Approval,
     "../later/originals.json": Index,
     "../later/intake.json": Progress,
+    "../later/kept-queue.json": Kept,
 }
 
 
@@ -96,6 +99,18 @@ def test_a_handoff_of_format_2_opens_with_its_notes_and_journal(world):
     assert "by hand" not in text
     world.write(".agent-context/handoffs/sample.md", "---\nversion: 3\n---\n")
     assert "newer contextmd" in world.cli("handoff", "show", code=2).stderr
+
+
+def test_a_runs_record_opens_whole(repo, in_process):
+    lay(repo, "../later/run-events.jsonl", catalog.open_record(str(repo.project), "20261231-0653-abcd").path)
+    report = repo.json("runs", "show", "abcd")
+    assert (report["status"], report["seconds"], report["cost_usd"]) == ("undone", 100, 1)
+    assert [need["kind"] for need in report["needs"]] == ["denied", "open_items"]
+    first, second = report["timeline"]
+    assert (first["note"], first["result"], first["lines_added"], first["seconds"]) == ("Written.", "verified", 9, 60)
+    assert first["review"]["approved"] and first["checks"][0]["passed"] and second["undone"]
+    repo.cli("runs", "show", "--html", "report.html")
+    assert "keep it short" in repo.read("report.html") and "no longer in the repository" in repo.read("report.html")
 
 
 def test_settings_queue_and_todo(world):

@@ -9,7 +9,7 @@ import time
 
 import click
 
-from ...core import clock, paths, text
+from ...core import clock, text
 from ...core.errors import Error
 from ...core.git import Git
 from ...runner import killed, steering
@@ -21,11 +21,10 @@ from ...runner.undo import undoing
 from .. import output
 from ..options import Group, json_option
 from ..output import is_attended, plain, project, show_json, table
-from . import run_report, run_view
+from . import run_report, run_view, undo_report
 
 _TICK_SECONDS = 0.1
 _EARLIER_EVENTS_SHOWN = 200
-_PATHS_SHOWN = 20
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 _id_argument = click.argument("run_id", metavar="[ID]", default="")
@@ -195,48 +194,7 @@ def undo(run_id: str, number: int, as_json: bool) -> int:
         folders = [folder._asdict() for folder in undone.folders]
         show_json({**dataclasses.asdict(undone), "folders": folders, "way_back": way_back})
     elif undone.folders:
-        _show_undone(record, undone, way_back)
+        undo_report.show_undone(record, undone, way_back)
     else:
         output.show("The run is there already, so there is nothing to undo.")
     return 1 if any(folder.kept for folder in undone.folders) else 0
-
-
-def _show_undone(record: RunRecord, undone: undoing.Undone, way_back: str) -> None:
-    if undone.taken_back:
-        output.show(f"Took back {_sessions(undone.taken_back)}.", bold=True)
-    if undone.made_again:
-        output.show(f"Brought back {_sessions(undone.made_again)}.", bold=True)
-    for folder in undone.folders:
-        where = "" if folder.folder == project() else f" in {paths.shown(folder.folder, project())}"
-        _show_paths(f"Put back{where}", folder.changed)
-        _show_paths(f"Left alone{where}, as the same lines have been changed since", folder.kept, "yellow")
-        output.show(f"The files as they were are kept in {folder.snapshot}")
-    _show_paths("Not put back, as no checkpoint has them", undone.left_out, "yellow")
-    if undone.reopened:
-        output.show(f"Open again: {', '.join(f'#{number}' for number in undone.reopened)}")
-
-    output.show(f"The way back: {way_back}")
-    if undone.needs_a_commit:
-        output.show("That was merged work. Commit these changes before the run carries on.", "yellow")
-    if undone.is_taken_over:
-        output.show("This run cannot carry on, because its command now belongs to a later, unfinished one.")
-    elif record.is_live and not undone.needs_a_commit:
-        output.show("The run carries on from there.")
-    elif record.history.latest.status != "done" or record.history.was_undone:
-        output.show(f"To carry on from there: {facts.command_to_carry_on(record.history)}")
-
-
-def _sessions(numbers: list[int]) -> str:
-    if len(numbers) == 1:
-        return f"session {numbers[0]}"
-    return f"{len(numbers)} sessions, from {numbers[0]} to {numbers[-1]}"
-
-
-def _show_paths(title: str, names: list[str], colour: str | None = None) -> None:
-    if not names:
-        return
-    output.show(f"{title}:", colour)
-    for name in names[:_PATHS_SHOWN]:
-        output.show(f"  {name}")
-    if len(names) > _PATHS_SHOWN:
-        output.show(f"  and {len(names) - _PATHS_SHOWN:,} more")

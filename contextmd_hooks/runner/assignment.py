@@ -1,0 +1,50 @@
+"""What a job is given."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ..core import paths
+from ..core.git import clean_environment
+from .first_look import Gated
+from .journal import JournalFile, Progress
+from .record.entries import Subject
+from .run import Run
+
+
+def _no_stop_reason() -> str:
+    return ""
+
+
+@dataclass
+class Assignment:
+    run: Run
+    journal: JournalFile
+    subject: Subject
+    # For Claude Code.
+    arguments: list[str]
+    # `until` ends the loop by itself. `check` runs in place of the project's checks when the model claims it is done.
+    until: str = ""
+    check: str = ""
+    gated: Gated | None = None
+    env: dict[str, str] = field(default_factory=clean_environment)
+    # For the checks, in seconds. 0 leaves it to the settings.
+    timeout: int = 0
+    # Called a few times a second. A reason given here ends the job.
+    stop_reason: Callable[[], str] = _no_stop_reason
+
+    @property
+    def key(self) -> str:
+        """Its name in the journal."""
+        return self.journal.key_of(self.subject.task)
+
+    @property
+    def project(self) -> str:
+        return paths.find_project(self.subject.start_dir)
+
+    def progress(self) -> Progress:
+        return self.journal.progress(self.key)
+
+    def save_progress(self, progress: Progress) -> None:
+        self.journal.save_progress(self.key, progress)
