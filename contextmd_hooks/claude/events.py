@@ -156,6 +156,8 @@ class BackgroundTask:
         self.id = str(entry.get("id", ""))
         self.kind = str(entry.get("type", "task"))
         self.description = str(entry.get("command") or entry.get("description"))
+        # What the model says that it is for.
+        self.purpose = str(entry.get("description") or "")
         self.is_shell = self.kind == "shell"
         # A shell or a monitor may run for ever. An agent reports back, and that starts another turn.
         is_running = entry.get("status") in (None, "running", "pending")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
+import os
 from collections import Counter
 from typing import Any
 
@@ -16,13 +18,14 @@ from ..session.loop import success
 from ..session.state.records import Loop, Work
 from ..session.state.store import Session
 from ..session.words import markers
-from .checkpoints import checkpoint, diffs
+from .checkpoints import brought_in, checkpoint, diffs
 from .record import entries, events
 from .record.entries import SessionEntry, Subject
 from .record.run_record import RunRecord
 
 _LONGEST_NOTE = 20_000
 _MOST_DENIALS = 20
+_MOST_LEFT_OUT = 200
 
 
 def open_session(record: RunRecord, subject: Subject, session_id: str, heard: int) -> SessionEntry:
@@ -84,17 +87,31 @@ def changes_of_the_run(record: RunRecord, sessions: list[SessionEntry]) -> dict[
 def _about_the_files(record: RunRecord, entry: SessionEntry, killed_at: float) -> dict[str, object]:
     git = Git(entry.subject.worktree)
     try:
-        entry.after = checkpoint.take(git, checkpoint.ref(record.id, entry.number), entry.before, ends_at=killed_at)
-        left_out_before = checkpoint.unseen_by(git, entry.before).left_out
-        left_out = checkpoint.unseen_by(git, entry.after).left_out
+        start = brought_in.add_to_start(git, entry.before, entry.started)
+        after = checkpoint.take(git, checkpoint.ref(record.id, entry.number), start.checkpoint, ends_at=killed_at)
         return {
-            "after": entry.after,
-            "changes": diffs.stat(git, [entry]),
-            "left_out": [f"{path} ({reason})" for path, reason in left_out.items() if path not in left_out_before],
+            "before": start.checkpoint,
+            "after": after,
+            "changes": diffs.stat(git, [dataclasses.replace(entry, before=start.checkpoint, after=after)]),
+            "left_out": _left_out(git, entry.before, start.checkpoint, after)[:_MOST_LEFT_OUT],
+            "commits_brought_in": start.commits,
         }
     except (Error, OSError) as error:
         _warn(record, entry.number, error)
         return {}
+
+
+def _left_out(git: Git, first: str, *later: str) -> list[str]:
+    """The files that are known to have changed, although the checkpoints do not show it."""
+    at_first = checkpoint.about(git, first)
+    reasons: dict[str, str] = {}
+    for each in later:
+        reasons |= checkpoint.about(git, each).left_out
+    reasons = {path: reason for path, reason in reasons.items() if path not in at_first.left_out}
+    for path in [*at_first.left_out, *at_first.ignored]:
+        if not os.path.lexists(os.path.join(git.folder, path)):
+            reasons[path] = "deleted"
+    return [f"{path} ({reason})" for path, reason in reasons.items()]
 
 
 def _take_checkpoint(record: RunRecord, worktree: str, number: int) -> str:

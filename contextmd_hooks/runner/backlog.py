@@ -57,8 +57,8 @@ def _is_abandoned(repo: Repo, issue: Issue) -> bool:
 
 def _unmerged(snapshot: store.Snapshot) -> list[Issue]:
     """What an earlier run in this clone completed. Another clone may be merging its own just now."""
-    waiting = [issue for issue in snapshot.all() if issue.awaiting_merge and issue.status == REVIEW]
-    return [issue for issue in waiting if snapshot.repo.git.resolve(f"refs/heads/{issue.branch}") == issue.head]
+    completed = [issue for issue in snapshot.all() if issue.awaiting_merge and issue.status == REVIEW]
+    return [issue for issue in completed if snapshot.repo.git.resolve(f"refs/heads/{issue.branch}") == issue.head]
 
 
 def _label(issue: Issue) -> str:
@@ -67,6 +67,11 @@ def _label(issue: Issue) -> str:
 
 def _short_label(issue: Issue) -> str:
     return short_label(_label(issue))
+
+
+def waiting(run: Run) -> list[str]:
+    snapshot = store.read(Repo(run.start_dir))
+    return [_label(issue) for issue in _unmerged(snapshot) + _claimable(snapshot)]
 
 
 def outline(run: Run) -> Outline:

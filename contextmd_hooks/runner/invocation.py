@@ -17,7 +17,7 @@ from .record import catalog, events
 from .record.events import Event
 from .record.log import Log
 from .record.run_record import RunRecord
-from .results import ItemResult
+from .results import ItemResult, short_label
 from .run import HELD, Run, Stop, Work
 from .supervisor import Supervisor
 
@@ -37,6 +37,8 @@ class Source(NamedTuple):
     has_many_items: bool
     journal_name: str
     open: Callable[[JournalFile], Work]
+    # The items that it would begin with. For a task, the journal alone says which run it is.
+    waiting: Callable[[], list[str]] = list
 
 
 def carry_out(run: Run, source: Source, view: View, arguments: list[str]) -> summary.Summary:
@@ -74,12 +76,25 @@ def _halt_on_signals(run: Run) -> None:
 
 def _open_journal(run: Run, source: Source) -> JournalFile:
     journal = JournalFile(run.worktree, source.journal_name)
+    if journal.data.run and _is_other_work(run, source, journal):
+        journal.delete()
+        journal = JournalFile(run.worktree, source.journal_name)
     journal.data.run = journal.data.run or catalog.new_id()
     git = Git.find(run.start_dir)
     if git and not journal.data.start_commit:
         journal.data.start_commit = git.resolve("HEAD")
     journal.save()
     return journal
+
+
+def _is_other_work(run: Run, source: Source, journal: JournalFile) -> bool:
+    """Whether none of what the earlier run left is still waiting. Its messages must not reach unrelated work."""
+    record = catalog.open_record(run.project, journal.data.run)
+    if not record.history.invocations or journal.data.leaving:
+        return False
+    killed.settle_if_dead(record)
+    waiting = set(map(short_label, source.waiting()))
+    return bool(waiting) and waiting.isdisjoint(record.history.unfinished())
 
 
 def _begin(run: Run, source: Source, journal: JournalFile, view: View, arguments: list[str]) -> None:
@@ -106,12 +121,12 @@ def _work_to_the_end(run: Run, source: Source) -> list[ItemResult]:
     """Afterwards `run.stop` says why the work is not all done, or is None."""
     while True:
         results = _work_until_stopped(run, source)
-        if run.stop and run.stop.status == HELD:
-            run.report_items(results)
-            _wait_for_the_undo(run)
         if run.stop is None or run.stop.status != HELD:
-            return run.record.history.items if run.record.history.is_held else results
-        run.stop = None
+            return results
+        run.report_items(results)
+        _wait_for_the_undo(run)
+        if run.stop:
+            return run.record.history.items
 
 
 def _work_until_stopped(run: Run, source: Source) -> list[ItemResult]:
@@ -135,7 +150,9 @@ def _wait_for_the_undo(run: Run) -> None:
     while True:
         try:
             with run.record.undoing():
-                break
+                run.record.add_if_possible(events.RELEASED)
+                if run.stop and run.stop.status == HELD:
+                    run.stop = None
+                return
         except locks.Busy:
             time.sleep(0.05)
-    run.record.refresh()

@@ -28,6 +28,10 @@ def outline(run: Run, task: str) -> Outline:
     return Outline(work, _check_commands(run, task))
 
 
+def waiting(run: Run, task: str) -> list[str]:
+    return [] if task else [item.text for item in Queue.of(run.project).items_for(run.project)]
+
+
 def _queue_outline(project: str) -> list[str]:
     queue = Queue.of(project)
     lines = []

@@ -34,11 +34,13 @@ def put_right(record: RunRecord, queue: Queue, killed_at: float = 0) -> None:
     kept = kept_copy.load(queue.path)
     if kept is None:
         return
-    if not killed_at or files.modified(queue.path) <= killed_at:
+    was_edited_by_hand_since = files.modified(queue.path) > killed_at > kept_copy.modified(queue.path)
+    if not was_edited_by_hand_since:
+        was_deleted = not os.path.exists(queue.path)
         _set_aside_if_broken(record, queue)
         with queue.edit(keep_age=True) as items:
             wanted = _as_it_should_be(record, queue, kept, items)
-            missing = kept_copy.without(wanted, items)
+            missing = wanted if was_deleted else kept_copy.without(wanted, items)
             items[:] = wanted
         if missing:
             note = f"a session took {text.plural(len(missing), 'item')} off the queue, which is now put back"

@@ -110,7 +110,7 @@ def test_a_folder_that_held_only_ignored_files_is_still_the_runs_to_change(repo,
 def test_a_change_that_no_checkpoint_can_hold_is_named(repo, run):
     with run.session():
         repo.write(".env", "KEY=1")
-    assert undo(repo, run, 0)["left_out"] == [".env (may hold secrets)"] and repo.read(".env") == "KEY=1"
+    assert undo(repo, run, 0, code=1)["left_out"] == [".env (may hold secrets)"] and repo.read(".env") == "KEY=1"
 
 
 def test_odd_files_go_back_and_forth(repo, run):
@@ -252,3 +252,60 @@ def test_doctor_names_the_managed_setting_that_blocks_the_hooks(world, in_proces
     assert "allowManagedHooksOnly" in finding.detail and not finding.ok
     world.write(name, {"allowManagedHooksOnly": True, "enabledPlugins": {plugins.OUR_ID: True}}, managed)
     assert not list(doctor._check_hooks_are_on(str(world.project))) and plugins.only_managed_hooks_run()
+
+
+LONG_AGO = {"GIT_COMMITTER_DATE": "2020-01-01T00:00:00Z"}
+
+
+@pytest.mark.parametrize("how", ["git merge -q --no-edit theirs", "git rebase -q theirs"])
+def test_commits_of_others_that_a_session_brought_in_are_kept(repo, run, how):
+    repo.git("switch", "-qc", "theirs")
+    repo.write("theirs.txt", ""), edit(repo, "long.txt", "line 1\n", "theirs\n"), repo.git("add", "-A")
+    repo.git("commit", "-qm", "theirs", env=LONG_AGO), repo.git("switch", "-q", "main")
+    with run.session():
+        edit(repo, "long.txt", "line 15\n", "model\n"), repo.commit({"own.txt": ""})
+        repo.run("sh", "-c", how)
+    run.end()
+    assert "theirs" not in repo.cli("runs", "diff").stdout and "pulled 1 commit" in repo.cli("runs", "show").stdout
+    assert undo(repo, run, 0)["commits_brought_in"] == 1
+    assert repo.read("long.txt") == LINES.replace("line 1\n", "theirs\n")
+    assert (repo.project / "theirs.txt").exists() and not (repo.project / "own.txt").exists()
+
+
+def test_what_lands_on_the_base_during_a_session_in_a_worktree_is_not_that_sessions(repo, in_process):
+    tree = repo.folder / "tree"
+    repo.git("worktree", "add", "-q", tree)
+    run = Recorded(tree)
+    with run.session():
+        repo.commit({"theirs.txt": ""})
+        repo.git("merge", "-q", "main", cwd=tree)
+        repo.git("worktree", "add", "-q", "../subagent", cwd=tree)
+        repo.commit({"subagents.txt": ""}, cwd=repo.folder / "subagent")
+        repo.git("merge", "-q", "subagent", cwd=tree)
+    assert undo(repo, run, 0)["folders"][0]["changed"] == ["subagents.txt"]
+
+
+def test_the_users_empty_folders_and_permissions_stay(repo, run):
+    (repo.project / "uploads/deep").mkdir(parents=True), (repo.project / "app.py").chmod(0o600)
+    before = everything(repo)
+    with run.session():
+        repo.write("uploads/deep/new", ""), repo.write("app.py", "model")
+    undo(repo, run, 0)
+    assert everything(repo) == before
+
+
+def test_deleted_files_that_no_checkpoint_held_are_named(repo, run):
+    repo.commit({".gitignore": "data/\n"}), repo.write("data/rows", ""), repo.write(".env", "")
+    with run.session():
+        repo.git("clean", "-fdxq")
+    assert undo(repo, run, 0, code=1)["left_out"] == [".env (deleted)", "data/ (deleted)"]
+
+
+def test_an_undo_on_a_branch_that_lacks_the_work_is_refused(repo, run):
+    with run.session():
+        repo.git("switch", "-qc", "night"), repo.commit({"new": ""})
+    run.end()
+    repo.git("switch", "-q", "main")
+    assert "git switch night" in repo.cli("runs", "undo", "--to", 0, code=2).stderr
+    repo.git("merge", "-q", "night")
+    assert undo(repo, run, 0)["folders"][0]["changed"] == ["new"]

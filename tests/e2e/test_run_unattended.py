@@ -360,3 +360,24 @@ def test_a_person_with_no_check_is_offered_the_likely_one(host, typed, status, s
     assert world.json("runs", "show")["items"][0]["status"] == status
     assert world.json("config", "checks.test")["checks.test"] == ("pytest -q" if saved else "")
     assert os.path.exists(world.project / ".claude/contextmd.json") == saved
+
+
+def test_the_queue_commands_see_a_queue_that_the_model_has_stashed(host):
+    def script(request):
+        if not request.turn:
+            return bash("git stash -u")
+        assert len(host.world.json("queue", "list")) == 3
+        host.world.cli("queue", "clear")
+        return DONE
+
+    host.world.write(QUEUE, ["one", "two", "three"])
+    host.script = script
+    assert statuses(run(host)) == [("one", "unverified")]
+
+
+@every_host
+def test_a_server_that_only_its_description_shows_to_be_one_is_not_waited_for(host):
+    server = call("Bash", command="sleep 600", description="Start the API server in background", run_in_background=True)
+    replies = [server, bash("touch done"), Reply("It is finished.")]
+    host.script = lambda request: replies[request.turn]
+    assert statuses(run(host, TASK, "--until", "test -e done")) == [(TASK, "verified")]

@@ -336,15 +336,18 @@ def test_a_killed_run_is_read_and_undone_without_the_users_later_edits(host, gat
     world = host.world
     host.script = lambda request: gate.step() if request.turn else bash("touch models; git clean -fdq .planning")
     world.write(QUEUE, ["one", "two"])
+    moved = world.write("../elsewhere/thesis.txt", "old").parent
     with launch(host) as runner:
         gate.wait()
         runner.kill()
     time.sleep(1)
-    world.write("mine", "by hand")
+    world.write("mine", "by hand"), moved.rename(world.project / "moved")
+    world.cli("queue", "add", "three")
     report = world.json("runs", "show")
     assert report["status"] == "killed" and report["cost_is_estimated"] and report["cost_usd"] > 0
-    assert json.loads(world.read(QUEUE)) == ["one", "two"] and "killed" in world.cli("status").stdout
-    world.cli("runs", "undo", "--to", 0)
+    assert json.loads(world.read(QUEUE)) == ["one", "two", "three"] and "killed" in world.cli("status").stdout
+    world.cli("runs", "undo", "--to", 0, code=1)
+    assert world.read("moved/thesis.txt") == "old"
     assert world.read("mine") == "by hand" and not (world.project / "models").exists()
 
 
@@ -385,3 +388,60 @@ def test_killing_the_runner_at_random_points_loses_nothing(host):
     assert [message["text"] for message in report["messages"]] == said
     assert all(session["checkpoint"] for session in report["timeline"]) and not list(world.folder.rglob("*.corrupt-*"))
     assert all(f"b/{item}" in world.cli("runs", "diff", report["id"]).stdout for item in items)
+
+
+def test_a_stopped_session_that_the_user_resumes_is_not_stopped_again(host):
+    host.script = lambda request: bash("context-md runs stop")
+    run(host, TASK, code=1)
+    host.script = lambda request: bash("true") if request.turn == 1 else Reply("Here again.")
+    assert "Here again." in host.ask("Go on", "--resume", timeline(host)[0]["session_id"]).stdout
+
+
+def test_other_work_in_the_queue_begins_another_run(host):
+    world = host.world
+    world.write(QUEUE, ["old work"])
+    host.script = lambda request: Reply(QUESTION) if current_item(request) == "old work" else DONE
+    first = run(host, code=1)
+    world.cli("runs", "say", "drop the table")
+    world.cli("queue", "clear"), world.cli("queue", "add", "new work")
+    assert run(host)["id"] != first["id"] and "drop the table" not in host.requests[-1].text
+    assert world.json("status")["runs"] == []
+
+
+def test_the_question_of_an_item_that_the_user_has_removed_needs_no_answer(host):
+    host.world.write(QUEUE, ["old work", "other"])
+    host.script = lambda request: Reply(QUESTION) if current_item(request) == "old work" else DONE
+    first = run(host, code=1)
+    host.world.cli("queue", "remove", 1)
+    assert run(host)["id"] == first["id"] and host.world.json("runs", "show")["needs"] == []
+
+
+def test_a_verified_item_is_not_passed_off_as_the_final_tree(host):
+    host.world.write(QUEUE, ["one", "two"])
+    replies = {"one": [bash("touch ok"), DONE], "two": [bash("rm ok"), Reply(QUESTION)]}
+    host.script = lambda request: replies[current_item(request)][request.turn]
+    ending = host.world.cli("run", "--until", "test -e ok", "--", *ALLOWED, code=1).stdout
+    assert "The files as they are now are not verified" in ending
+    shell(host.world, printed_command(ending, "To go back to what passed: "))
+    assert (host.world.project / "ok").exists()
+
+
+def test_a_live_run_in_the_middle_of_a_merge_is_not_undone_and_goes_on(host, gate):
+    world = host.world
+    world.git("switch", "-qc", "side"), world.commit({"app.py": "side"})
+    world.git("switch", "-q", "main"), world.commit({"app.py": "main"})
+    replies = [bash("git merge side"), gate.step()]
+    host.script = lambda request: replies[request.turn] if len(host.sessions()) == 1 else DONE
+    with launch(host, TASK) as runner:
+        gate.wait()
+        assert "a merge is in progress" in world.cli("runs", "undo", "--to", 0, code=2).stderr
+        finish(runner)
+    assert "<<<<<<<" in world.read("app.py")
+
+
+def test_an_issue_that_a_person_has_merged_is_undone_in_the_base(host):
+    create(host.world)
+    host.script = committing("touch new")
+    run(host, "--issues")
+    host.world.git("merge", "-q", shown(host.world, 1)["branch"])
+    assert host.world.json("runs", "undo", "--to", 0)["needs_a_commit"] and not (host.world.project / "new").exists()

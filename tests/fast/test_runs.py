@@ -13,7 +13,7 @@ from contextmd_hooks.session.state.loop_state import (
     SUBAGENT,
     WAITING,
 )
-from contextmd_hooks.session.words import markers
+from contextmd_hooks.session.words import background, markers
 
 
 @pytest.mark.parametrize(
@@ -90,3 +90,18 @@ def test_a_closing_note_has_no_marker(written, shown):
 )
 def test_a_length_of_time(seconds, words):
     assert clock.length(seconds) == words
+
+
+@pytest.mark.parametrize(
+    ("purpose", "is_a_server"),
+    [
+        ("Start dev server", True),
+        ("Restart the Flask server on port 5000", True),
+        ("Run the server tests", False),
+        ("Start the server and run the migration", False),
+        ("Run the import against the staging server", False),
+        ("Run the server migration", False),
+    ],
+)
+def test_a_server_is_known_by_its_description_too(purpose, is_a_server):
+    assert background.runs_for_ever("go run .", purpose) == is_a_server

@@ -161,11 +161,16 @@ def _source(current: Run, task: str, issues: bool) -> invocation.Source:
             has_many_items=not task,
             journal_name=task,
             open=lambda journal: items.Items(current, journal, task),
+            waiting=lambda: items.waiting(current, task),
         )
     from ...runner import backlog  # it imports pydantic, which is slow
 
     return invocation.Source(
-        name="the issues", has_many_items=True, journal_name=_ISSUES_JOURNAL, open=lambda _: backlog.Backlog(current)
+        name="the issues",
+        has_many_items=True,
+        journal_name=_ISSUES_JOURNAL,
+        open=lambda _: backlog.Backlog(current),
+        waiting=lambda: backlog.waiting(current),
     )
 
 

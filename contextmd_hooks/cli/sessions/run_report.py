@@ -122,6 +122,8 @@ def _files(session: Facts) -> list[str]:
     lines += [f"  {file['path']}  +{file['added']} -{file['removed']}" for file in session["files"][:_FILES_SHOWN]]
     if session["files_changed"] > _FILES_SHOWN:
         lines.append(f"  and {session['files_changed'] - _FILES_SHOWN:,} more")
+    if session["commits_brought_in"]:
+        lines.append(f"it also merged or pulled {text.plural(session['commits_brought_in'], 'commit')} of others")
     return lines + [f"not in the checkpoint: {name}" for name in session["left_out"][:_FILES_SHOWN]]
 
 

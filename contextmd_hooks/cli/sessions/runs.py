@@ -185,7 +185,7 @@ def undo(run_id: str, number: int, as_json: bool) -> int:
     """Put the files back as they were after session N. The run carries on from there.
 
     It rewrites no commit, and keeps what you had before the run or have changed since.
-    The exit code is 1 if a file had to be left as it is.
+    The exit code is 1 if a file could not be put back.
     """
     record = _find(run_id)
     undone = undoing.undo(record, number)
@@ -197,4 +197,4 @@ def undo(run_id: str, number: int, as_json: bool) -> int:
         undo_report.show_undone(record, undone, way_back)
     else:
         output.show("The run is there already, so there is nothing to undo.")
-    return 1 if any(folder.kept for folder in undone.folders) else 0
+    return 1 if undone.left_out or any(folder.kept for folder in undone.folders) else 0

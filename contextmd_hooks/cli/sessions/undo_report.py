@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...core import paths
+from ...core import paths, text
 from ...runner import summary
 from ...runner.record.run_record import RunRecord
 from ...runner.report import facts
@@ -20,9 +20,13 @@ def show_undone(record: RunRecord, undone: undoing.Undone, way_back: str) -> Non
     for folder in undone.folders:
         where = "" if folder.folder == project() else f" in {paths.shown(folder.folder, project())}"
         _show_paths(f"Put back{where}", folder.changed)
+        if not folder.changed and not folder.kept:
+            show(f"No file{where} needed changing.")
         _show_paths(f"Left alone{where}, as the same lines have been changed since", folder.kept, "yellow")
         show(f"The files as they were are kept in {folder.snapshot}")
     _show_paths("Not put back, as no checkpoint has them", undone.left_out, "yellow")
+    if undone.commits_brought_in:
+        show(f"Kept: {text.plural(undone.commits_brought_in, 'commit')} of others that the run merged or pulled.")
     if undone.reopened:
         show(f"Open again: {', '.join(f'#{number}' for number in undone.reopened)}")
 

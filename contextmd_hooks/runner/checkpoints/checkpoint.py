@@ -7,11 +7,14 @@ so that one which a later checkpoint holds is not taken for new.
 from __future__ import annotations
 
 import os
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ...checks import project_files
 from ...core import fastjson, paths, snapshot
 from ...core.git import OWN_IDENTITY, Change, Git
+
+REGULAR_MODES = ("100644", "100755")
 
 _REFS = "refs/context/runs"
 _IGNORED = "!!"
@@ -36,13 +39,16 @@ class FileChange(NamedTuple):
         return FileChange(self.path, self.new, self.old)
 
 
-class Unseen(NamedTuple):
-    """The files that a checkpoint says nothing about."""
+class About(NamedTuple):
+    """What a checkpoint's tree does not show."""
 
-    # The reason for each, by its path.
+    # The files that it does not hold: the reason for each by its path, and those that git ignores.
     left_out: dict[str, str]
-    # A folder ends with a slash.
     ignored: list[str]
+    # The folders that hold no tracked file, and may be empty. Here and in `ignored`, a folder ends with a slash.
+    folders: list[str]
+    head: str
+    branch: str
 
     def is_ignored(self, path: str) -> bool:
         return any(path == name or (name.endswith("/") and path.startswith(name)) for name in self.ignored)
@@ -53,25 +59,29 @@ def ref(run_id: str, name: object) -> str:
 
 
 def take(git: Git, name: str, parent: str = "", *, ends_at: float = 0) -> str:
-    """Commit the files, to the ref `name` if there is one. With `ends_at`, one that has changed since then is left out."""
+    """Commit the files, to the ref `name` if there is one. With `ends_at`, one written since then is left out."""
     listing = git("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignored=matching")
     found = [Change(entry[:2], entry[3:]) for entry in listing.split("\0") if entry]
     found = [change for change in found if project_files.is_work(change.path) or _is_tracked(change)]
     tree = snapshot.tree_with(git, [change for change in found if change.status != _IGNORED])
 
     left_out = dict(map(_path_and_reason, tree.left_out))
-    if ends_at and parent:
-        changed = [change.path for change in between_trees(git, parent, tree.id)]
-        left_out |= {path: "changed after the run was killed" for path in changed if _modified(git, path) > ends_at}
-    unseen = Unseen(left_out, [change.path for change in found if change.status == _IGNORED])
+    if ends_at:
+        left_out |= dict.fromkeys(_written_since(git, parent, tree.id, ends_at), "changed after the run was killed")
+    ignored = [change.path for change in found if change.status == _IGNORED]
+    untracked = git("ls-files", "-z", "--others", "--directory", "--exclude-standard").split("\0")
+    folders = [path for path in untracked if path.endswith("/")]
 
-    message = f"Checkpoint {name.removeprefix(_REFS + '/')}\n\n{fastjson.dumps(unseen._asdict())}\n"
-    parents = ["-p", parent] if parent else []
-    as_contextmd = git.using(**OWN_IDENTITY)
-    commit = as_contextmd("commit-tree", "--no-gpg-sign", *parents, tree.id, stdin=message.encode())
+    made = commit(git, tree.id, About(left_out, ignored, folders, git.resolve("HEAD"), git.branch()), parent)
     if name:
-        as_contextmd("update-ref", name, commit)
-    return commit
+        git.using(**OWN_IDENTITY)("update-ref", name, made)
+    return made
+
+
+def commit(git: Git, tree: str, facts: About, parent: str = "") -> str:
+    message = f"Checkpoint of a run\n\n{fastjson.dumps(facts._asdict())}\n"
+    parents = ["-p", parent] if parent else []
+    return git.using(**OWN_IDENTITY)("commit-tree", "--no-gpg-sign", *parents, tree, stdin=message.encode())
 
 
 def _is_tracked(change: Change) -> bool:
@@ -83,30 +93,40 @@ def _path_and_reason(entry: str) -> tuple[str, str]:
     return path, reason
 
 
-def _modified(git: Git, path: str) -> float:
-    full_path = os.path.join(git.folder, path)
-    return os.lstat(full_path).st_mtime if os.path.lexists(full_path) else 0
+def _written_since(git: Git, old: str, new: str, moment: float) -> list[str]:
+    """It goes by ctime, which `mv` and `cp -p` set too. Moving a folder sets only that of the folder."""
+    old_folders = set(git("ls-tree", "-r", "-d", "-z", "--name-only", old).split("\0"))
+    written = []
+    for change in between_trees(git, old, new):
+        new_folders = [str(folder) for folder in PurePosixPath(change.path).parents][:-1]
+        names = [change.path, *(folder for folder in new_folders if folder not in old_folders)]
+        if any(_changed_at(os.path.join(git.folder, name)) > moment for name in names):
+            written.append(change.path)
+    return written
 
 
-def unseen_by(git: Git, commit: str) -> Unseen:
-    last_line = git("cat-file", "commit", commit).rpartition("\n")[2]
-    fields = fastjson.loads(last_line)
-    return Unseen(fields["left_out"], fields["ignored"])
+def _changed_at(path: str) -> float:
+    return os.lstat(path).st_ctime if os.path.lexists(path) else 0
+
+
+def about(git: Git, checkpoint: str) -> About:
+    fields = fastjson.loads(git("cat-file", "commit", checkpoint).rpartition("\n")[2])
+    return About(*(fields[name] for name in About._fields))
 
 
 def between(git: Git, before: str, after: str) -> list[FileChange]:
     """What was really changed between two checkpoints. The queue is the run's own to change, so it is not listed."""
-    unseen_before = unseen_by(git, before)
-    unseen_after = unseen_by(git, after)
+    about_before = about(git, before)
+    about_after = about(git, after)
 
     def is_real(change: FileChange) -> bool:
-        if change.path in unseen_before.left_out or change.path in unseen_after.left_out:
+        if change.path in about_before.left_out or change.path in about_after.left_out:
             return False
         if change.old and change.new:
             return True
         # It may only have come into git's view, or gone out of it.
-        unseen_when_absent = unseen_after if change.old else unseen_before
-        return project_files.is_work(change.path) and not unseen_when_absent.is_ignored(change.path)
+        about_when_absent = about_after if change.old else about_before
+        return project_files.is_work(change.path) and not about_when_absent.is_ignored(change.path)
 
     changes = between_trees(git, before, after)
     return [change for change in changes if is_real(change) and not f"/{change.path}".endswith(_QUEUE)]
@@ -135,9 +155,9 @@ def _version(mode: str, object_id: str) -> Version | None:
     return Version(mode, object_id) if object_id.strip("0") else None
 
 
-def files_of(git: Git, commit: str) -> dict[str, Version]:
+def files_of(git: Git, checkpoint: str) -> dict[str, Version]:
     found = {}
-    for entry in filter(None, git("ls-tree", "-r", "-z", commit).split("\0")):
+    for entry in filter(None, git("ls-tree", "-r", "-z", checkpoint).split("\0")):
         about, _, path = entry.partition("\t")
         mode, _, object_id = about.split()
         found[path] = Version(mode, object_id)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ...core.git import Git
 from ..record.entries import SessionEntry
-from . import checkpoint
+from . import brought_in, checkpoint
 from .replay import Replay
 
 _MOST_FILES_LISTED = 200
@@ -24,7 +24,9 @@ def up_to_now(session: SessionEntry) -> SessionEntry:
     """A session that is still at work, as if it had just ended. Any other is returned as it is."""
     if session.ended or not session.before:
         return session
-    return dataclasses.replace(session, after=checkpoint.take(Git(session.subject.worktree), name=""))
+    git = Git(session.subject.worktree)
+    start = brought_in.add_to_start(git, session.before, session.started)
+    return dataclasses.replace(session, before=start.checkpoint, after=checkpoint.take(git, name=""))
 
 
 def spans(git: Git, sessions: list[SessionEntry]) -> list[Span]:

@@ -10,8 +10,6 @@ from ...core.git import Git
 from . import checkpoint
 from .checkpoint import FileChange, Version
 
-_REGULAR_MODES = ("100644", "100755")
-
 
 class Replay:
     def __init__(self, git: Git, start: str) -> None:
@@ -58,7 +56,7 @@ class Replay:
         if current is None or change.old is None or change.new is None:
             return None
         versions = (current, change.old, change.new)
-        if any(version.mode not in _REGULAR_MODES for version in versions):
+        if any(version.mode not in checkpoint.REGULAR_MODES for version in versions):
             return None
 
         with tempfile.TemporaryDirectory(prefix="contextmd-") as folder:

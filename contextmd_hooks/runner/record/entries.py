@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
-from ..results import ItemResult
+from ..results import SUCCESSES, ItemResult
 from .events import Event
 
 # How a session can end.
@@ -112,6 +112,8 @@ class SessionEntry:
     changes: dict[str, Any] = field(default_factory=dict)
     # The files that it changed, but that the checkpoint cannot hold.
     left_out: list[str] = field(default_factory=list)
+    # How many commits of others it merged or pulled. `before` has their changes.
+    commits_brought_in: int = 0
     # The folder in which an undo last took its changes back or made them again.
     place: str = ""
 
@@ -143,6 +145,10 @@ class SessionEntry:
     @property
     def whole_cost(self) -> float:
         return self.cost_usd + self.review_cost_usd
+
+    @property
+    def finished_its_item(self) -> bool:
+        return self.result is not None and self.result.status in SUCCESSES
 
     def is_for(self, item: ItemResult) -> bool:
         if item.issue is not None:

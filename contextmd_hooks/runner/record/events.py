@@ -35,8 +35,9 @@ DETAIL = "detail"
 SAID = run_link.SAID
 # The run is to stop, `now` or after the step in hand, with this `status` and `message`.
 STOP_ASKED = run_link.STOP_ASKED
-# No session is at work, and the run waits for an undo.
+# No session is at work, and the run waits for an undo, until it is released.
 HELD = "held"
+RELEASED = "released"
 # The run is back at the session `to`. `places` says in which folder each session's changes were last put.
 UNDONE = "undone"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..results import SUCCESSES, ItemResult
+from ..results import SUCCESSES, ItemResult, short_label
 from . import entries, events
 from .entries import Doing, Invocation, Said, SessionEntry, Subject, fill
 from .events import Event
@@ -68,6 +68,11 @@ class History:
     def last_of_each_item(self) -> list[SessionEntry]:
         return list({session.subject.task: session for session in self.standing()}.values())
 
+    def unfinished(self) -> set[str]:
+        """The short labels of the items that are begun or listed, and not done."""
+        listed = {short_label(item.task) for item in self.items if item.status not in SUCCESSES}
+        return listed | {session.subject.item for session in self.last_of_each_item() if not session.finished_its_item}
+
     def open_questions(self) -> list[SessionEntry]:
         return [session for session in self._asking() if not self.has_unheard_words(session)]
 
@@ -82,7 +87,10 @@ class History:
         return self._by_id.get(session_id)
 
     def _asking(self) -> list[SessionEntry]:
-        return [session for session in self.last_of_each_item() if session.asks]
+        """The user may have taken such an item off the list."""
+        asking = [session for session in self.last_of_each_item() if session.asks]
+        open_items = [item for item in self.items if item.status not in SUCCESSES]
+        return [session for session in asking if any(map(session.is_for, open_items))]
 
     # --- Events
 
@@ -101,6 +109,9 @@ class History:
         self._come_to_rest()
         self.is_held = True
 
+    def _released(self, event: Event) -> None:
+        self.is_held = False
+
     def _come_to_rest(self) -> None:
         self.doing.clear()
         self.is_held = False
@@ -112,7 +123,6 @@ class History:
         listed = {item.issue for item in items}
         earlier = [item for item in self.items if item.issue and item.issue not in listed and item.status in SUCCESSES]
         self.items = earlier + items
-        self.is_held = False
 
     def _item(self, event: Event) -> None:
         result = ItemResult.from_json(event["item"])
@@ -196,6 +206,7 @@ _HANDLERS: dict[str, Callable[[History, Event], None]] = {
     events.STARTED: History._started,
     events.ENDED: History._ended,
     events.HELD: History._held,
+    events.RELEASED: History._released,
     events.ITEMS: History._items,
     events.ITEM: History._item,
     events.SESSION_STARTED: History._session_started,

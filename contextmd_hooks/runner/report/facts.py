@@ -69,7 +69,12 @@ def whole(record: RunRecord) -> Facts:
 def worth_notice(project: str) -> list[Facts]:
     """The project's live runs, and those that have lately stopped and need the user."""
     found = []
+    commands = set()
     for index, record in enumerate(catalog.records(project, changed_since=time.time() - _NOTICE_SECONDS)):
+        command = (record.history.latest.worktree, record.history.latest.journal)
+        if command in commands:
+            continue  # a later run has taken its place
+        commands.add(command)
         facts = brief(record)
         # Nothing shows that the user has looked at a finished run, except that they have started another.
         is_over = facts["status"] == summary.DONE and index > 0
@@ -129,6 +134,7 @@ def _session(record: RunRecord, session: SessionEntry, is_standing: bool) -> Fac
         "note": session.note,
         **(session.changes or _NO_CHANGES),
         "left_out": session.left_out,
+        "commits_brought_in": session.commits_brought_in,
         "checks": _redacted(session.checks),
         "changed_tests": session.changed_tests,
         "denied": session.denied,

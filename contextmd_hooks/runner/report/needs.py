@@ -14,6 +14,7 @@ from ..results import SET_ASIDE, SUCCESSES, ItemResult
 QUESTION = "question"
 DENIED = "denied"
 CHANGED_TESTS = "changed_tests"
+UNCHECKED = "unchecked"
 OPEN_ITEMS = "open_items"
 OPEN_BOXES = "open_boxes"
 UNHEARD = "unheard"
@@ -38,6 +39,7 @@ def find(history: History, run_id: str, is_live: bool) -> list[Need]:
     needs += _open_items(history, is_live)
     needs += [_open_boxes(session) for session in latest if session.open_boxes and session.result]
     if not is_live:
+        needs += _unchecked(history, run_id)
         needs += _unheard(history)
     return needs
 
@@ -90,6 +92,24 @@ def _about_an_open_item(history: History, item: ItemResult) -> str:
     if any(session.is_for(item) for session in history.answered_questions()):
         return item._replace(detail="you have answered its question").as_note()
     return item.as_note()
+
+
+def _unchecked(history: History, run_id: str) -> list[Need]:
+    """An item was verified, and then unfinished work on another changed the same tree."""
+    standing = history.standing()
+    finishers = [session for session in standing if session.finished_its_item and session.checks]
+    if not finishers or finishers[-1].subject.issue:
+        return []
+    last = finishers[-1].number
+    later = [session for session in standing if session.number > last]
+    if not any(session.changes.get("files_changed") for session in later):
+        return []
+    what = f"The checks passed after session {last}. Later sessions changed files, and left their item unfinished."
+    checks = [check for session in later for check in session.checks]
+    if checks and not checks[-1]["passed"]:
+        what += f" At the last check, {checks[-1]['summary']}."
+    advice = f"To go back to what passed: context-md runs undo {run_id} --to {last}"
+    return [Need(UNCHECKED, "The files as they are now are not verified", what, advice)]
 
 
 def _open_boxes(session: SessionEntry) -> Need:

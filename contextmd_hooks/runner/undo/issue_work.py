@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...core.errors import Error
 from ...core.git import clean_environment
+from ...issues.lifecycle import detect_merge
 from ...issues.store import store, tracker
 from ...issues.store.model import CLOSED, Issue
 from ...issues.store.repo import Repo
@@ -15,6 +16,7 @@ class IssueWork:
     def __init__(self, worktree: str, sessions: list[SessionEntry]) -> None:
         """Raises an Error, before anything has changed, if one of their issues cannot be taken back."""
         self._repo = Repo(worktree)
+        detect_merge.notice(self._repo, *store.read_all(self._repo))  # a person may have merged one
         snapshot = store.read(self._repo)
         self._issues: dict[str, Issue] = {}
         for session in sessions:

@@ -10,7 +10,7 @@ from ..journal import JournalFile, Progress
 from ..record.entries import SessionEntry, Subject
 from ..record.run_record import RunRecord
 from ..results import SUCCESSES, ItemResult
-from .route import Route, has_finished_its_item
+from .route import Route
 
 
 def is_taken_over(record: RunRecord) -> bool:
@@ -40,8 +40,12 @@ def _journal_of(record: RunRecord) -> JournalFile:
     return JournalFile(latest.worktree, latest.journal)
 
 
+def _finishers(sessions: list[SessionEntry]) -> list[SessionEntry]:
+    return [session for session in sessions if session.finished_its_item]
+
+
 def _move_the_run(record: RunRecord, route: Route, items: list[ItemResult]) -> None:
-    finishers = [session for session in route.standing if has_finished_its_item(session)]
+    finishers = _finishers(route.standing)
     journal = _journal_of(record)
     data = journal.data
     data.run = record.id
@@ -75,18 +79,18 @@ def _sessions_in_hand(subject: Subject, standing: list[SessionEntry]) -> list[Se
     sessions: list[SessionEntry] = []
     for session in standing:
         if session.subject.task == subject.task:
-            sessions = [] if has_finished_its_item(session) else [*sessions, session]
+            sessions = [] if session.finished_its_item else [*sessions, session]
     return sessions
 
 
 def _move_the_queue(route: Route, project: str) -> None:
     project_queue = Queue(paths.project_queue(project))
-    for session in filter(has_finished_its_item, route.taken_back):
+    for session in _finishers(route.taken_back):
         if session.next_command:
             project_queue.drop(session.next_command)
         if session.subject.queue:
             _put_first(Queue(session.subject.queue), Item(session.subject.queue_entry))
-    for session in filter(has_finished_its_item, route.made_again):
+    for session in _finishers(route.made_again):
         if session.subject.queue:
             Queue(session.subject.queue).drop(session.subject.task)
         if session.next_command:

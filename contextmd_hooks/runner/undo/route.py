@@ -33,10 +33,6 @@ def to(history: History, number: int) -> Route:
     )
 
 
-def has_finished_its_item(session: SessionEntry) -> bool:
-    return session.result is not None and session.result.status in SUCCESSES
-
-
 def items_after(route: Route, items: list[ItemResult]) -> list[ItemResult]:
     """How the run's items stand at the end of the route."""
     items = list(items)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,17 +9,12 @@ from dataclasses import dataclass, field
 
 from ...core import locks
 from ...core.errors import Error
-from ...core.git import Git, operation_in_progress
 from ...session.queue import holding
 from .. import account, killed, steering, summary
-from ..checkpoints import checkpoint
-from ..checkpoints.checkpoint import FileChange
 from ..record import events
-from ..record.entries import SessionEntry
 from ..record.run_record import RunRecord
 from ..run import HELD
-from . import place_in_the_work, route, work_tree
-from .route import Route
+from . import place_in_the_work, route, sessions_files, work_tree
 
 
 @dataclass
@@ -32,6 +26,8 @@ class Undone:
     folders: list[work_tree.Outcome] = field(default_factory=list)
     # The files that the sessions changed, but that their checkpoints could not hold.
     left_out: list[str] = field(default_factory=list)
+    # The commits of others that they merged or pulled, whose changes stay.
+    commits_brought_in: int = 0
     reopened: list[int] = field(default_factory=list)
     # Merged work has been changed in the base's checkout, and no issue should start before that is committed.
     needs_a_commit: bool = False
@@ -57,9 +53,6 @@ def _check_possible(record: RunRecord, number: int) -> None:
     for session in route.to(history, number).sessions:
         if not session.before or (session.ended and not session.after):
             raise Error(f"Session {session.number} has no checkpoint. A run makes them only in a git repository.")
-    operation = operation_in_progress(Git(history.latest.worktree)) if history.sessions else ""
-    if operation and not record.is_live:
-        raise Error(f"Nothing was undone, because {operation}.", "git status")
 
 
 @contextmanager
@@ -67,6 +60,7 @@ def _at_rest(record: RunRecord) -> Iterator[None]:
     """No session works in the run's work tree meanwhile. A live run ends its sessions, waits, and then carries on."""
     history = record.history
     with record.undoing():
+        record.refresh()
         if record.is_live and history.is_stopping:
             steering.stop(record, now=True)
         elif record.is_live:
@@ -90,12 +84,14 @@ def _move(record: RunRecord, number: int) -> Undone:
         taken_back=[session.number for session in reversed(way.taken_back)],
         made_again=[session.number for session in way.made_again],
         left_out=sorted({name for session in way.sessions for name in session.left_out}),
+        commits_brought_in=sum(session.commits_brought_in for session in way.taken_back),
         is_taken_over=place_in_the_work.is_taken_over(record),
     )
     if not way.sessions:
         return undone
 
-    places = _change_the_files(record, way, undone)
+    places, undone.folders, undone.reopened = sessions_files.move(record, way)
+    undone.needs_a_commit = any(places[session.number] != session.subject.worktree for session in way.taken_back)
     items = route.items_after(way, history.items)
     if not undone.is_taken_over:
         place_in_the_work.move(record, way, items)
@@ -109,45 +105,3 @@ def _move(record: RunRecord, number: int) -> Undone:
     if history.latest.status == summary.DONE and not history.was_undone and not undone.is_taken_over:
         place_in_the_work.finish(record)
     return undone
-
-
-def _change_the_files(record: RunRecord, way: Route, undone: Undone) -> dict[int, str]:
-    """Returns the folder in which each session's changes were taken back or made again."""
-    git = Git(record.history.latest.worktree)
-    changes = {session.number: _changes(git, session) for session in way.made_again}
-    for session in way.taken_back:
-        changes[session.number] = [change.reversed() for change in _changes(git, session)]
-
-    if not way.sessions[0].subject.issue_uid:
-        places = {session.number: session.subject.worktree for session in way.sessions}
-        undone.folders = _change_each_folder(record, places, changes)
-        return places
-
-    from .issue_work import IssueWork  # it imports pydantic, which is slow
-
-    issues = IssueWork(git.folder, way.sessions)
-    places = {session.number: issues.folder_of(session) for session in way.sessions}
-    undone.folders = _change_each_folder(record, places, changes)
-    undone.reopened = issues.reopen(way.taken_back)
-    undone.needs_a_commit = any(places[session.number] != session.subject.worktree for session in way.taken_back)
-    return places
-
-
-def _changes(git: Git, session: SessionEntry) -> list[FileChange]:
-    if not git.resolve(f"{session.after}^{{commit}}"):
-        raise Error(f"The checkpoint of session {session.number} is no longer in this repository.")
-    return checkpoint.between(git, session.before, session.after)
-
-
-def _change_each_folder(
-    record: RunRecord, places: dict[int, str], changes: dict[int, list[FileChange]]
-) -> list[work_tree.Outcome]:
-    """`places` has the sessions in the order in which their changes are to be made."""
-    by_folder: dict[str, list[FileChange]] = {}
-    for number, folder in places.items():
-        by_folder.setdefault(folder, []).extend(changes[number])
-    outcomes = []
-    for folder, its_changes in by_folder.items():
-        snapshot_ref = checkpoint.ref(record.id, f"before-undo-{os.urandom(3).hex()}")
-        outcomes.append(work_tree.change(Git(folder), its_changes, snapshot_ref))
-    return outcomes

@@ -8,6 +8,7 @@ from __future__ import annotations
 import time
 from typing import Any
 
+from ...claude import host
 from ...claude.answer import Answer
 from ...core import event_log, locks, paths, text
 from ..handoff import carried
@@ -30,7 +31,7 @@ def take_messages(session: Session) -> Answer:
     messages: list[str] = []
     offset = session.state.run_offset
     taken_until = offset
-    for line in event_log.lines(session.state.run_record, offset):
+    for line in _new_lines(session):
         event = event_log.parse(line)
         offset += len(line)
         if event.get("kind") == STOP_ASKED:
@@ -52,8 +53,7 @@ def take_messages(session: Session) -> Answer:
 
 
 def halt_if_asked(session: Session) -> Answer:
-    lines = event_log.lines(session.state.run_record, session.state.run_offset)
-    if not any(event_log.parse(line).get("kind") == STOP_ASKED for line in lines):
+    if not any(event_log.parse(line).get("kind") == STOP_ASKED for line in _new_lines(session)):
         return Answer()
     _tell(session, HALTED)
     return Answer(halt="contextmd: the run is stopping.")
@@ -75,6 +75,12 @@ def answering_a_stop(session: Session) -> locks.Lock:
 
 def is_answering_a_stop(session: Session) -> bool:
     return locks.is_held(session.file("stop"))
+
+
+def _new_lines(session: Session) -> list[bytes]:
+    if not host.is_inside_a_run():  # the user has resumed the session under `-p`
+        return []
+    return event_log.lines(session.state.run_record, session.state.run_offset)
 
 
 def _tell(session: Session, kind: str, **fields: object) -> None:

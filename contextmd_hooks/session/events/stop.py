@@ -132,12 +132,12 @@ def _gather(session: Session, event: Stop, reading: Reading, loop: Loop | None, 
 
 
 def _command_is_running(event: Stop) -> bool:
-    running = [task.description for task in event.background_tasks if task.is_running_shell]
+    running = [task for task in event.background_tasks if task.is_running_shell]
     if not running:
         return False
     from ..words import background  # it needs `re`, and few Stops have a background command
 
-    return not all(map(background.runs_for_ever, running))
+    return not all(background.runs_for_ever(task.description, task.purpose) for task in running)
 
 
 def _evidence(session: Session, event: Stop, loop: Loop, checked: Checked | None) -> Evidence:

@@ -31,6 +31,10 @@ def load(queue_path: str) -> list[Item] | None:
     return [Item(entry) for entry in Kept.load(_path(queue_path)).entries]
 
 
+def modified(queue_path: str) -> float:
+    return files.modified(_path(queue_path))
+
+
 def discard(queue_path: str) -> None:
     files.remove(_path(queue_path))
 

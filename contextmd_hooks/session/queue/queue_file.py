@@ -39,7 +39,10 @@ class Queue:
         return cls(paths.project_queue(project))
 
     def items(self) -> list[Item]:
-        return parse(files.read_text(self.path, MAX_BYTES) or "", self.path)
+        content = files.read_text(self.path, MAX_BYTES)
+        if content is None:  # a run's model may have deleted it
+            return kept_copy.load(self.path) or []
+        return parse(content, self.path)
 
     def items_for(self, project: str) -> list[Item]:
         return [item for item in self.items() if self.is_for(item, project)]
@@ -68,7 +71,7 @@ class Queue:
             age = files.modified(self.path)
             items = list(before)
             yield items
-            if items == before:
+            if items == before and (os.path.exists(self.path) or not items):
                 return
             self._write(items)
             kept_copy.follow_edit(self.path, before, items)
@@ -106,7 +109,7 @@ class Queue:
 
     def drop(self, text: str) -> bool:
         """Remove the first item with this text, if it is still there."""
-        if not os.path.exists(self.path):
+        if not self.items():
             return False
         with self.edit(keep_age=True) as items:
             match = next((item for item in items if item.text == text), None)
@@ -115,7 +118,7 @@ class Queue:
         return match is not None
 
     def clear(self) -> int:
-        if not os.path.exists(self.path):
+        if not self.items():
             return 0
         with self.edit() as items:
             count = len(items)

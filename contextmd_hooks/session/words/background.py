@@ -17,10 +17,16 @@ _SERVES = (
     r"|(?<![\w/.-])(?:serve|runserver|http\.server|uvicorn|gunicorn|nodemon|vite|sleep infinity|tail -[fF])(?!\S)"
     r"|\bflask .*\brun\b|\b(?:rails|hugo) server|\b(?:node|python3?) \S*\b(?:server|app)\.(?:[cm]?js|py)(?!\S)"
 )
+# The model's own description, as in "Start the API server in the background". It covers `go run .` and the like.
+_TO_START_A_SERVER = (
+    r"(?!.*\b(?:tests?|and|then|against|build)\b)(?:re)?(?:start|run|launch)\w* .*\bserver(?: (?:in|on|with|for) .*)?"
+)
 
 
-def runs_for_ever(command: str) -> bool:
+def runs_for_ever(command: str, purpose: str = "") -> bool:
     """In doubt it is taken to end. Then the loop only waits, and the user's next prompt takes it up again."""
+    if purpose != command and re.fullmatch(_TO_START_A_SERVER, purpose, re.IGNORECASE):
+        return True
     return any(map(_is_endless, re.split(r"[|;&\n]", command)))
 
 
