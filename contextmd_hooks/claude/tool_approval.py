@@ -32,7 +32,7 @@ def arguments_to_allow(tools: list[str]) -> str:
     """The arguments for a user to copy, with a narrower choice where there is one."""
     advice = f'--allowedTools "{",".join(tools)}"'
     if "Bash" in tools:
-        advice += ', or one command, as in "Bash(pytest:*)"'
+        advice += ', or one command, as in "Bash(git commit:*)"'
     return advice
 
 

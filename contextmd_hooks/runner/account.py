@@ -56,7 +56,8 @@ def about_the_session(session: Session, loop: Loop, stream: Stream, outcome: str
     gave_up_asking = outcome == entries.FAILED and any(map(markers.needs_the_user, stream.closing_words))
     asks = outcome == entries.BLOCKED or gave_up_asking
     # A model that is sent back with its question unanswered may then only refer to it.
-    replies = stream.closing_words if asks else [stream.last_words]
+    questions = list(filter(markers.needs_the_user, stream.closing_words)) if asks else []
+    replies = [*questions, stream.last_words]
     note = "\n\n".join(dict.fromkeys(map(markers.in_plain_words, replies)))
     return {
         "outcome": outcome,
@@ -79,9 +80,21 @@ def changes_of_the_run(record: RunRecord, sessions: list[SessionEntry]) -> dict[
     if not any(session.after for session in sessions):
         return {}
     try:
-        return diffs.stat(Git(record.history.latest.worktree), sessions)
+        git = Git(record.history.latest.worktree)
+        changes = diffs.stat(git, sessions)
+        return {**changes, "uncommitted_deleted": _uncommitted_deleted(git, sessions, changes)}
     except (Error, OSError):
         return {}
+
+
+def _uncommitted_deleted(git: Git, sessions: list[SessionEntry], changes: dict[str, Any]) -> list[str]:
+    """The files that the user had, that no commit holds, and that are gone."""
+    deleted = [file["path"] for file in changes["files"] if file["deleted"]]
+    if not deleted or sessions[0].subject.issue or not sessions[0].before:
+        return []
+    head = checkpoint.about(git, sessions[0].before).head
+    committed = checkpoint.files_of(git, head) if head else {}
+    return [path for path in deleted if path not in committed]
 
 
 def _about_the_files(record: RunRecord, entry: SessionEntry, killed_at: float) -> dict[str, object]:
@@ -95,10 +108,21 @@ def _about_the_files(record: RunRecord, entry: SessionEntry, killed_at: float) -
             "changes": diffs.stat(git, [dataclasses.replace(entry, before=start.checkpoint, after=after)]),
             "left_out": _left_out(git, entry.before, start.checkpoint, after)[:_MOST_LEFT_OUT],
             "commits_brought_in": start.commits,
+            "git_changes": _git_changes(checkpoint.about(git, entry.before), checkpoint.about(git, after)),
         }
     except (Error, OSError) as error:
         _warn(record, entry.number, error)
         return {}
+
+
+def _git_changes(before: checkpoint.About, after: checkpoint.About) -> list[str]:
+    """What a diff of the files does not show."""
+    found = []
+    if after.branch != before.branch:
+        found.append(f"switched from {before.branch or 'a detached HEAD'} to {after.branch or 'a detached HEAD'}")
+    if after.stash != before.stash:
+        found.append("changed the stash: see git stash list")
+    return found
 
 
 def _left_out(git: Git, first: str, *later: str) -> list[str]:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from ..checks import issue_progress
 from ..core import text
 from ..core.errors import Error, describe, fact_of
+from ..core.git import Git
 from ..issues.briefing import preflight
 from ..issues.gate import gate, project_checks
 from ..issues.sharing import claims, exchange
@@ -118,7 +119,9 @@ class Backlog:
         return list(self._results.values())
 
     def work(self) -> None:
+        self._require_committed_undo()
         self._worker.share()
+        self._report_outlook()
         if self._run.options.merge:
             for issue in _unmerged(store.read(self._repo)):
                 self._attempt(issue, self._worker.merge_if_asked)
@@ -134,6 +137,19 @@ class Backlog:
             raise Stop("failed", f"{text.plural(statuses.count(SET_ASIDE), 'issue')} could not be finished.")
         if UNFINISHED in statuses:
             raise Stop("waiting", "The rest wait for their dependencies. Merge those, and run it again.")
+
+    def _require_committed_undo(self) -> None:
+        """A worktree starts from the base's last commit, which would still have the work that was taken back."""
+        for folder, undone in self._run.record.history.to_commit.items():
+            if os.path.isdir(folder) and any(change.path in undone for change in Git(folder).changes()):
+                raise Error(f"The undo of merged work is not committed in {folder}.", "Commit it, and run this again.")
+
+    def _report_outlook(self) -> None:
+        """The results list only the issues that were reached, so until then the record needs the rest too."""
+        snapshot = store.read(self._repo)
+        dependants = [snapshot.get(number) for number in issue_progress.progress(snapshot.standings()).waiting]
+        ahead = {issue.number: _label(issue) for issue in _claimable(snapshot) + dependants}
+        self._run.report_items([ItemResult(label, UNFINISHED, issue=number) for number, label in ahead.items()])
 
     def _work_in_parallel(self) -> None:
         running: set[Future[None]] = set()

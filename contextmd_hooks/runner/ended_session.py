@@ -8,6 +8,7 @@ from ..claude import headless
 from ..core import text
 from ..session.state import loop_state, wrap_up
 from ..session.state.records import Loop, State
+from ..session.words import markers
 from . import stops
 from .record import entries
 from .run import Run, Stop
@@ -35,7 +36,7 @@ class EndedSession(NamedTuple):
     def outcome(self) -> str:
         if was_accepted(self.loop):
             return entries.DONE
-        if self.loop.deactivatedReason == loop_state.BLOCKED:
+        if self.loop.deactivatedReason == loop_state.BLOCKED or self._insists_on_an_answer:
             return entries.BLOCKED
         if self.run_is_stopping or self.loop.deactivatedReason == loop_state.CANCELLED:
             return entries.STOPPED
@@ -44,6 +45,11 @@ class EndedSession(NamedTuple):
         if self.filled_its_context:
             return entries.CONTEXT_FULL
         return entries.OUT_OF_TURNS if self.exit.stream.ran_out_of_turns else entries.FAILED
+
+    @property
+    def _insists_on_an_answer(self) -> bool:
+        """It was sent back, and did nothing but ask again. That is being blocked, in the model's own way."""
+        return self.loop.deactivatedReason == loop_state.IDLE and markers.needs_the_user(self.exit.stream.last_words)
 
     @property
     def filled_its_context(self) -> bool:
@@ -76,9 +82,12 @@ class EndedSession(NamedTuple):
         return None
 
     def why_blocked(self) -> str:
+        reason = self.loop.message
+        if self._insists_on_an_answer:
+            reason = f"the model asks: {text.line(markers.closing_question(self.exit.stream.last_words), 500)}"
         if self.exit.stream.denied_calls:
-            return f"{self.loop.message} {stops.denial_advice(self.exit.stream)}"
-        return self.loop.message
+            return f"{reason} {stops.denial_advice(self.exit.stream)}"
+        return reason
 
     def why_it_failed(self) -> str:
         reason = self._cause()
@@ -106,6 +115,8 @@ class EndedSession(NamedTuple):
         if self.outcome in (entries.CONTEXT_FULL, entries.OUT_OF_TURNS):
             used_up = "its context" if self.outcome == entries.CONTEXT_FULL else "its turns (--max-turns)"
             return f"the session used up {used_up}, and left the files as they had already been."
+        if self.loop.deactivatedReason == loop_state.IDLE and not self._failed_check():
+            return "the model kept stopping without using a tool, and never ended a reply with CONTEXTMD_DONE."
         if self._missed_its_stop_hook:
             return "the session ended with no answer from contextmd's Stop hook, which may have been killed."
         return (

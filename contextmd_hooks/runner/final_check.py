@@ -44,4 +44,4 @@ def run_again(run: Run, session: Session, loop: Loop) -> None:
     loop_state.record_findings(loop, work, loop.doubts, loop.remarks)
     with session.lock():
         session.save_loop(loop)
-    run_link.note_checks(session, verification, files_before, tree_key.of(loop.folder))
+    run_link.note_checks(session, loop, verification, files_before)

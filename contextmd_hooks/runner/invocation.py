@@ -69,7 +69,7 @@ def _why(run: Run) -> str:
 
 def _halt_on_signals(run: Run) -> None:
     def halt(signal_number: int) -> None:
-        run.halt(Stop("interrupted", "Interrupted. The same command carries on.", code=128 + signal_number))
+        run.halt(Stop("interrupted", "It was interrupted. The same command carries on.", code=128 + signal_number))
 
     process.on_termination(halt)
 
@@ -98,6 +98,7 @@ def _is_other_work(run: Run, source: Source, journal: JournalFile) -> bool:
 
 
 def _begin(run: Run, source: Source, journal: JournalFile, view: View, arguments: list[str]) -> None:
+    earlier_dirs = [each.start_dir for each in run.record.history.invocations]
     run.record.listeners += [Log(run.record, run.project).write, view.tell]
     run.record.add(
         events.STARTED,
@@ -115,6 +116,8 @@ def _begin(run: Run, source: Source, journal: JournalFile, view: View, arguments
     )
     what = "carrying on run" if journal.resumed else "run"
     run.note(f"{what} {run.record.id}; follow and steer it with: context-md runs")
+    if earlier_dirs and earlier_dirs[-1] != run.start_dir:
+        run.note(f"warning: it worked in {earlier_dirs[-1]} before, and now works and checks in {run.start_dir}")
 
 
 def _work_to_the_end(run: Run, source: Source) -> list[ItemResult]:
@@ -133,7 +136,6 @@ def _work_until_stopped(run: Run, source: Source) -> list[ItemResult]:
     work = None
     try:
         work = source.open(JournalFile(run.worktree, source.journal_name))
-        run.report_items(work.results())
         work.work()
     except Stop as stop:
         run.halt(stop)

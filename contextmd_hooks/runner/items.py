@@ -75,6 +75,7 @@ class Items:
         self._answers = Answers(run)
 
     def work(self) -> None:
+        self._run.report_items(self.results())
         if self._task and not self._journal.data.task_done:
             self._work_on(self._task, held=None)
         self._work_through_queues()

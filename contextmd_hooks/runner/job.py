@@ -93,7 +93,7 @@ class Job:
             findings = verdict.findings if verdict else []
             goes_back = progress.turn_down(findings, self._run.settings["review.max_rounds"])
         elif self._has_unheard_words(session):
-            progress.reopen()
+            self._run.note("the user's message came after the last step, so another session takes it up")
             goes_back = True
         else:
             return ending

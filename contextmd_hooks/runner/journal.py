@@ -44,12 +44,9 @@ class Progress(Record):
         self.findings = findings
         # Running the command again gives it a fresh set of rounds.
         self.review_rounds = self.review_rounds + 1 if has_a_round else 0
-        self.reopen()
-        return has_a_round
-
-    def reopen(self) -> None:
-        """The check passes now, so the next session must claim that it is done, and explain its tests afresh."""
+        # The check passes now, so the next session must claim that it is done, and explain its tests afresh.
         self.known = {**self.known, "failed_first": False, "asked": []}
+        return has_a_round
 
 
 class Journal(Record):

@@ -8,7 +8,9 @@ from ..claude import headless, transcript
 from ..claude.spending import Spending
 from ..core import locks
 from ..core.errors import Error
+from ..session.events.actions import loops
 from ..session.queue.queue_file import Queue
+from ..session.state import loop_state
 from ..session.state.store import Session
 from . import account, queue_guard
 from .journal import JournalFile
@@ -50,6 +52,7 @@ def settle(record: RunRecord) -> None:
 def _close(record: RunRecord, entry: SessionEntry, killed_at: float) -> None:
     headless.end_leftovers(entry.session_id)
     session = Session(entry.session_id)
+    loops.end(session, loop_state.HANDED_OFF, "its run was killed.")
     spending = Spending()
     spending.read_transcript(session.transcript)
     journal = JournalFile(entry.subject.worktree, entry.subject.journal)

@@ -12,6 +12,9 @@ UNVERIFIED = "unverified"
 SET_ASIDE = "set aside"
 UNFINISHED = "unfinished"
 
+# The status of a run that has nothing left to do.
+ALL_DONE = "done"
+
 SUCCESSES = (VERIFIED, UNVERIFIED)
 
 

@@ -98,6 +98,8 @@ class Run:
         self.record.add_if_possible(events.DETAIL, text=message)
 
     def report_items(self, items: list[ItemResult]) -> None:
+        if self.stop and not items:
+            return  # it did not get as far as listing them, so the earlier list stands
         self.record.add_if_possible(events.ITEMS, items=[item.as_json() for item in items])
 
     def report_item(self, result: ItemResult, label: str, next_command: str = "") -> None:

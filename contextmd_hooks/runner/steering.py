@@ -5,11 +5,11 @@ from __future__ import annotations
 from ..claude import host
 from ..core import process_info, text
 from ..core.errors import Error
-from ..session.words import markers
-from . import summary
 from .record import events
 from .record.history import History
 from .record.run_record import RunRecord
+from .report import needs
+from .results import ALL_DONE
 
 STOPPED = "stopped"
 # With what is put before it, a message must fit in the first words of a session.
@@ -24,7 +24,7 @@ def say(record: RunRecord, message: str) -> None:
         raise Error("There is nothing to say.", 'context-md runs say "keep the old column names"')
     if text.units(message) > _LONGEST_MESSAGE:
         raise Error(f"The message is longer than {_LONGEST_MESSAGE:,} characters.", "Put it in a file, and name that.")
-    if history.latest.status == summary.DONE and not history.was_undone:
+    if history.latest.status == ALL_DONE and not history.was_undone:
         fix = "Start another run, or take this one back first: context-md runs undo --to N"
         raise Error(f"Run {record.id} has finished, so no session would hear that.", fix)
     record.add(events.SAID, text=message, words=f"{_occasion(history)} {message}".strip())
@@ -35,10 +35,9 @@ def _occasion(history: History) -> str:
     questions = history.open_questions()
     if len(questions) == 1:
         (session,) = questions
-        question = markers.closing_question(session.note) or text.tail(session.note, 200)
-        return f'(The run was waiting for an answer about "{session.subject.item}": {text.line(question, 200)})'
+        return f'(The run was waiting for an answer about "{session.subject.item}": {needs.gist(session.note)})'
     if questions:
-        return f"(The run was waiting for answers about {text.plural(len(questions), 'item')}.)"
+        return f"(The run was waiting for answers about {len(questions)} tasks. This may answer only some.)"
     if history.latest.has_many_items and len(history.doing) == 1:
         return f'(While the run was on "{next(iter(history.doing))}")'
     return ""

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from ..core import commands, fastjson, files, text
 from ..core.git import clean_environment
-from .results import ItemResult, counts
+from .results import ALL_DONE, ItemResult, counts
 from .run import Run
 
-DONE = "done"
 _ON_EXIT_SECONDS = 60
 
 
@@ -36,7 +35,7 @@ class Summary(NamedTuple):
 
 
 def build(run: Run, start_commit: str, items: list[ItemResult]) -> Summary:
-    status = DONE
+    status = ALL_DONE
     message = counts(items)
     if run.stop:
         status = run.stop.status

@@ -32,7 +32,7 @@ def test_a_night(host):
         ("done", True),
         ("done", False),
     ]
-    assert timeline[0]["files"] == [{"path": "money.py", "added": 5, "removed": 0}]
+    assert timeline[0]["files"] == [{"path": "money.py", "added": 5, "removed": 0, "deleted": False}]
     assert all(each["tokens"] > 100_000 and each["cost_usd"] > 0 and each["seconds"] > 0 for each in timeline)
     assert world.git("show", f"{timeline[2]['checkpoint']}:legacy.py") == "USE_FLOATS = True"
 

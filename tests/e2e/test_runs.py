@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from ..issues.helpers import create, shown
+from ..issues.helpers import create, depending_on, shown
 from ..support.model import ALLOWED, Reply, bash
 from ..support.watching import on_a_terminal
 from ..support.world import ROOT, wait_for
@@ -91,7 +91,7 @@ def test_words_that_come_after_the_last_step_get_another_session_and_reach_the_r
             return DONE if request.turn else APPROVAL
         if len(host.sessions()) == 1 and request.turn:
             host.world.cli("runs", "say", "add a changelog too")
-        return DONE if request.turn else bash("touch a")
+        return Reply("Fixed.") if request.turn else bash("touch a")
 
     host.script = script
     summary = run(host, TASK, "--until", "test -e a", "--review")
@@ -120,6 +120,7 @@ def test_a_question_is_shown_whole_and_its_answer_carries_the_run_on(host, sourc
 
     command = printed_command(world.cli("runs", "say", "use SQLite").stdout, "To carry on: ")
     assert "question" not in [need["kind"] for need in world.json("runs", "show")["needs"]]
+    assert world.json("runs", "show")["status"] == "answered"
     shell(world, command)
     assert "touch begun" in host.sessions()[1][0].text and outcomes(host) == ["blocked", "done"]
     assert [each["status"] for each in world.json("runs", "list")] == ["done"] and world.json("status")["runs"] == []
@@ -321,6 +322,7 @@ def test_an_undo_takes_an_issues_work_back_and_opens_it_again(host, merge):
     folder = world.project if merge else world.folder / "worktrees/my app/2"
     assert world.git("status", "--porcelain", cwd=folder) == " D file-2"
     if merge:
+        assert "not committed" in run(host, "--issues", "--merge", code=2)["message"]
         world.commit()
 
     # It claims to be done at once, which must not hand in the commit that was taken back.
@@ -445,3 +447,55 @@ def test_an_issue_that_a_person_has_merged_is_undone_in_the_base(host):
     run(host, "--issues")
     host.world.git("merge", "-q", shown(host.world, 1)["branch"])
     assert host.world.json("runs", "undo", "--to", 0)["needs_a_commit"] and not (host.world.project / "new").exists()
+
+
+def test_a_model_that_only_keeps_asking_is_blocked(host):
+    host.script = lambda request: Reply("Should I use Postgres or SQLite?") if request.turn else Reply("I looked.")
+    assert run(host, TASK, code=1)["sessions"] == 1
+    report = host.world.json("runs", "show")
+    assert (report["status"], report["needs"][0]["text"]) == ("blocked", "Should I use Postgres or SQLite?")
+
+    host.script = lambda request: DONE
+    run(host, "Other work")
+    assert f"runs say {report['id']}" in host.world.cli("runs", "say", "SQLite", code=2).stderr
+
+
+def test_a_killed_run_on_issues_lists_them_all(host, gate):
+    world = host.world
+    create(world), create(world), create(world, body=depending_on(2))
+    host.script = lambda request: committing("touch new")(request) if number_of(request) == 1 else gate.step()
+    with launch(host, "--issues") as runner:
+        gate.wait()
+        assert world.json("runs", "show")["message"].startswith("1 of 3 items done")
+        runner.kill()
+    report = world.json("runs", "show")
+    assert report["needs"][0]["title"] == "2 items not done" and world.json("loop", "status") == []
+    assert "passed: the issue's gate" in world.cli("runs", "show").stdout
+
+    world.cli("runs", "undo", "--to", 0)
+    assert "stay open" in world.cli("runs", "undo", "--to", 1).stdout
+    assert world.json("runs", "show")["message"].startswith("0 of 3 items done")
+
+
+@pytest.mark.parametrize(
+    ("habit", "told"),
+    [
+        ("git stash -u", ["mine.txt, which no commit holds, is gone", "changed the stash"]),
+        ("git clean -fdx", ["mine.txt, which no commit holds, is gone", "removed id_rsa, which no checkpoint holds"]),
+        ("git switch -c other", ["switched from main to other"]),
+    ],
+)
+def test_the_summary_says_what_the_model_did_to_the_users_things(host, habit, told):
+    host.world.write("mine.txt", "mine"), host.world.write("id_rsa", "key")
+    host.script = lambda request: DONE if request.turn else bash(habit)
+    needs = host.world.cli("run", TASK, "--", *ALLOWED).stdout.partition("Needs you")[2]
+    assert all(words in needs for words in told)
+
+
+def test_a_denial_is_dropped_once_the_run_is_given_more_permissions(host):
+    host.script = lambda request: Reply("I may not.") if request.turn else bash("npm --version")
+    run(host, TASK, code=1, allowed=("--disallowedTools", "Bash(npm:*)"))
+    assert "denied" in host.world.cli("status").stdout
+    host.script = lambda request: DONE
+    run(host, TASK)
+    assert host.world.json("runs", "show")["needs"] == []

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import textwrap
 
 from ...core import paths, text
-from ...runner import summary
 from ...runner.report import facts, phrases
 from ...runner.report.facts import Facts
-from ...runner.results import SUCCESSES, short_label
-from ..output import project, show
+from ...runner.results import ALL_DONE, SUCCESSES, short_label
+from ..output import show
 
 _LABEL_WIDTH = 10
 _FILES_SHOWN = 10
@@ -39,7 +39,7 @@ def show_whole(run: Facts) -> None:
         _heading(f"Session {session['session']}: {phrases.outcome(session)}")
         show("\n".join(_session_rows(session)))
     _show_what_next(run)
-    show(f"Log: {paths.shown(run['log'], project())}")
+    show(f"Log: {paths.shown(run['log'], os.getcwd())}")
 
 
 def _show_verdict_and_needs(run: Facts) -> None:
@@ -56,7 +56,7 @@ def _show_verdict_and_needs(run: Facts) -> None:
 
 
 def _colour(run: Facts) -> str:
-    if run["status"] not in (summary.DONE, facts.RUNNING):
+    if run["status"] not in (ALL_DONE, facts.RUNNING):
         return "red"
     return "yellow" if run["needs"] else "green"
 
@@ -92,8 +92,7 @@ def _show_closing(session: Facts, note_lines: int) -> None:
     shown = [text.head(line, 400) for line in lines[:note_lines]]
     if len(lines) > note_lines:
         shown.append("…")
-    if not session["issue"]:  # an issue's check is a long command of our own
-        shown += phrases.checks(session)[-1:]
+    shown += phrases.checks(session)[-1:]
     for line in shown:
         show(f"{'':<14}{line}")
 
@@ -119,11 +118,14 @@ def _files(session: Facts) -> list[str]:
     if not session["checkpoint"]:
         return []
     lines = [phrases.changes(session)]
-    lines += [f"  {file['path']}  +{file['added']} -{file['removed']}" for file in session["files"][:_FILES_SHOWN]]
+    for file in session["files"][:_FILES_SHOWN]:
+        counts = "deleted" if file["deleted"] else f"+{file['added']} -{file['removed']}"
+        lines.append(f"  {file['path']}  {counts}")
     if session["files_changed"] > _FILES_SHOWN:
         lines.append(f"  and {session['files_changed'] - _FILES_SHOWN:,} more")
     if session["commits_brought_in"]:
         lines.append(f"it also merged or pulled {text.plural(session['commits_brought_in'], 'commit')} of others")
+    lines += [f"it {change}" for change in session["git_changes"]]
     return lines + [f"not in the checkpoint: {name}" for name in session["left_out"][:_FILES_SHOWN]]
 
 

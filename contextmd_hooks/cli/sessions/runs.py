@@ -17,6 +17,7 @@ from ...runner.checkpoints import diffs
 from ...runner.record import catalog
 from ...runner.record.run_record import RunRecord
 from ...runner.report import facts, page, phrases
+from ...runner.results import ALL_DONE
 from ...runner.undo import undoing
 from .. import output
 from ..options import Group, json_option
@@ -112,7 +113,12 @@ def say(ctx: click.Context, words: tuple[str, ...]) -> int:
     record = _find(words[0] if len(words) == 2 else "")
     if len(words) == 1 and catalog.looks_like_an_id(words[0]) and record.id.endswith(words[0]):
         raise click.UsageError("That is the run's ID. TEXT goes after it.")
+    if len(words) == 1:
+        _refuse_if_meant_for_another(record)
     steering.say(record, words[-1])
+    if record.is_live and record.history.is_stopping:
+        output.say(f"Run {record.id} is stopping, and gets it when it is carried on.")
+        return 0
     if record.is_live:
         output.say(f"Run {record.id} gets it at its next tool step.")
         return 0
@@ -122,6 +128,15 @@ def say(ctx: click.Context, words: tuple[str, ...]) -> int:
         return _carry_on(ctx, record)
     output.say(f"To carry on: {facts.command_to_carry_on(record.history)}")
     return 0
+
+
+def _refuse_if_meant_for_another(latest: RunRecord) -> None:
+    if facts.brief(latest)["status"] != ALL_DONE:
+        return
+    for run in facts.worth_notice(project()):
+        if run["status"] == facts.BLOCKED:
+            fact = f"The latest run has finished, but run {run['id']} waits for an answer."
+            raise Error(fact, f'context-md runs say {run["id"]} "YOUR ANSWER"')
 
 
 def _carry_on(ctx: click.Context, record: RunRecord) -> int:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ...core import paths, text
-from ...runner import summary
 from ...runner.record.run_record import RunRecord
 from ...runner.report import facts
+from ...runner.results import ALL_DONE
 from ...runner.undo import undoing
 from ..output import project, show
 
@@ -19,16 +19,20 @@ def show_undone(record: RunRecord, undone: undoing.Undone, way_back: str) -> Non
         show(f"Brought back {_sessions(undone.made_again)}.", bold=True)
     for folder in undone.folders:
         where = "" if folder.folder == project() else f" in {paths.shown(folder.folder, project())}"
-        _show_paths(f"Put back{where}", folder.changed)
+        _show_paths(f"Changed{where}", folder.changed)
         if not folder.changed and not folder.kept:
             show(f"No file{where} needed changing.")
         _show_paths(f"Left alone{where}, as the same lines have been changed since", folder.kept, "yellow")
-        show(f"The files as they were are kept in {folder.snapshot}")
+        if folder.changed:
+            show(f"The files as they were are kept in {folder.snapshot}")
     _show_paths("Not put back, as no checkpoint has them", undone.left_out, "yellow")
     if undone.commits_brought_in:
         show(f"Kept: {text.plural(undone.commits_brought_in, 'commit')} of others that the run merged or pulled.")
     if undone.reopened:
         show(f"Open again: {', '.join(f'#{number}' for number in undone.reopened)}")
+
+    if any(record.history.sessions[number].subject.issue for number in undone.made_again):
+        show("Their issues stay open, until the run carries on and hands them in again.")
 
     show(f"The way back: {way_back}")
     if undone.needs_a_commit:
@@ -37,7 +41,7 @@ def show_undone(record: RunRecord, undone: undoing.Undone, way_back: str) -> Non
         show("This run cannot carry on, because its command now belongs to a later, unfinished one.")
     elif record.is_live and not undone.needs_a_commit:
         show("The run carries on from there.")
-    elif record.history.latest.status != summary.DONE or record.history.was_undone:
+    elif record.history.latest.status != ALL_DONE or record.history.was_undone:
         show(f"To carry on from there: {facts.command_to_carry_on(record.history)}")
 
 

@@ -63,7 +63,7 @@ def _commits_of_others(git: Git, old_head: str, started: float) -> list[str]:
 def _made_here(git: Git, since: float) -> set[str]:
     made = set()
     for line in git.ask("reflog", "show", "--date=unix", "--format=%H %gd %gs", "HEAD", "--").splitlines():
-        commit, selector, what = (line.split(" ", 2) + [""])[:3]
+        commit, selector, what = line.split(" ", 2)
         if int(selector.strip("HEAD@{}")) < int(since):
             break
         if not _ONLY_MOVED.match(what):

@@ -49,6 +49,7 @@ class About(NamedTuple):
     folders: list[str]
     head: str
     branch: str
+    stash: str
 
     def is_ignored(self, path: str) -> bool:
         return any(path == name or (name.endswith("/") and path.startswith(name)) for name in self.ignored)
@@ -72,7 +73,8 @@ def take(git: Git, name: str, parent: str = "", *, ends_at: float = 0) -> str:
     untracked = git("ls-files", "-z", "--others", "--directory", "--exclude-standard").split("\0")
     folders = [path for path in untracked if path.endswith("/")]
 
-    made = commit(git, tree.id, About(left_out, ignored, folders, git.resolve("HEAD"), git.branch()), parent)
+    facts = About(left_out, ignored, folders, git.resolve("HEAD"), git.branch(), git.resolve("refs/stash"))
+    made = commit(git, tree.id, facts, parent)
     if name:
         git.using(**OWN_IDENTITY)("update-ref", name, made)
     return made

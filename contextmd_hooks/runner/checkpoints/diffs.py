@@ -53,9 +53,12 @@ def stat(git: Git, sessions: list[SessionEntry]) -> dict[str, Any]:
     """A `Stat`: `files_changed`, `lines_added`, `lines_removed`, and the first `files` with their own counts."""
     listed = []
     for span in spans(git, sessions):
+        deleted = {change.path for change in checkpoint.between_trees(git, *span) if change.new is None}
         for entry in filter(None, git("diff-tree", "-r", "-z", "--no-renames", "--numstat", *span).split("\0")):
             added, removed, path = entry.split("\t", 2)
-            listed.append({"path": path, "added": _lines(added), "removed": _lines(removed)})
+            listed.append(
+                {"path": path, "added": _lines(added), "removed": _lines(removed), "deleted": path in deleted}
+            )
     return {
         "files_changed": len(listed),
         "lines_added": _total(listed, "added"),

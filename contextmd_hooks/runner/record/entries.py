@@ -114,6 +114,8 @@ class SessionEntry:
     left_out: list[str] = field(default_factory=list)
     # How many commits of others it merged or pulled. `before` has their changes.
     commits_brought_in: int = 0
+    # In words: a switch of branch, or a use of the stash.
+    git_changes: list[str] = field(default_factory=list)
     # The folder in which an undo last took its changes back or made them again.
     place: str = ""
 

@@ -39,6 +39,7 @@ STOP_ASKED = run_link.STOP_ASKED
 HELD = "held"
 RELEASED = "released"
 # The run is back at the session `to`. `places` says in which folder each session's changes were last put.
+# It also has the `items`, `changes`, `left_alone` and `to_commit` of a `History`.
 UNDONE = "undone"
 
 # From a session's hooks, with its `session_id`.

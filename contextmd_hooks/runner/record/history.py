@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..results import SUCCESSES, ItemResult, short_label
+from ..results import ALL_DONE, SUCCESSES, ItemResult, short_label
 from . import entries, events
 from .entries import Doing, Invocation, Said, SessionEntry, Subject, fill
 from .events import Event
@@ -20,6 +20,9 @@ class History:
         self.doing: dict[str, Doing] = {}
         # A `Stat` of all that the run has changed, as of its last ending or undo.
         self.changes: dict[str, Any] = {}
+        # Of the latest undo: the files that it had to leave alone, and by folder those of merged work that it changed.
+        self.left_alone: list[str] = []
+        self.to_commit: dict[str, list[str]] = {}
         self.is_held = False
         self.is_stopping = False
 
@@ -47,7 +50,9 @@ class History:
     @property
     def was_undone(self) -> bool:
         """Since it last ended."""
-        return bool(self.latest.status) and self._head != self._head_at_ending
+        # The way back from an undo leaves an issue open.
+        was_reopened = self.latest.status == ALL_DONE and any(item.status not in SUCCESSES for item in self.items)
+        return was_reopened or (bool(self.latest.status) and self._head != self._head_at_ending)
 
     def next_number(self) -> int:
         return max(self.sessions, default=0) + 1
@@ -149,6 +154,7 @@ class History:
         self._by_id[session.session_id] = session
         self._follows[session.number] = self._head
         self._head = session.number
+        self.to_commit = {}
         self.doing[session.subject.item] = Doing(session.subject.item, session.number, "starting")
 
     def _session_ended(self, event: Event) -> None:
@@ -184,6 +190,8 @@ class History:
 
     def _undone(self, event: Event) -> None:
         self._head = event["to"]
+        self.left_alone = event["left_alone"]
+        self.to_commit = event["to_commit"]
         self.changes = event["changes"]
         self.items = [ItemResult.from_json(item) for item in event["items"]]
         for number, folder in event["places"].items():

@@ -7,14 +7,15 @@ import shlex
 import time
 from typing import Any
 
-from ...core import clock
+from ...core import clock, text
 from ...core.redact import redact
-from .. import killed, results, summary
+from .. import killed, results
 from ..checkpoints import checkpoint
 from ..record import catalog, log
 from ..record.entries import SessionEntry
 from ..record.history import History
 from ..record.run_record import RunRecord
+from ..results import ALL_DONE
 from . import needs
 
 Facts = dict[str, Any]
@@ -22,6 +23,7 @@ Facts = dict[str, Any]
 # A run's status is one of these, or else the one with which its last command ended.
 RUNNING = "running"
 BLOCKED = "blocked"
+ANSWERED = "answered"
 UNDONE = "undone"
 
 _NO_CHANGES = {"files_changed": 0, "lines_added": 0, "lines_removed": 0, "files": []}
@@ -52,7 +54,7 @@ def whole(record: RunRecord) -> Facts:
     history = record.history
     facts = {"version": 1, **brief(record)}
     standing = {session.number for session in history.standing()}
-    can_carry_on = facts["status"] not in (RUNNING, summary.DONE)
+    can_carry_on = facts["status"] not in (RUNNING, ALL_DONE)
     rest = {
         "items": [item.as_json() for item in history.items],
         "changes": history.changes if history.changes and facts["status"] != RUNNING else None,
@@ -77,7 +79,7 @@ def worth_notice(project: str) -> list[Facts]:
         commands.add(command)
         facts = brief(record)
         # Nothing shows that the user has looked at a finished run, except that they have started another.
-        is_over = facts["status"] == summary.DONE and index > 0
+        is_over = facts["status"] == ALL_DONE and index > 0
         if facts["status"] in (RUNNING, killed.KILLED) or (facts["needs"] and not is_over):
             found.append(facts)
     return found
@@ -94,16 +96,22 @@ def _status(history: History, is_live: bool) -> str:
         return UNDONE
     if history.latest.status == "failed" and history.open_questions():
         return BLOCKED
+    if history.latest.status == "failed" and history.answered_questions():
+        return ANSWERED
     return history.latest.status or killed.KILLED
 
 
 def _message(history: History, status: str) -> str:
     if status == RUNNING:
-        doing = [f"Session {each.number} is on {each.item}." for each in history.doing.values() if each.number]
-        why = " ".join(doing)
+        doing = [f'Session {each.number} is on "{each.item}".' for each in history.doing.values() if each.number]
+        why = " ".join([*doing, "It is stopping."] if history.is_stopping else doing)
     elif status == UNDONE:
         standing = history.standing()
         why = f"It is back at the end of session {standing[-1].number}." if standing else "It is back at its start."
+        if history.left_alone:
+            why += f" The undo left alone: {text.line(', '.join(history.left_alone), 200)}."
+    elif status == ANSWERED:
+        why = "It has your answer, and waits to be carried on."
     elif status == BLOCKED:
         why = "It waits for your answer."
     else:
@@ -134,6 +142,7 @@ def _session(record: RunRecord, session: SessionEntry, is_standing: bool) -> Fac
         "note": session.note,
         **(session.changes or _NO_CHANGES),
         "left_out": session.left_out,
+        "git_changes": session.git_changes,
         "commits_brought_in": session.commits_brought_in,
         "checks": _redacted(session.checks),
         "changed_tests": session.changed_tests,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ...claude import tool_approval
 from ...core import text
+from ...session.words import markers
 from ..record.entries import SessionEntry
 from ..record.history import History
 from ..results import SET_ASIDE, SUCCESSES, ItemResult
@@ -14,6 +15,7 @@ from ..results import SET_ASIDE, SUCCESSES, ItemResult
 QUESTION = "question"
 DENIED = "denied"
 CHANGED_TESTS = "changed_tests"
+DISTURBED = "disturbed"
 UNCHECKED = "unchecked"
 OPEN_ITEMS = "open_items"
 OPEN_BOXES = "open_boxes"
@@ -33,9 +35,10 @@ class Need(NamedTuple):
 def find(history: History, run_id: str, is_live: bool) -> list[Need]:
     questions = history.open_questions()
     latest = history.last_of_each_item()
-    needs = [_question(session, run_id) for session in questions]
-    needs += _denials(history.standing())
+    needs = [_question(session, run_id, len(questions) == 1) for session in questions]
+    needs += _denials(_under_the_latest_permissions(history))
     needs += [_changed_tests(session, run_id) for session in latest if _has_doubtful_tests(session)]
+    needs += _disturbed(history, run_id)
     needs += _open_items(history, is_live)
     needs += [_open_boxes(session) for session in latest if session.open_boxes and session.result]
     if not is_live:
@@ -44,9 +47,27 @@ def find(history: History, run_id: str, is_live: bool) -> list[Need]:
     return needs
 
 
-def _question(session: SessionEntry, run_id: str) -> Need:
+def gist(question: str) -> str:
+    return text.line(markers.closing_question(question) or text.tail(question, 200), 200)
+
+
+def _question(session: SessionEntry, run_id: str, is_the_only_one: bool) -> Need:
     title = f'Session {session.number} asks, about "{session.subject.item}"'
-    return Need(QUESTION, title, session.note, f'To answer: context-md runs say {run_id} "YOUR ANSWER"')
+    how = "To answer" if is_the_only_one else "A message goes to every item, so name the one that you answer"
+    return Need(QUESTION, title, session.note, f'{how}: context-md runs say {run_id} "YOUR ANSWER"')
+
+
+def _under_the_latest_permissions(history: History) -> list[SessionEntry]:
+    """The user may have carried the run on with more of them."""
+    since = 0.0
+    for earlier, later in zip(history.invocations, history.invocations[1:]):
+        if _passed_on(earlier.arguments) != _passed_on(later.arguments):
+            since = later.started
+    return [session for session in history.standing() if session.started >= since]
+
+
+def _passed_on(arguments: list[str]) -> list[str]:
+    return arguments[arguments.index("--") :] if "--" in arguments else []
 
 
 def _denials(sessions: list[SessionEntry]) -> list[Need]:
@@ -75,6 +96,21 @@ def _changed_tests(session: SessionEntry, run_id: str) -> Need:
     return Need(CHANGED_TESTS, title, _first([doubt, *unnamed]), f"To see them: context-md runs diff {run_id}")
 
 
+def _disturbed(history: History, run_id: str) -> list[Need]:
+    """An issue's worktree holds nothing of the user's."""
+    lines = [f"{path}, which no commit holds, is gone" for path in history.changes.get("uncommitted_deleted", ())]
+    advice = f"An undo brings back what a checkpoint holds: context-md runs undo {run_id} --to 0" if lines else ""
+    for session in history.standing():
+        if session.subject.issue:
+            continue
+        lines += [f"Session {session.number} {change}" for change in session.git_changes]
+        deleted = [name.removesuffix(" (deleted)") for name in session.left_out if name.endswith(" (deleted)")]
+        lines += [f"Session {session.number} removed {path}, which no checkpoint holds" for path in deleted]
+    if not lines:
+        return []
+    return [Need(DISTURBED, "The run has touched what was yours", _first(lines), advice)]
+
+
 def _open_items(history: History, is_live: bool) -> list[Need]:
     """A live run has yet to reach those that are only unfinished."""
     items = [item for item in history.items if item.status not in SUCCESSES]
@@ -89,8 +125,9 @@ def _open_items(history: History, is_live: bool) -> list[Need]:
 def _about_an_open_item(history: History, item: ItemResult) -> str:
     if any(session.is_for(item) for session in history.open_questions()):
         return item._replace(detail="it waits for your answer").as_note()
-    if any(session.is_for(item) for session in history.answered_questions()):
-        return item._replace(detail="you have answered its question").as_note()
+    for session in history.answered_questions():
+        if session.is_for(item):
+            return item._replace(detail=f"it gets your message next. It asked: {gist(session.note)}").as_note()
     return item.as_note()
 
 

@@ -6,6 +6,7 @@ import itertools
 import time
 
 from ...core import clock, text
+from . import needs
 from .facts import Facts
 
 
@@ -37,6 +38,8 @@ def totals(run: Facts) -> str:
 
 def outcome(session: Facts) -> str:
     words: str = session["outcome"]
+    if session["review"] and session["review"]["findings"]:
+        words = "turned down in review"
     if session["result"] and session["outcome"] != "blocked":
         words += f", {session['result']}"
     return f"{words} (undone)" if session["undone"] else words
@@ -66,7 +69,10 @@ def last_failure(session: Facts) -> str:
     """The output of the check that still failed as the session ended."""
     if not session["checks"]:
         return ""
-    return str(session["checks"][-1]["output"])
+    lines = session["checks"][-1]["output"].split("\n")
+    if session["issue"]:  # a gate lists all of its items
+        lines = [line for line in lines if not line.lstrip().startswith(("unchecked ", "passed "))]
+    return "\n".join(lines)
 
 
 def review(session: Facts) -> list[str]:
@@ -83,6 +89,7 @@ def notice(run: Facts) -> str:
     lines = [f"Run {run['id']}, {run['status']}: {text.line(run['work'], 60)}", f"  {text.line(run['message'], 200)}"]
     if run["needs"]:
         first = run["needs"][0]
-        lines.append(f"  Needs you: {first['title']}: {text.line(first['text'], 150)}")
+        first_lines = [first["text"]] if first["kind"] == needs.QUESTION else first["text"].split("\n")
+        lines.append(f"  Needs you: {first['title']}: {text.line('; '.join(filter(None, first_lines)), 150)}")
         lines.append(f"  context-md runs show {run['id']}")
     return "\n".join(lines)

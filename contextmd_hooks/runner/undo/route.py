@@ -43,7 +43,7 @@ def items_after(route: Route, items: list[ItemResult]) -> list[ItemResult]:
             last = len(items) - 1 - items[::-1].index(session.result)
             items[last] = session.result._replace(status=UNFINISHED, detail="")
     for session in route.made_again:
-        if session.result:
+        if session.result and not session.subject.issue:  # an issue stays open
             _set_result(items, session, session.result)
         if session.next_command:
             items.append(ItemResult(session.next_command, UNFINISHED))

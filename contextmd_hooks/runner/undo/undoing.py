@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 from ...core import locks
 from ...core.errors import Error
 from ...session.queue import holding
-from .. import account, killed, steering, summary
+from .. import account, killed, steering
 from ..record import events
 from ..record.run_record import RunRecord
+from ..results import ALL_DONE
 from ..run import HELD
 from . import place_in_the_work, route, sessions_files, work_tree
 
@@ -91,17 +92,20 @@ def _move(record: RunRecord, number: int) -> Undone:
         return undone
 
     places, undone.folders, undone.reopened = sessions_files.move(record, way)
-    undone.needs_a_commit = any(places[session.number] != session.subject.worktree for session in way.taken_back)
+    bases = {places[session.number] for session in way.taken_back} - {each.subject.worktree for each in way.taken_back}
+    undone.needs_a_commit = bool(bases)
     items = route.items_after(way, history.items)
     if not undone.is_taken_over:
         place_in_the_work.move(record, way, items)
     record.add(
         events.UNDONE,
         to=number,
+        left_alone=[path for folder in undone.folders for path in folder.kept],
+        to_commit={folder.folder: folder.changed for folder in undone.folders if folder.folder in bases},
         places={str(session): folder for session, folder in places.items()},
         items=[item.as_json() for item in items],
         changes=account.changes_of_the_run(record, way.standing),
     )
-    if history.latest.status == summary.DONE and not history.was_undone and not undone.is_taken_over:
+    if history.latest.status == ALL_DONE and not history.was_undone and not undone.is_taken_over:
         place_in_the_work.finish(record)
     return undone

@@ -8,10 +8,12 @@ from __future__ import annotations
 import time
 from typing import Any
 
+from ...checks import tree_key
 from ...claude import host
 from ...claude.answer import Answer
 from ...core import event_log, locks, paths, text
 from ..handoff import carried
+from ..state.records import Loop
 from ..state.store import Session
 
 # Kinds of event. The hooks read the first two, and write the others.
@@ -59,13 +61,16 @@ def halt_if_asked(session: Session) -> Answer:
     return Answer(halt="contextmd: the run is stopping.")
 
 
-def note_checks(session: Session, verification: dict[str, Any], files_before: str, files_after: str) -> None:
-    """`verification` is a loop's `lastVerification`. The others are the files' fingerprints."""
+def note_checks(session: Session, loop: Loop, verification: dict[str, Any], files_before: str) -> None:
+    """`verification` is for the loop's `lastVerification`. `files_before` is the files' fingerprint before the checks."""
     results = []
     for result in verification["results"]:
         output = "" if result["passed"] else text.clip(result["output"], _OUTPUT_KEPT)
-        results.append({"summary": result["summary"], "passed": result["passed"], "output": output})
-    _tell(session, CHECKED, results=results, files_before=files_before, files_after=files_after)
+        summary = result["summary"]
+        if loop.gateReport:  # its command is ours, and long
+            summary = summary.replace(f"`{result['command']}`", "the issue's gate")
+        results.append({"summary": summary, "passed": result["passed"], "output": output})
+    _tell(session, CHECKED, results=results, files_before=files_before, files_after=tree_key.of(loop.folder))
 
 
 def answering_a_stop(session: Session) -> locks.Lock:

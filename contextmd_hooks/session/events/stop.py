@@ -168,11 +168,9 @@ def _check(session: Session, event: Stop, loop: Loop) -> Checked:
 
 
 def _tell_the_run(session: Session, loop: Loop, judge: Judge) -> None:
-    from ...checks import tree_key  # slow to load, and only a run needs these
-    from . import run_link
+    from . import run_link  # slow to load, and only a run needs it
 
-    acceptance = judge.acceptance
-    run_link.note_checks(session, acceptance.verification, acceptance.tree_before(), tree_key.of(loop.folder))
+    run_link.note_checks(session, loop, judge.acceptance.verification, judge.acceptance.tree_before())
 
 
 def _used_a_tool(session: Session, loop: Loop) -> bool:

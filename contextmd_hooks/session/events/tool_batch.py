@@ -8,7 +8,7 @@ from ..context import levels
 from ..decisions.tool_batch import Facts, decide
 from ..state import wrap_up
 from ..state.store import Session
-from . import facts, run_link
+from . import facts
 from .actions import handoffs, steps
 from .bookkeeping import Reading
 
@@ -16,6 +16,8 @@ from .bookkeeping import Reading
 def handle(session: Session, reading: Reading) -> Answer:
     if not session.state.run:
         return _about_the_context(session, reading)
+    from . import run_link  # slow to load, and only a run needs it
+
     answer = run_link.take_messages(session)  # first, so that a handoff saved at this step has them
     answer.add(_about_the_context(session, reading))
     return answer.add(run_link.halt_if_asked(session))

@@ -72,7 +72,7 @@ def only_run(path: str, where: str) -> Iterator[None]:
         try:
             held.enter_context(locks.Lock(paths.private_dir(paths.run_dir(path)), timeout=0.5))
         except locks.Busy:
-            raise Error(f"Another run is already working {where}.", _SEE_LOOPS) from None
+            raise Error(f"Another run is already working {where}.", "context-md runs watch") from None
         yield
 
 
