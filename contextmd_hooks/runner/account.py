@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
-import os
 from collections import Counter
 from typing import Any
 
@@ -18,14 +16,13 @@ from ..session.loop import success
 from ..session.state.records import Loop, Work
 from ..session.state.store import Session
 from ..session.words import markers
-from .checkpoints import brought_in, checkpoint, diffs
+from .checkpoints import checkpoint, outcomes
 from .record import entries, events
 from .record.entries import SessionEntry, Subject
 from .record.run_record import RunRecord
 
 _LONGEST_NOTE = 20_000
 _MOST_DENIALS = 20
-_MOST_LEFT_OUT = 200
 
 
 def open_session(record: RunRecord, subject: Subject, session_id: str, heard: int) -> SessionEntry:
@@ -76,66 +73,21 @@ def about_the_session(session: Session, loop: Loop, stream: Stream, outcome: str
 
 
 def changes_of_the_run(record: RunRecord, sessions: list[SessionEntry]) -> dict[str, Any]:
-    """A `Stat`. Empty if there are no checkpoints."""
+    """As `diffs.stat` gives them. Empty if there are no checkpoints."""
     if not any(session.after for session in sessions):
         return {}
     try:
-        git = Git(record.history.latest.worktree)
-        changes = diffs.stat(git, sessions)
-        return {**changes, "uncommitted_deleted": _uncommitted_deleted(git, sessions, changes)}
+        return outcomes.of_a_run(Git(record.history.latest.worktree), sessions)
     except (Error, OSError):
         return {}
 
 
-def _uncommitted_deleted(git: Git, sessions: list[SessionEntry], changes: dict[str, Any]) -> list[str]:
-    """The files that the user had, that no commit holds, and that are gone."""
-    deleted = [file["path"] for file in changes["files"] if file["deleted"]]
-    if not deleted or sessions[0].subject.issue or not sessions[0].before:
-        return []
-    head = checkpoint.about(git, sessions[0].before).head
-    committed = checkpoint.files_of(git, head) if head else {}
-    return [path for path in deleted if path not in committed]
-
-
 def _about_the_files(record: RunRecord, entry: SessionEntry, killed_at: float) -> dict[str, object]:
-    git = Git(entry.subject.worktree)
     try:
-        start = brought_in.add_to_start(git, entry.before, entry.started)
-        after = checkpoint.take(git, checkpoint.ref(record.id, entry.number), start.checkpoint, ends_at=killed_at)
-        return {
-            "before": start.checkpoint,
-            "after": after,
-            "changes": diffs.stat(git, [dataclasses.replace(entry, before=start.checkpoint, after=after)]),
-            "left_out": _left_out(git, entry.before, start.checkpoint, after)[:_MOST_LEFT_OUT],
-            "commits_brought_in": start.commits,
-            "git_changes": _git_changes(checkpoint.about(git, entry.before), checkpoint.about(git, after)),
-        }
+        return outcomes.of_a_session(entry, checkpoint.ref(record.id, entry.number), killed_at)
     except (Error, OSError) as error:
         _warn(record, entry.number, error)
         return {}
-
-
-def _git_changes(before: checkpoint.About, after: checkpoint.About) -> list[str]:
-    """What a diff of the files does not show."""
-    found = []
-    if after.branch != before.branch:
-        found.append(f"switched from {before.branch or 'a detached HEAD'} to {after.branch or 'a detached HEAD'}")
-    if after.stash != before.stash:
-        found.append("changed the stash: see git stash list")
-    return found
-
-
-def _left_out(git: Git, first: str, *later: str) -> list[str]:
-    """The files that are known to have changed, although the checkpoints do not show it."""
-    at_first = checkpoint.about(git, first)
-    reasons: dict[str, str] = {}
-    for each in later:
-        reasons |= checkpoint.about(git, each).left_out
-    reasons = {path: reason for path, reason in reasons.items() if path not in at_first.left_out}
-    for path in [*at_first.left_out, *at_first.ignored]:
-        if not os.path.lexists(os.path.join(git.folder, path)):
-            reasons[path] = "deleted"
-    return [f"{path} ({reason})" for path, reason in reasons.items()]
 
 
 def _take_checkpoint(record: RunRecord, worktree: str, number: int) -> str:

@@ -97,9 +97,8 @@ class Job:
             goes_back = True
         else:
             return ending
-        self._journal.data.latest.pop(
-            self._assignment.key, None
-        )  # so that it is not taken for a success that was cut off
+        # Otherwise it would be taken for a success that was cut off.
+        self._journal.data.latest.pop(self._assignment.key, None)
         self._assignment.save_progress(progress)
         return None if goes_back else ending
 
@@ -113,11 +112,12 @@ class Job:
         progress = self._assignment.progress()
         as_first_asked = (self._subject.task, redact(self._subject.task).strip())
         corrections = [request for request in resuming.instructions(session) if request not in as_first_asked]
+        gated = self._assignment.gated
         to_review = review_brief.Subject(
-            requests=[self._assignment.gated.request if self._assignment.gated else self._subject.task, *corrections],
+            requests=[gated.request if gated else self._subject.task, *corrections],
             was_taken_up=progress.was_taken_up,
             start=progress.start_tree or self._journal.data.start_commit,
-            base=self._assignment.gated.base if self._assignment.gated else "",
+            base=gated.base if gated else "",
             loop=loop,
         )
         entry = self._run.record.history.by_id(session.id)

@@ -381,3 +381,11 @@ def test_a_server_that_only_its_description_shows_to_be_one_is_not_waited_for(ho
     replies = [server, bash("touch done"), Reply("It is finished.")]
     host.script = lambda request: replies[request.turn]
     assert statuses(run(host, TASK, "--until", "test -e done")) == [(TASK, "verified")]
+
+
+@pytest.mark.parametrize(("content", "cause"), [(None, "does not exist"), ('{"env": {},}', "trailing comma")])
+def test_settings_that_cannot_be_joined_with_our_rules_are_named(host, content, cause):
+    create(host.world)
+    if content:
+        host.world.write("../theirs.json", content)
+    assert cause in run(host, "--issues", code=2, allowed=("--settings", "../theirs.json"))["message"]

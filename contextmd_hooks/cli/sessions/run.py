@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ...checks import project_files
-from ...claude import command_line, headless, program
+from ...claude import headless, program
 from ...core.errors import Error
 from ...core.settings import Settings
 from ...runner import invocation, items, preflight
@@ -97,7 +97,6 @@ def run(
     _check_options(task, issues, until=chosen["until"], jobs=chosen["jobs"], merge=chosen["merge"])
     arguments = ctx.meta[_PASSED_ON]
     headless.check_arguments(arguments)
-    command_line.settings(arguments, os.getcwd())  # raises an Error if they cannot be read
     settings = _valid_settings()
     may_ask = is_attended() and not dry_run and not as_json
     if may_ask and not chosen["until"] and check_offer.offer(settings, project()):

@@ -50,7 +50,7 @@ def patch(git: Git, found: list[Span], *options: str) -> bytes:
 
 
 def stat(git: Git, sessions: list[SessionEntry]) -> dict[str, Any]:
-    """A `Stat`: `files_changed`, `lines_added`, `lines_removed`, and the first `files` with their own counts."""
+    """It has `files_changed`, `lines_added`, `lines_removed`, and the first `files` with their own counts."""
     listed = []
     for span in spans(git, sessions):
         deleted = {change.path for change in checkpoint.between_trees(git, *span) if change.new is None}

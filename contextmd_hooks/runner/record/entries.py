@@ -106,7 +106,7 @@ class SessionEntry:
     notes_file: str = ""
     notes_added: list[list[str]] = field(default_factory=list)
 
-    # The commits of its checkpoints, and a `Stat` of what differs between them.
+    # The commits of its checkpoints, and the counts of what differs between them.
     before: str = ""
     after: str = ""
     changes: dict[str, Any] = field(default_factory=dict)

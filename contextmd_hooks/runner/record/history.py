@@ -18,7 +18,7 @@ class History:
         self.sessions: dict[int, SessionEntry] = {}
         self.said: list[Said] = []
         self.doing: dict[str, Doing] = {}
-        # A `Stat` of all that the run has changed, as of its last ending or undo.
+        # The counts of all that the run has changed, as of its last ending or undo.
         self.changes: dict[str, Any] = {}
         # Of the latest undo: the files that it had to leave alone, and by folder those of merged work that it changed.
         self.left_alone: list[str] = []
