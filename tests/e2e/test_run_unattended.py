@@ -389,3 +389,13 @@ def test_settings_that_cannot_be_joined_with_our_rules_are_named(host, content, 
     if content:
         host.world.write("../theirs.json", content)
     assert cause in run(host, "--issues", code=2, allowed=("--settings", "../theirs.json"))["message"]
+
+
+def test_the_offered_check_gates_issues_and_leaves_the_checkout_fit_to_merge_into(host):
+    world = host.world
+    world.commit({"Makefile": "test:\n\ttest -e new\n"})
+    create(world)
+    host.script = committing("touch new")
+    on_a_terminal(world, ROOT / "bin/context-md", "run", "--issues", "--merge", "--", *ALLOWED, typed="\n\n")
+    (item,) = world.json("runs", "show")["items"]
+    assert (item["status"], item["detail"]) == ("verified", "merged")

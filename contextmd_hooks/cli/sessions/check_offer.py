@@ -14,7 +14,7 @@ from ..output import say
 _KEY = "checks.test"
 
 
-def offer(current: Settings, root: str) -> bool:
+def offer(current: Settings, root: str, may_save: bool) -> bool:
     """Returns whether the settings have changed."""
     if any(current[f"checks.{name}"].strip() for name in ("build", "test", "lint")):
         return False
@@ -26,7 +26,7 @@ def offer(current: Settings, root: str) -> bool:
         return False
 
     path = settings.project_file(root)
-    if click.confirm(f"Save that in {paths.shown(path, root)}?", default=True):
+    if may_save and click.confirm(f"Save that in {paths.shown(path, root)}?", default=True):
         settings.store(path, _KEY, command)
     else:
         os.environ[settings.variable(_KEY)] = command  # an issue's gate reads the settings for itself

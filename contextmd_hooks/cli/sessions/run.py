@@ -99,7 +99,8 @@ def run(
     headless.check_arguments(arguments)
     settings = _valid_settings()
     may_ask = is_attended() and not dry_run and not as_json
-    if may_ask and not chosen["until"] and check_offer.offer(settings, project()):
+    may_save = not chosen["merge"]  # nothing is merged while the checkout has uncommitted work
+    if may_ask and not chosen["until"] and check_offer.offer(settings, project(), may_save):
         settings = _valid_settings()
     if chosen["review"] is None:
         chosen["review"] = settings["review.enabled"]

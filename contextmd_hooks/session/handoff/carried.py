@@ -55,7 +55,7 @@ def add_request(session: Session, request: str) -> None:
 
 def add_remarks(session: Session, remarks: list[str]) -> None:
     with editing(session) as carried:
-        carried.remarks += remarks
+        carried.remarks.extend(remarks)
 
 
 def note_cancel(session: Session, task: str) -> None:
