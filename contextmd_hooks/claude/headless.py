@@ -72,7 +72,7 @@ class Exit(NamedTuple):
     stream: Stream
     # How the process exited, if it reported no result.
     crash: str
-    # A process that it started outlived its last turn.
+    # A command of the model's may have been at work during its last checks.
     left_something_running: bool
 
     @property
@@ -108,8 +108,17 @@ def how_to_turn_hooks_on(start_dir: str) -> str:
 
 
 def end_leftovers(session_id: str) -> bool:
-    """End what a session has left running, the session itself included if its runner was killed. True if there was any."""
-    return process.kill_marked(f"{host.RUN_SESSION}={session_id}")
+    """End what a session has left running, the session itself included if its runner was killed.
+
+    Returns whether a command of the model's was among that.
+    """
+    return any(map(_is_of_a_tool_call, process.kill_marked(f"{host.RUN_SESSION}={session_id}")))
+
+
+def _is_of_a_tool_call(environment: list[str]) -> bool:
+    """Claude Code gives its hooks both of these variables, and the model's commands only the first."""
+    names = {entry.partition("=")[0] for entry in environment}
+    return "CLAUDE_PID" in names and "CLAUDE_PROJECT_DIR" not in names
 
 
 def run_session(launch: Launch, watch: Callable[[Stream], bool]) -> Exit:

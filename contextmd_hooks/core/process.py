@@ -72,15 +72,19 @@ def kill_group(pid: int) -> None:
         pass
 
 
-def kill_marked(variable: str) -> bool:
-    """End the processes that left their group but still carry `NAME=value`. True if there were any."""
+def kill_marked(variable: str) -> list[list[str]]:
+    """End the processes that left their group but still carry `NAME=value`. Returns their environments."""
     if sys.platform != "linux":
-        return False
+        return []
     pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
-    marked = [pid for pid in pids if variable in process_info.environment(pid)]
-    for pid in marked:
+    environments = []
+    for pid in pids:
+        environment = process_info.environment(pid)
+        if variable not in environment:
+            continue
+        environments.append(environment)
         try:
             os.kill(pid, signal.SIGKILL)
         except OSError:
             pass
-    return bool(marked)
+    return environments

@@ -91,10 +91,11 @@ def test_work_that_changes_after_its_check_is_checked_again(host, late_edit):
         assert [check["passed"] for check in first["checks"]] == [True, True] and len(host.sessions()) == 1
 
 
-def test_what_a_check_itself_writes_does_not_make_it_run_again(host):
-    host.script = lambda request: DONE if request.turn else bash("touch state")
+@pytest.mark.parametrize(("step", "times"), [("true", 2), ("(nohup sleep 600 >/dev/null 2>&1 &)", 3)])
+def test_what_changes_during_a_check_is_its_own_writing_unless_something_else_was_running(host, step, times):
+    host.script = lambda request: DONE if request.turn else bash(f"touch state; {step}")
     run(host, TASK, "--until", "echo ran >> runs; test -e state")
-    assert host.world.read("runs").split() == ["ran", "ran"]
+    assert host.world.read("runs").split() == ["ran"] * times
 
 
 @every_host
