@@ -11,6 +11,9 @@ from ..core.git import Git
 from . import project_files
 from .project_files import Project
 
+# Every wrap-up writes this file, so it shows no work.
+STATE_FILE = f"{paths.PLANNING}/STATE.md"
+
 _MAX_FILES = 5_000
 _MAX_HASHED_BYTES = 256 * 1024
 _QUEUE = f"{paths.PLANNING}/queue.json"

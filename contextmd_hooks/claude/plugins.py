@@ -16,6 +16,7 @@ from .program import call
 _MARKETPLACE = "contextmd"
 # A plugin's id is `<name>@<marketplace>`.
 OUR_ID = "contextmd@contextmd"
+_ID_PREFIX = "contextmd@"
 
 # The setting with which Claude Code runs no plugin's hooks.
 DISABLE_HOOKS_SETTING = "disableAllHooks"
@@ -42,7 +43,7 @@ class Plugin(NamedTuple):
     @property
     def is_contextmd(self) -> bool:
         """From any marketplace."""
-        return self.id.startswith("contextmd@")
+        return self.id.startswith(_ID_PREFIX)
 
 
 class Registration(NamedTuple):
@@ -68,7 +69,7 @@ def installed(program: str) -> list[Plugin]:
 
 def is_installed() -> bool:
     """From any marketplace. It starts no program."""
-    return any(name.startswith("contextmd@") for name in host.installed_plugins())
+    return any(name.startswith(_ID_PREFIX) for name in host.installed_plugins())
 
 
 def registration(program: str) -> Registration:
@@ -133,9 +134,9 @@ def only_managed_hooks_run() -> bool:
 def managed_settings_block_our_hooks() -> bool:
     if not only_managed_hooks_run():
         return False
-    for layer in host.managed_settings("contextmd@"):
+    for layer in host.managed_settings(_ID_PREFIX):
         enabled = fastjson.mapping(layer.get("enabledPlugins"))
-        if any(name.startswith("contextmd@") and is_on for name, is_on in enabled.items()):
+        if any(name.startswith(_ID_PREFIX) and is_on for name, is_on in enabled.items()):
             return False
     return True
 

@@ -172,13 +172,13 @@ def last_mid_turn_prompt(path: str) -> str:
     return ""
 
 
-def replies(path: str) -> Iterator[dict[str, Any]]:
+def replies(path: str, since: int = 0) -> Iterator[dict[str, Any]]:
     """The model's rows, last first."""
-    return filter(is_reply, _rows_holding(path, '"assistant"', since=0))
+    return filter(is_reply, _rows_holding(path, '"assistant"', since))
 
 
 def has_reply(path: str, since: int = 0) -> bool:
-    return any(is_reply(row) for row in _rows_holding(path, '"assistant"', since))
+    return any(replies(path, since))
 
 
 def was_interrupted(path: str, since: int) -> bool:

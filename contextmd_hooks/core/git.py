@@ -64,6 +64,16 @@ class Change(NamedTuple):
         return self.status == "??"
 
 
+class Difference(NamedTuple):
+    """How one file differs between two trees. An id is empty where the file is absent."""
+
+    path: str
+    old_mode: str
+    new_mode: str
+    old_id: str
+    new_id: str
+
+
 def clean_environment() -> dict[str, str]:
     """Our environment, without the variables that tie git to one repository."""
     return {name: value for name, value in os.environ.items() if name not in LOCAL_VARIABLES}
@@ -159,10 +169,25 @@ class Git:
         """The branch checked out; nothing on a detached HEAD."""
         return self.ask("symbolic-ref", "--quiet", "HEAD").removeprefix("refs/heads/")
 
-    def changes(self) -> list[Change]:
-        """Everything that is uncommitted."""
-        listing = self("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
+    def changes(self, *options: str) -> list[Change]:
+        """Everything that is uncommitted. `options` are for `git status`."""
+        listing = self("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", *options)
         return [Change(status=entry[:2], path=entry[3:]) for entry in listing.split("\0") if entry]
+
+    def differences(self, command: str, *args: str) -> list[Difference]:
+        """What `diff-tree` or `diff-index` lists."""
+        # Git prints two fields for each file: ":<old mode> <new mode> <old id> <new id> <status>", and the path.
+        fields = self(command, "-z", "--no-renames", *args).split("\0")
+        found = []
+        for summary, path in zip(fields[::2], fields[1::2]):
+            old_mode, new_mode, old_id, new_id, _ = summary.removeprefix(":").split()
+            found.append(Difference(path, old_mode, new_mode, _id_or_empty(old_id), _id_or_empty(new_id)))
+        return found
+
+
+def _id_or_empty(object_id: str) -> str:
+    """Git gives a file that is absent an id of all zeros."""
+    return object_id if object_id.strip("0") else ""
 
 
 def _stop(child: subprocess.Popen[bytes]) -> None:

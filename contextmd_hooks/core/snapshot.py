@@ -172,18 +172,8 @@ def restore(git: Git, commit: str) -> Restored:
 
 
 def _saved_files(git: Git, commit: str) -> list[_SavedFile]:
-    # Git prints two fields for each file: ":<old mode> <new mode> <old id> <new id> <status>", and the path.
-    fields = git("diff-tree", "-r", "-z", "--root", "--no-commit-id", "--no-renames", commit).split("\0")
-    saved_files = []
-    for summary, path in zip(fields[::2], fields[1::2]):
-        base_id, saved_id = summary.split()[2:4]
-        saved_files.append(_SavedFile(path, _id_or_absent(base_id), _id_or_absent(saved_id)))
-    return saved_files
-
-
-def _id_or_absent(object_id: str) -> str:
-    """Git gives a file that is absent an id of all zeros."""
-    return object_id if object_id.strip("0") else _ABSENT
+    differences = git.differences("diff-tree", "-r", "--root", "--no-commit-id", commit)
+    return [_SavedFile(each.path, base_id=each.old_id, saved_id=each.new_id) for each in differences]
 
 
 def current_id(git: Git, path: str) -> str:

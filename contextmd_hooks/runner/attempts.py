@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from ..checks import tree_key
-from ..core import paths
 from .assignment import Assignment
 from .results import SET_ASIDE, Ending
 
 _WARN_AT_ATTEMPT = 3
 _TREES_KEPT = 200
-# Every wrap-up writes this file, so it shows no work.
-_STATE_FILE = f"{paths.PLANNING}/STATE.md"
 
 
 class Attempts:
@@ -21,7 +18,7 @@ class Attempts:
 
     def note_files(self) -> bool:
         """Returns whether they are as they have not been before."""
-        files_now = tree_key.of_content(self._assignment.project, ignoring=_STATE_FILE)
+        files_now = tree_key.of_content(self._assignment.project, ignoring=tree_key.STATE_FILE)
         progress = self._assignment.progress()
         is_new = files_now not in progress.trees_seen
         if is_new:

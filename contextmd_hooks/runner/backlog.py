@@ -112,6 +112,7 @@ class Backlog:
         # All by the issue's uid.
         self._results: dict[str, ItemResult] = {}
         self._tried: set[str] = set()
+        # An issue is added only once its claim is released, so that it can be taken again.
         self._set_aside: set[str] = set()
         self._answers = Answers(run)
 

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from ..checks import tree_key
-from ..claude import host
-from ..core.git import clean_environment
 from ..session.events import run_link
 from ..session.loop import loop_checks
 from ..session.state import loop_state
@@ -28,7 +26,7 @@ def run_again(run: Run, session: Session, loop: Loop) -> None:
     """It leaves the results in the loop."""
     run.note("files changed after the checks had passed, so they run again")
     files_before = tree_key.of(loop.folder)
-    env = clean_environment() | host.variables_in_settings(session.start_dir)
+    env = run.environment_for_checks()
     verification = loop_checks.run(loop, run.must_end_now, env).verification
 
     work = Work(**loop.work)

@@ -8,10 +8,9 @@ from typing import NamedTuple
 from ..checks import tree_key
 from ..checks.originals import record
 from ..checks.running import Result
-from ..claude import host
 from ..core import text
 from ..core.errors import Error
-from ..core.git import Git, clean_environment
+from ..core.git import Git
 from ..session.loop import loop_checks, loop_text, modes, verdict
 from ..session.state.records import Loop, Work
 from ..session.state.store import Session
@@ -82,9 +81,7 @@ def _has_changed_tests(work: Work, folder: str) -> bool:
 def _run_checks(run: Run, loop: Loop) -> Result:
     commands = loop_text.commands(loop)
     run.note(f"running {commands} first")
-    # A check that failed only for want of a variable would pass for the hook with no work done.
-    env = clean_environment() | host.variables_in_settings(run.start_dir)
-    result = loop_checks.run(loop, lambda: bool(run.stop), env).last
+    result = loop_checks.run(loop, lambda: bool(run.stop), run.environment_for_checks()).last
     run.raise_if_halted()
 
     if result.found_a_fault:

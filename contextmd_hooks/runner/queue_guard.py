@@ -34,7 +34,10 @@ def put_right(record: RunRecord, queue: Queue, killed_at: float = 0) -> None:
     kept = kept_copy.load(queue.path)
     if kept is None:
         return
-    was_edited_by_hand_since = files.modified(queue.path) > killed_at > kept_copy.modified(queue.path)
+    # `context-md queue` writes the copy too, and an editor does not.
+    file_is_newer = files.modified(queue.path) > killed_at
+    copy_is_older = kept_copy.modified(queue.path) < killed_at
+    was_edited_by_hand_since = file_is_newer and copy_is_older
     if not was_edited_by_hand_since:
         was_deleted = not os.path.exists(queue.path)
         _set_aside_if_broken(record, queue)

@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from ..checks import project_files
+from ..claude import host
 from ..core import paths
+from ..core.git import clean_environment
 from ..core.settings import Settings
 from .record import events, log
 from .record.run_record import RunRecord
@@ -89,6 +91,10 @@ class Run:
     @property
     def log_path(self) -> str:
         return log.path_of(self.project, self.record.id)
+
+    def environment_for_checks(self) -> dict[str, str]:
+        """As a hook has it. A check that failed here for want of a variable would pass there with no work done."""
+        return clean_environment() | host.variables_in_settings(self.start_dir)
 
     def note(self, message: str) -> None:
         """Tell the user, and log it."""

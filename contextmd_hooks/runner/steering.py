@@ -9,7 +9,6 @@ from .record import events
 from .record.history import History
 from .record.run_record import RunRecord
 from .report import needs
-from .results import ALL_DONE
 
 STOPPED = "stopped"
 # With what is put before it, a message must fit in the first words of a session.
@@ -24,7 +23,7 @@ def say(record: RunRecord, message: str) -> None:
         raise Error("There is nothing to say.", 'context-md runs say "keep the old column names"')
     if text.units(message) > _LONGEST_MESSAGE:
         raise Error(f"The message is longer than {_LONGEST_MESSAGE:,} characters.", "Put it in a file, and name that.")
-    if history.latest.status == ALL_DONE and not history.was_undone:
+    if history.is_finished:
         fix = "Start another run, or take this one back first: context-md runs undo --to N"
         raise Error(f"Run {record.id} has finished, so no session would hear that.", fix)
     record.add(events.SAID, text=message, words=f"{_occasion(history)} {message}".strip())

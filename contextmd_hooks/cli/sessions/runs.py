@@ -17,7 +17,6 @@ from ...runner.checkpoints import diffs
 from ...runner.record import catalog
 from ...runner.record.run_record import RunRecord
 from ...runner.report import facts, page, phrases
-from ...runner.results import ALL_DONE
 from ...runner.undo import undoing
 from .. import output
 from ..options import Group, json_option
@@ -131,7 +130,7 @@ def say(ctx: click.Context, words: tuple[str, ...]) -> int:
 
 
 def _refuse_if_meant_for_another(latest: RunRecord) -> None:
-    if facts.brief(latest)["status"] != ALL_DONE:
+    if not latest.history.is_finished:
         return
     for run in facts.worth_notice(project()):
         if run["status"] == facts.BLOCKED:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from ...core import paths, text
 from ...runner.record.run_record import RunRecord
 from ...runner.report import facts
-from ...runner.results import ALL_DONE
 from ...runner.undo import undoing
 from ..output import project, show
 
@@ -41,7 +40,7 @@ def show_undone(record: RunRecord, undone: undoing.Undone, way_back: str) -> Non
         show("This run cannot carry on, because its command now belongs to a later, unfinished one.")
     elif record.is_live and not undone.needs_a_commit:
         show("The run carries on from there.")
-    elif record.history.latest.status != ALL_DONE or record.history.was_undone:
+    elif not record.history.is_finished:
         show(f"To carry on from there: {facts.command_to_carry_on(record.history)}")
 
 

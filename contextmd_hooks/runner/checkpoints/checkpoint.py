@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ...checks import project_files
 from ...core import fastjson, paths, snapshot
-from ...core.git import OWN_IDENTITY, Change, Git
+from ...core.git import OWN_IDENTITY, Change, Difference, Git
 
 REGULAR_MODES = ("100644", "100755")
 
@@ -61,8 +61,7 @@ def ref(run_id: str, name: object) -> str:
 
 def take(git: Git, name: str, parent: str = "", *, ends_at: float = 0) -> str:
     """Commit the files, to the ref `name` if there is one. With `ends_at`, one written since then is left out."""
-    listing = git("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignored=matching")
-    found = [Change(entry[:2], entry[3:]) for entry in listing.split("\0") if entry]
+    found = git.changes("--ignored=matching")
     found = [change for change in found if project_files.is_work(change.path) or _is_tracked(change)]
     tree = snapshot.tree_with(git, [change for change in found if change.status != _IGNORED])
 
@@ -135,26 +134,22 @@ def between(git: Git, before: str, after: str) -> list[FileChange]:
 
 
 def between_trees(git: Git, old: str, new: str) -> list[FileChange]:
-    return _parse_changes(git("diff-tree", "-r", "-z", "--no-renames", old, new))
+    return _as_changes(git.differences("diff-tree", "-r", old, new))
 
 
 def staged(git: Git) -> list[FileChange]:
-    return _parse_changes(git("diff-index", "--cached", "-z", "--no-renames", "HEAD", "--"))
+    return _as_changes(git.differences("diff-index", "--cached", "HEAD", "--"))
 
 
-def _parse_changes(listing: str) -> list[FileChange]:
-    # Git prints two fields for each file: ":<old mode> <new mode> <old id> <new id> <status>", and the path.
-    fields = listing.split("\0")
+def _as_changes(differences: list[Difference]) -> list[FileChange]:
     changes = []
-    for summary, path in zip(fields[::2], fields[1::2]):
-        old_mode, new_mode, old_id, new_id, _ = summary.removeprefix(":").split()
-        if _SUBMODULE not in (old_mode, new_mode):
-            changes.append(FileChange(path, _version(old_mode, old_id), _version(new_mode, new_id)))
+    for each in differences:
+        if _SUBMODULE in (each.old_mode, each.new_mode):
+            continue
+        old = Version(each.old_mode, each.old_id) if each.old_id else None
+        new = Version(each.new_mode, each.new_id) if each.new_id else None
+        changes.append(FileChange(each.path, old, new))
     return changes
-
-
-def _version(mode: str, object_id: str) -> Version | None:
-    return Version(mode, object_id) if object_id.strip("0") else None
 
 
 def files_of(git: Git, checkpoint: str) -> dict[str, Version]:

@@ -102,7 +102,7 @@ class SessionEntry:
     has_work: bool = False
     # Its item's `Progress`, as it left that.
     progress: dict[str, Any] = field(default_factory=dict)
-    # The title and text of each entry that it added to the run's notes.
+    # The run's notes, and the title and text of each entry that it added there.
     notes_file: str = ""
     notes_added: list[list[str]] = field(default_factory=list)
 

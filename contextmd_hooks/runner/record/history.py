@@ -54,6 +54,10 @@ class History:
         was_reopened = self.latest.status == ALL_DONE and any(item.status not in SUCCESSES for item in self.items)
         return was_reopened or (bool(self.latest.status) and self._head != self._head_at_ending)
 
+    @property
+    def is_finished(self) -> bool:
+        return self.latest.status == ALL_DONE and not self.was_undone
+
     def next_number(self) -> int:
         return max(self.sessions, default=0) + 1
 

@@ -13,7 +13,6 @@ from ...session.queue import holding
 from .. import account, killed, steering
 from ..record import events
 from ..record.run_record import RunRecord
-from ..results import ALL_DONE
 from ..run import HELD
 from . import place_in_the_work, route, sessions_files, work_tree
 
@@ -106,6 +105,6 @@ def _move(record: RunRecord, number: int) -> Undone:
         items=[item.as_json() for item in items],
         changes=account.changes_of_the_run(record, way.standing),
     )
-    if history.latest.status == ALL_DONE and not history.was_undone and not undone.is_taken_over:
+    if history.is_finished and not undone.is_taken_over:
         place_in_the_work.finish(record)
     return undone

@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 from ....checks import tree_key
-from ....core import paths
 from ...state.store import Session
 
 MOST_CONTEXTS = 3
-# Every wrap-up writes this file, so it shows no work.
-_STATE_FILE = f"{paths.PLANNING}/STATE.md"
 
 
 def gets_nowhere(session: Session) -> bool:
     """Records the files as this context leaves them. If it says yes, the count starts again."""
-    files_now = tree_key.of(session.workdir, ignoring=_STATE_FILE)
+    files_now = tree_key.of(session.workdir, ignoring=tree_key.STATE_FILE)
     earlier = session.state.earlier_files
     # Nothing was recorded as the work's first context began, so there the files' times have to tell.
     started_at = session.mod.started_at if session.mod else 0
-    if not earlier and not tree_key.changed_since(session.workdir, started_at, ignoring=_STATE_FILE):
+    if not earlier and not tree_key.changed_since(session.workdir, started_at, ignoring=tree_key.STATE_FILE):
         earlier = [files_now]
 
     is_at_the_limit = earlier[-MOST_CONTEXTS:].count(files_now) == MOST_CONTEXTS
