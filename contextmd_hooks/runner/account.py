@@ -8,7 +8,7 @@ from typing import Any
 from ..checks import project_files
 from ..claude import transcript
 from ..claude.stream import Stream
-from ..core import text
+from ..core import paths, text
 from ..core.errors import Error, fact_of
 from ..core.git import Git
 from ..core.redact import redact
@@ -28,7 +28,7 @@ _MOST_DENIALS = 20
 def open_session(record: RunRecord, subject: Subject, session_id: str, heard: int) -> SessionEntry:
     with record.lock:  # jobs in parallel must not take the same number
         number = record.history.next_number()
-        before = _take_checkpoint(record, subject.worktree, number)
+        before = _take_checkpoint(record, subject.start_dir, number)
         about = subject._asdict()
         record.add_if_possible(
             events.SESSION_STARTED, number=number, session_id=session_id, about=about, heard=heard, before=before
@@ -90,8 +90,8 @@ def _about_the_files(record: RunRecord, entry: SessionEntry, killed_at: float) -
         return {}
 
 
-def _take_checkpoint(record: RunRecord, worktree: str, number: int) -> str:
-    git = project_files.around(worktree).git
+def _take_checkpoint(record: RunRecord, start_dir: str, number: int) -> str:
+    git = project_files.around(paths.find_project(start_dir)).git
     if git is None:
         return ""
     try:

@@ -7,10 +7,9 @@ import time
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from ..checks import project_files
 from ..claude import host
 from ..core import paths
-from ..core.git import clean_environment
+from ..core.git import Git, clean_environment
 from ..core.settings import Settings
 from .record import events, log
 from .record.run_record import RunRecord
@@ -84,7 +83,9 @@ class Run:
 
     def __post_init__(self) -> None:
         self.project = paths.find_project(self.start_dir)
-        self.worktree = project_files.around(self.project).root
+        git = Git.find(self.start_dir)
+        # Journals are stored under this folder's name.
+        self.worktree = git.folder if git else self.project
         self.started = time.time()
         self._lock = threading.RLock()
 

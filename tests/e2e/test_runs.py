@@ -117,6 +117,8 @@ def test_a_question_is_shown_whole_and_its_answer_carries_the_run_on(host, sourc
         assert "There are two stores.\n\n    Which one should I use?\n    - Postgres\n    - SQLite\n" in output
     assert all("blocked" in world.cli(*command).stdout for command in (["status"], ["dashboard"], ["runs", "list"]))
     assert world.json("dashboard")["runs"][0]["needs"][0]["kind"] == "question"
+    world.cli("dashboard", "--html", "../site")
+    assert "It waits for your answer." in world.read("../site/index.html")
 
     command = printed_command(world.cli("runs", "say", "use SQLite").stdout, "To carry on: ")
     assert "question" not in [need["kind"] for need in world.json("runs", "show")["needs"]]

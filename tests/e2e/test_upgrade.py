@@ -54,3 +54,16 @@ def test_a_run_that_the_first_release_began_is_answered_carried_on_and_undone(ho
     world.cli("runs", "undo", "--to", 0)
     assert statuses(run(host)) == [("one", "unverified"), ("two", "unverified")]
     assert sorted(path.name for path in world.project.glob("made-*")) == ["made-1", "made-2", "made-4"]
+
+
+def test_a_run_of_the_first_release_in_a_folder_that_git_ignores_is_carried_on(host):
+    world = host.world
+    world.commit({".gitignore": "scratch/\n"})
+    folder = world.write("scratch/.planning/queue.json", ["one", "two"]).parents[1]
+    first_release = releases.check_out(releases.FIRST, world.folder / "first release")
+    host.script = lambda request: DONE if current_item(request) == "one" else Reply("CONTEXTMD_BLOCKED: Go?")
+    world.run(first_release / "bin/context-md", "run", "--", *ALLOWED, cwd=folder, code=1)
+
+    host.script = lambda request: DONE
+    assert statuses(run(host, cwd=folder)) == [("one", "unverified"), ("two", "unverified")]
+    assert world.git("for-each-ref", "refs/context/runs") == ""
