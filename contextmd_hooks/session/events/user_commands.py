@@ -49,8 +49,7 @@ def _handoff(session: Session, remark: str) -> Answer:
     if word.lower() == "search":
         return _search(session, rest)
     if remark:
-        with carried.editing(session) as record:
-            record.remarks.append(remark)
+        carried.add_remarks(session, [remark])
     if wrap_up.phase(session.state) == wrap_up.DECLINED:
         carried.forget_cancel(session)
     loops.ignore_last_interrupt(session)
