@@ -79,13 +79,17 @@ def read_object(path: str) -> dict[str, Any]:
     text = read_text(path)
     if not text or text.isspace():
         return {}
-    try:
-        value = fastjson.loads(text)
-    except ValueError as error:
-        raise Error(f"{path} is not valid JSON: {_json_fault(text, error)}.") from None
+    value = parse_json(text, path)
     if not isinstance(value, dict):
         raise Error(f"{path} must hold a JSON object.")
     return value
+
+
+def parse_json(text: str, path: str) -> Any:
+    try:
+        return fastjson.loads(text)
+    except ValueError as error:
+        raise Error(f"{path} is not valid JSON: {_json_fault(text, error)}.") from None
 
 
 def _json_fault(text: str, error: ValueError) -> str:

@@ -6,7 +6,7 @@ import os
 import subprocess
 from typing import NamedTuple
 
-from . import process
+from . import files, process
 from .errors import Error
 
 # `git rev-parse --local-env-vars`. A git hook inherits these, and they would aim every
@@ -174,6 +174,17 @@ class Git:
         listing = self("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", *options)
         return [Change(status=entry[:2], path=entry[3:]) for entry in listing.split("\0") if entry]
 
+    def merge(self, current: bytes, old: bytes, new: bytes) -> bytes | None:
+        """`current` with the change from `old` to `new` made in it. None if it has changed in the same lines."""
+        import tempfile  # slow to load, and no hook merges
+
+        with tempfile.TemporaryDirectory(prefix="contextmd-") as folder:
+            names = [os.path.join(folder, name) for name in ("current", "old", "new")]
+            for name, content in zip(names, (current, old, new)):
+                files.write_atomic(name, content, durable=False)
+            merged = self.run("merge-file", "--stdout", *names)
+        return None if merged.returncode else merged.stdout
+
     def differences(self, command: str, *args: str) -> list[Difference]:
         """What `diff-tree` or `diff-index` lists."""
         # Git prints two fields for each file: ":<old mode> <new mode> <old id> <new id> <status>", and the path.
@@ -218,3 +229,23 @@ def operation_in_progress(git: Git) -> str:
         if os.path.exists(os.path.join(git_dir, name)):
             return reason
     return ""
+
+
+def obstacle_to_a_commit(git: Git) -> str:
+    """Why a commit made for the user could do harm; nothing if it could not."""
+    operation = operation_in_progress(git)
+    if operation:
+        return operation
+    if git("ls-files", "--unmerged"):
+        return "there are unresolved conflicts"
+    if not git.branch():
+        return "HEAD is detached"
+    if not _has_identity(git):
+        return "git has no user.name and user.email"
+    return ""
+
+
+def _has_identity(git: Git) -> bool:
+    """Without `useConfigOnly`, git would make one up from the machine's name."""
+    variables = ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT")
+    return all(git.succeeds("-c", "user.useConfigOnly=true", "var", variable) for variable in variables)

@@ -2,35 +2,26 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from ..core import files
 from ..core.errors import Error
+from .exact_text import ExactText
 from .lines import FRONT, Line, classify
 
 MAX_BYTES = 8 * 1024 * 1024
 MAX_LINES = 200_000
-_BYTE_ORDER_MARK = "\ufeff"
-_TEXT_AND_ENDING = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 
 
 class Document:
     def __init__(self, data: bytes, path: str = "") -> None:
         self.path = path
-        self._encoding = files.encoding_of(data)
-        # These handlers let bytes that are not valid text be written back as they were.
-        self._error_handler = "surrogatepass" if "16" in self._encoding else "surrogateescape"
-        try:
-            content = data.decode(self._encoding, self._error_handler)
-        except UnicodeDecodeError:
-            raise Error(f"{path} is not valid {self._encoding}.") from None
+        self._source = ExactText(data, path)
+        content = self._source.content
         if max(content.count("\n"), content.count("\r")) > MAX_LINES:
             raise Error(f"{path} has more than the limit of {MAX_LINES:,} lines.")
 
-        self._byte_order_mark = _BYTE_ORDER_MARK if content.startswith(_BYTE_ORDER_MARK) else ""
-        content = content.removeprefix(_BYTE_ORDER_MARK)
-        self.lines = [Line(text, ending) for text, ending in _TEXT_AND_ENDING.findall(content) if text or ending]
+        self.lines = [Line(text, ending) for text, ending in self._source.lines()]
         self._missing_closing_mark = classify(self.lines)
 
     @classmethod
@@ -41,13 +32,7 @@ class Document:
         return cls(data, path)
 
     def to_bytes(self) -> bytes:
-        content = self._byte_order_mark + "".join(line.text + line.ending for line in self.lines)
-        try:
-            return content.encode(self._encoding, self._error_handler)
-        except UnicodeEncodeError as error:
-            character = error.object[error.start]
-            fact = f"{self.path} is saved as {self._encoding}, which cannot hold {character!r}."
-            raise Error(fact, "Save it as UTF-8.") from None
+        return self._source.encode("".join(line.text + line.ending for line in self.lines))
 
     def replace(self, start: int, end: int, texts: list[str]) -> None:
         """Put `texts` in place of lines `start` up to `end`, with the line ending used nearby."""

@@ -1,0 +1,1 @@
+"""Checklists that people bring: reading, ordering and ticking them."""

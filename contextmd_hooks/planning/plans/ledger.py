@@ -1,0 +1,74 @@
+"""What is known of the work on one plan. It is kept in the state folder, and hooks use this too."""
+
+from __future__ import annotations
+
+import os
+
+from ...core import files, paths
+from ...core.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+LEDGER = "ledger.json"
+# Copies of the plan: as the command found it, as it should be now, and as it was last seen while a model worked.
+FIXED = "fixed"
+KEPT = "kept"
+SEEN = "seen"
+
+
+class Ledger(Record):
+    """Its file's time is the last moment at which a model is known to have been at work."""
+
+    # --- Chosen by the latest command
+    project = ""
+    goal = ""
+    per = ""
+    commits = False
+    commit_seconds = 0
+
+    # A session has yet to write the plan.
+    is_unwritten = False
+    # The label of the work in hand, and those of its items. With these set, the plan may hold a model's edits.
+    unit = ""
+    in_hand: list[str] = []
+    # The fields of a `Landing` that has begun.
+    landing: dict[str, Any] = {}
+    # Git has refused a commit, and none has been made since.
+    was_refused = False
+
+    # --- What the user is told at the end
+    # The labels of the items that have appeared since the list was fixed.
+    new_items: list[str] = []
+    remarks: list[str] = []
+
+    # --- The work that is not committed yet
+    # Each has two checkpoints, `before` and `after`, and the `owner` of what differs: a unit's label, or nothing.
+    spans: list[dict[str, str]] = []
+    # The latest checkpoint, and whether a span began with it.
+    checkpoint = ""
+    is_in_a_span = False
+    span_owner = ""
+    # What the spans with no owner hold, for the message of the commit that takes them.
+    unowned: list[str] = []
+    # The files in which the user has uncommitted changes.
+    users_files: list[str] = []
+
+
+def file_of(plan: str, name: str) -> str:
+    return os.path.join(paths.run_dir(plan), "plan", name)
+
+
+def note_life(plan: str, at: float = 0) -> None:
+    """A model is at work, or was until `at`. What changes after the last such moment is a person's doing."""
+    ledger_file = file_of(plan, LEDGER)
+    if not os.path.exists(ledger_file):
+        return
+    seen = file_of(plan, SEEN)
+    changed_at = files.modified(plan)
+    if abs(changed_at - files.modified(seen)) > 1e-6 and (not at or changed_at <= at):
+        files.write_atomic(seen, files.read_bytes(plan) or b"", mode=0o600, durable=False)
+        os.utime(seen, (changed_at, changed_at))
+    if not at or at > files.modified(ledger_file):
+        os.utime(ledger_file, (at, at) if at else None)

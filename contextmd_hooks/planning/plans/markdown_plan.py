@@ -1,0 +1,158 @@
+"""Reading a Markdown plan. An item is a box with what is indented under it, or a "Task N" heading with its boxes."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import textwrap
+
+from ...core import text
+from ..exact_text import ExactText
+from . import markdown_words as words
+from .markdown_outline import LABEL_LEVEL, Box, Heading, Outline
+from .plan import MARKDOWN, PRIORITIES, Item, Mark, Plan
+
+
+def read(source: ExactText) -> Plan:
+    return _Reader(source).plan()
+
+
+class _Reader:
+    def __init__(self, source: ExactText) -> None:
+        self._source = source
+        pairs = source.lines()
+        self._lines = [line for line, _ in pairs]
+        self._offsets = [0, *itertools.accumulate(len(line) + len(ending) for line, ending in pairs)]
+        self._outline = Outline(self._lines)
+        self._lines_of_items: set[int] = set()
+
+        headings = self._outline.headings
+        self._tasks = {heading for heading in headings if _is_a_task(heading)}
+        self._criteria = {heading for heading in headings if words.is_criteria_heading(heading.title)}
+        self._optional = {heading for heading in headings if words.is_optional_heading(heading.title)}
+        self._priorities = {heading: words.priority_of(heading.title) for heading in headings}
+
+    def plan(self) -> Plan:
+        items = self._items()
+        return Plan(
+            MARKDOWN,
+            self._source,
+            items,
+            surroundings=self._surroundings(),
+            criteria=[line for line in self._lines_under(self._criteria) if line.strip()],
+            commands=self._commands(),
+            warnings=self._warnings(),
+        )
+
+    def _items(self) -> list[Item]:
+        items = []
+        plain_items = []
+        for task, boxes in itertools.groupby(self._outline.boxes, self._task_of):
+            if task:
+                items.append(self._task_item(task, list(boxes)))
+                continue
+            found = [self._box_item(box) for box in boxes if self._criteria.isdisjoint(box.headings)]
+            items += found
+            plain_items += found
+        _take_ids(plain_items)
+        if any(item.priority is not None for item in items):
+            for item in items:
+                item.priority = PRIORITIES["normal"] if item.priority is None else item.priority
+        return items
+
+    def _task_of(self, box: Box) -> Heading | None:
+        return next((heading for heading in box.headings if heading in self._tasks), None)
+
+    def _box_item(self, box: Box) -> Item:
+        item = self._item(box.match["text"], box.start, box.end, box.headings)
+        item.done = _is_ticked(box)
+        item.optional = item.optional or bool(box.match["star"])
+        item.marks = [self._mark(box)]
+        item.steps = [self._mark(step) for step in box.nested]
+        return item
+
+    def _task_item(self, task: Heading, boxes: list[Box]) -> Item:
+        named = words.TASK_HEADING.match(task.title)
+        assert named
+        above = boxes[0].headings[: boxes[0].headings.index(task)]
+        item = self._item(named["title"].strip() or task.title, task.start, task.end, above)
+        item.id = named["id"]
+        item.title = words.title_of(item.title)
+        every_box = [each for box in boxes for each in (box, *box.nested)]
+        required = [box for box in every_box if not box.match["star"]] or every_box
+        item.done = all(map(_is_ticked, required))
+        item.marks = [self._mark(box) for box in required]
+        return item
+
+    def _item(self, first_line: str, start: int, end: int, headings: list[Heading]) -> Item:
+        self._lines_of_items.update(range(start, end))
+        whole = "\n".join(self._lines[start:end]).rstrip()
+        if whole[0].isspace():
+            whole = textwrap.dedent(whole)
+        priorities = [self._priorities[heading] for heading in headings if self._priorities[heading] is not None]
+        sections = [heading.title for heading in headings if heading.level < LABEL_LEVEL]
+        return Item(
+            title=first_line,
+            text=whole,
+            done=False,
+            optional=words.is_optional_title(words.split_id(first_line)[1]) or not self._optional.isdisjoint(headings),
+            depends_on=words.dependencies_in(whole),
+            priority=priorities[-1] if priorities else None,
+            section=sections[-1] if sections else "",
+        )
+
+    def _mark(self, box: Box) -> Mark:
+        start, end = box.match.span("mark")
+        offset = self._offsets[box.start]
+        if _is_ticked(box):
+            return Mark(offset + start, offset + end, ticked=box.match["mark"], opened=" ")
+        return Mark(offset + start, offset + end, ticked="x", opened=box.match["mark"])
+
+    def _surroundings(self) -> str:
+        outside = [line for number, line in enumerate(self._lines) if number not in self._lines_of_items]
+        return re.sub(r"\n\s*\n", "\n\n", "\n".join(outside)).strip()
+
+    def _lines_under(self, headings: set[Heading]) -> list[str]:
+        numbers = {number for heading in headings for number in range(heading.start + 1, heading.end)}
+        return [self._lines[number] for number in sorted(numbers - self._lines_of_items)]
+
+    def _commands(self) -> list[str]:
+        """Each is in backticks, or a line of a code block."""
+        headings = {heading for heading in self._outline.headings if words.is_commands_heading(heading.title)}
+        commands = []
+        is_in_code = False
+        for line in map(str.strip, self._lines_under(headings)):
+            if line.startswith(("```", "~~~")):
+                is_in_code = not is_in_code
+            elif not is_in_code:
+                commands += re.findall(r"`([^`]+)`", line)[:1]
+            elif line and not line.startswith("#"):
+                commands.append(line)
+        return commands
+
+    def _warnings(self) -> list[str]:
+        hidden = self._outline.hidden
+        warnings = [f"The box in line {line + 1} is not read as an item, because {hidden[line]}." for line in hidden]
+        for task in sorted(self._tasks, key=lambda heading: heading.start):
+            if task.start not in self._lines_of_items:
+                warnings.append(f'"{text.line(task.title, 60)}" is not read as an item, because it has no box to tick.')
+        return warnings
+
+
+def _is_a_task(heading: Heading) -> bool:
+    """At level 1 it is the name of the whole file."""
+    return 1 < heading.level < LABEL_LEVEL and bool(words.TASK_HEADING.match(heading.title))
+
+
+def _is_ticked(box: Box) -> bool:
+    return box.match["mark"] in words.TICKS
+
+
+def _take_ids(items: list[Item]) -> None:
+    """Where few items begin with one, what looks like an id is part of the title, as in "1.5 GB uploads"."""
+    splits = [words.split_id(item.title) for item in items]
+    has_ids = 2 * sum(bool(name) for name, _ in splits) >= len(items)
+    for item, (name, rest) in zip(items, splits):
+        if has_ids:
+            item.id = name
+        item.title = words.title_of(rest if has_ids else item.title)
