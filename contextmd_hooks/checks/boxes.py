@@ -24,12 +24,12 @@ class OpenBoxes(NamedTuple):
     items: list[str]
 
 
-def named_in(task: str, folders: list[str]) -> list[OpenBoxes]:
+def named_in(task: str, folders: list[str], other_than: str = "") -> list[OpenBoxes]:
     """Each name is looked for in the first of `folders` that has it."""
     found: dict[str, OpenBoxes] = {}
     for name in dict.fromkeys(_QUOTED_NAME.findall(task) + _BARE_NAME.findall(task)):
         path = _find(name, folders)
-        if path and path not in found and len(found) < _MAX_FILES:
+        if path and path != other_than and path not in found and len(found) < _MAX_FILES:
             found[path] = OpenBoxes(name, _open_items(path))
     return [boxes for boxes in found.values() if boxes.items]
 

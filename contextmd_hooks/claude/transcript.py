@@ -183,10 +183,21 @@ def has_reply(path: str, since: int = 0) -> bool:
 
 def was_interrupted(path: str, since: int) -> bool:
     """Whether the user has pressed Esc."""
+    return any(_interruptions(path, since))
+
+
+def first_interrupted_at(path: str, since: int) -> float:
+    """0 if the user has not pressed Esc."""
+    from ..core import clock  # an idle hook has no use for it
+
+    times = [clock.seconds(str(row.get("timestamp"))) for row in _interruptions(path, since)]
+    return min(times, default=0)
+
+
+def _interruptions(path: str, since: int) -> Iterator[dict[str, Any]]:
     for row in _rows_holding(path, messages.INTERRUPTED, since):
         if any(prompt.startswith(messages.INTERRUPTED) for prompt in _prompts_in(row)):
-            return True
-    return False
+            yield row
 
 
 def prompts_holding(path: str, word: str, since: int) -> Iterator[tuple[str, bool]]:

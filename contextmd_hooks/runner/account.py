@@ -17,9 +17,11 @@ from ..session.state.records import Loop, Work
 from ..session.state.store import Session
 from ..session.words import markers
 from .checkpoints import checkpoint, outcomes
+from .checkpoints.checkpoint import FileChange
 from .record import entries, events
 from .record.entries import SessionEntry, Subject
 from .record.run_record import RunRecord
+from .results import ItemResult
 
 _LONGEST_NOTE = 20_000
 _MOST_DENIALS = 20
@@ -42,6 +44,19 @@ def close_session(record: RunRecord, entry: SessionEntry, fields: dict[str, obje
         fields = {**fields, "ended": max(killed_at, entry.started)}
     about_files = _about_the_files(record, entry, killed_at) if entry.before else {}
     record.add_if_possible(events.SESSION_ENDED, number=entry.number, **about_files, **fields)
+
+
+def add_to_last_session(record: RunRecord, item: ItemResult, changes: list[FileChange]) -> None:
+    """What was changed for an item after its last session counts as that one's, so that an undo takes it back."""
+    entry = record.history.last_for(item)
+    if not entry or not entry.after or not changes:
+        return
+    try:
+        fields = outcomes.with_more(entry, checkpoint.ref(record.id, entry.number), changes)
+    except (Error, OSError) as error:
+        record.add_if_possible(events.DETAIL, text=f"the tick is not in the checkpoint: {fact_of(error)}")
+        return
+    record.add_if_possible(events.SESSION_AMENDED, number=entry.number, **fields)
 
 
 def about_the_session(session: Session, loop: Loop, stream: Stream, outcome: str) -> dict[str, object]:

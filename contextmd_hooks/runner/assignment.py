@@ -10,11 +10,28 @@ from ..core.git import clean_environment
 from .first_look import Gated
 from .journal import JournalFile, Progress
 from .record.entries import Subject
+from .results import Ending
 from .run import Run
 
 
 def _no_stop_reason() -> str:
     return ""
+
+
+class Escort:
+    """What a source of work does around a job's sessions. By default that is nothing."""
+
+    def session_begins(self) -> None:
+        pass
+
+    def session_is_live(self) -> None:
+        """Called a few times a second."""
+
+    def session_has_ended(self) -> None:
+        """Called before its checkpoint is taken."""
+
+    def hand_in(self, ending: Ending) -> None:
+        """The work has passed its checks and its review. This may raise NotAccepted."""
 
 
 @dataclass
@@ -33,6 +50,13 @@ class Assignment:
     timeout: int = 0
     # Called a few times a second. A reason given here ends the job.
     stop_reason: Callable[[], str] = _no_stop_reason
+    # What the model is given in place of the task, if that is only a title.
+    brief: str = ""
+    escort: Escort = field(default_factory=Escort)
+
+    @property
+    def prompt(self) -> str:
+        return self.brief or self.subject.task
 
     @property
     def key(self) -> str:

@@ -41,13 +41,13 @@ def claim_next(repo: Repo, tried: set[str], outcome: Outcome) -> Issue | None:
 
 
 def _claimable(snapshot: store.Snapshot) -> list[Issue]:
-    """The issues that are ready, and those whose worker has died."""
+    """The issues that are ready, and those whose worker has died, the most urgent first."""
     claimable = []
     for issue in snapshot.all():
         is_free = snapshot.is_ready(issue) or _is_abandoned(snapshot.repo, issue)
         if is_free and not preflight.blockers(issue):
             claimable.append(issue)
-    return claimable
+    return sorted(claimable, key=lambda issue: issue.priority)
 
 
 def _is_abandoned(repo: Repo, issue: Issue) -> bool:

@@ -22,10 +22,12 @@ from .record.entries import Subject
 from .results import SET_ASIDE, UNFINISHED, Ending, ItemResult, short_label
 from .run import Run, Stop
 
+LATER_ITEMS_WAIT = "Later items may depend on the one set aside. --keep-going starts them anyway."
+
 
 def outline(run: Run, task: str) -> Outline:
     work = [task] if task else _queue_outline(run.project)
-    return Outline(work, _check_commands(run, task))
+    return Outline(work, check_commands(run, task))
 
 
 def waiting(run: Run, task: str) -> list[str]:
@@ -44,7 +46,7 @@ def _queue_outline(project: str) -> list[str]:
     return lines or ["nothing is queued"]
 
 
-def _check_commands(run: Run, task: str) -> list[str]:
+def check_commands(run: Run, task: str) -> list[str]:
     """Preparing a loop also refuses a mode that lacks what it needs."""
     session = Session("preflight", settings=run.settings)
     session.start_dir = run.start_dir
@@ -104,7 +106,7 @@ class Items:
         with ExitStack() as holds:
             while (held := self._next()) is not None:
                 if held.queue.path not in held_queues:
-                    holds.enter_context(holding.hold_for_run(held.queue))
+                    holds.enter_context(holding.hold_for_run(held.queue.path))
                     held_queues.add(held.queue.path)
                 self._work_on(held.text, held)
 
@@ -162,7 +164,7 @@ class Items:
     def _put_aside(self, prompt: str, reason: str) -> None:
         self._set_aside[prompt] = reason
         if not self._run.options.keep_going and self._next() is not None:
-            raise Stop("failed", "Later items may depend on the one set aside. --keep-going starts them anyway.")
+            raise Stop("failed", LATER_ITEMS_WAIT)
 
     def _finish(self, prompt: str, held: Held | None, ending: Ending) -> None:
         """Every step can be repeated, because a kill may come between any two."""

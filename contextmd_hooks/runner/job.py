@@ -16,7 +16,7 @@ from .backoff import Backoff
 from .ended_session import EndedSession, was_accepted
 from .job_sessions import Sessions
 from .record import entries
-from .results import SET_ASIDE, Ending
+from .results import SET_ASIDE, Ending, NotAccepted
 from .review_verdict import Verdict
 from .reviewer import Reviewer
 from .run import Stop
@@ -96,11 +96,19 @@ class Job:
             self._run.note("the user's message came after the last step, so another session takes it up")
             goes_back = True
         else:
-            return ending
+            return self._hand_in(ending)
         # Otherwise it would be taken for a success that was cut off.
         self._journal.data.latest.pop(self._assignment.key, None)
         self._assignment.save_progress(progress)
         return None if goes_back else ending
+
+    def _hand_in(self, ending: Ending) -> Ending | None:
+        try:
+            self._assignment.escort.hand_in(ending)
+        except NotAccepted as refusal:
+            self._journal.data.latest.pop(self._assignment.key, None)
+            return self._attempts.fail(refusal.reason, refusal.evidence)
+        return ending
 
     def _has_unheard_words(self, session: Session) -> bool:
         """Whether the user has said something since the session's last tool step."""
@@ -110,11 +118,12 @@ class Job:
 
     def _review(self, session: Session, loop: Loop) -> Verdict:
         progress = self._assignment.progress()
-        as_first_asked = (self._subject.task, redact(self._subject.task).strip())
+        prompt = self._assignment.prompt
+        as_first_asked = (prompt, redact(prompt).strip())
         corrections = [request for request in resuming.instructions(session) if request not in as_first_asked]
         gated = self._assignment.gated
         to_review = review_brief.Subject(
-            requests=[gated.request if gated else self._subject.task, *corrections],
+            requests=[gated.request if gated else prompt, *corrections],
             was_taken_up=progress.was_taken_up,
             start=progress.start_tree or self._journal.data.start_commit,
             base=gated.base if gated else "",

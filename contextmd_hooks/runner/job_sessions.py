@@ -6,6 +6,7 @@ import time
 import uuid
 
 from ..claude import headless, transcript
+from ..claude.stream import Stream
 from ..core import paths
 from ..core.errors import Error, describe
 from ..core.redact import redact
@@ -52,6 +53,7 @@ class Sessions:
         finally:
             ended_for = watcher.set_aside_reason or watcher.restart_reason
             ended = EndedSession(session.state, loop, exited, ended_for, run_is_stopping=bool(self._run.stop))
+            self._assignment.escort.session_has_ended()
             self._account_for(session, entry, ended, new_notes)
         return session, ended, watcher
 
@@ -70,11 +72,7 @@ class Sessions:
             state.run = True
             state.start_dir = self._subject.start_dir
 
-        loop = new_loop.prepare(
-            session, self._run.options.mode, self._subject.task, self._assignment.until, self._assignment.check
-        )
-        loop.timeout = self._assignment.timeout or loop.timeout
-        loop.gateReport = self._assignment.gated.report if self._assignment.gated else ""
+        loop = self._new_loop(session)
         if not self._has_looked:
             self._take_first_look(session, loop)
         progress = self._assignment.progress()
@@ -83,14 +81,26 @@ class Sessions:
         session.save_loop(loop)
         self._journal.data.notes = self._journal.data.notes or f"{self._run.record.id}-run"
         carried.share_notes(session, self._journal.data.notes, paths.handoffs_dir(self._run.project))
-        heard = opening.write(self._run, session, loop, self._subject.task, progress, self._session_to_resume())
+        heard = opening.write(self._run, session, loop, self._assignment.prompt, progress, self._session_to_resume())
 
         self._journal.data.latest[self._assignment.key] = session.id
         self._assignment.save_progress(progress)
         self._run.raise_if_halted()  # the session's hooks see only what is asked from now on
+        self._assignment.escort.session_begins()
         entry = account.open_session(self._run.record, self._subject, session.id, heard)
         self._activity.number = entry.number
         return session, entry
+
+    def _new_loop(self, session: Session) -> Loop:
+        assignment = self._assignment
+        loop = new_loop.prepare(session, self._run.options.mode, self._subject.task, assignment.until, assignment.check)
+        loop.timeout = assignment.timeout or loop.timeout
+        loop.gateReport = assignment.gated.report if assignment.gated else ""
+        loop.plan = self._subject.plan
+        if self._subject.writes_the_plan:  # no method of building applies yet, and no check of what is built
+            loop.mode = "ralph"
+            loop.checks = []
+        return loop
 
     def _take_first_look(self, session: Session, loop: Loop) -> None:
         self._activity.show("starting")
@@ -119,10 +129,15 @@ class Sessions:
             session_id=session.id,
             start_dir=self._subject.start_dir,
             env=self._assignment.env,
-            prompt=self._subject.task,
+            prompt=self._assignment.prompt,
             prompt_file=session.file("prompt.txt"),
         )
-        exited = launching.run_session(run, launch, watcher.may_go_on)
+
+        def may_go_on(stream: Stream) -> bool:
+            self._assignment.escort.session_is_live()
+            return watcher.may_go_on(stream)
+
+        exited = launching.run_session(run, launch, may_go_on)
         run.last_session_ended = exited.stream.ended
         return exited
 

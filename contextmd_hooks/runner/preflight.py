@@ -19,6 +19,8 @@ class Outline(NamedTuple):
 
     work: list[str]
     checks: list[str]
+    # Lines about the plan that the work comes from.
+    about_the_plan: list[str] = []
 
 
 class Plan(NamedTuple):
@@ -37,6 +39,7 @@ class Plan(NamedTuple):
     on_exit: str | None
     review: bool
     max_seconds: float | None
+    plan: list[str]
 
 
 def plan(run: Run, outline: Outline) -> Plan:
@@ -61,12 +64,14 @@ def plan(run: Run, outline: Outline) -> Plan:
         on_exit=run.settings["run.on_exit"] or None,
         review=run.options.review,
         max_seconds=run.options.max_time,
+        plan=outline.about_the_plan,
     )
 
 
-def describe(plan: Plan) -> str:
+def describe(plan: Plan, in_full: bool) -> str:
     rows = {
-        "Work": "\n".join(_first_few(plan.work, WORK_LINES_SHOWN)),
+        "Plan": "\n".join(plan.plan),
+        "Work": "\n".join(_first_few(plan.work, len(plan.work) if in_full and plan.plan else WORK_LINES_SHOWN)),
         "Mode": plan.mode,
         "Branch": plan.branch or "none: not a git repository, so nothing can be undone",
         "Uncommitted": ", ".join(_first_few(plan.uncommitted, _PATHS_SHOWN)) or "nothing",

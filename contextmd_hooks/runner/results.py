@@ -29,6 +29,15 @@ class Ending(NamedTuple):
     approved_tests: list[str] = []
 
 
+class NotAccepted(Exception):
+    """Work has passed its checks, but cannot be handed in as it is. `evidence` is for the model."""
+
+    def __init__(self, reason: str, evidence: str = "") -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.evidence = evidence
+
+
 class ItemResult(NamedTuple):
     """One line of a run's summary."""
 

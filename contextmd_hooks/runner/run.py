@@ -41,7 +41,7 @@ class Options:
 
 
 class Work(Protocol):
-    """A source of work: a task, the queue or the issues."""
+    """A source of work: a task, the queue, a plan or the issues."""
 
     def work(self) -> None: ...
 

@@ -27,6 +27,7 @@ class Summary(NamedTuple):
     log: str
     id: str
     cost_is_estimated: bool
+    plan: dict[str, object] | None
 
     def as_json(self) -> dict[str, object]:
         fields = {"version": 1, **self._asdict()}
@@ -55,6 +56,7 @@ def build(run: Run, start_commit: str, items: list[ItemResult]) -> Summary:
         log=run.log_path,
         id=run.record.id,
         cost_is_estimated=any(session.cost_is_estimated for session in own_sessions),
+        plan=history.latest.plan or None,
     )
 
 

@@ -1,6 +1,7 @@
 import re
 
 from ..issues.helpers import configure, create, depending_on, shown, spawn
+from ..support import plans
 from ..support.model import Reply, bash, call
 from ..support.world import wait_for
 from .test_run import launch, run
@@ -158,3 +159,16 @@ def test_a_swarms_subagents_each_take_an_issue_until_none_is_left(host):
     (requests,) = host.sessions()
     assert "Ready: #1, #2." in requests[0].text and "In progress: #1, #2." in requests[3].tail and len(requests) == 5
     assert [issue["status"] for issue in world.json("issue", "list")] == ["review", "review"]
+
+
+def test_an_imported_plan_is_done_in_parallel_and_in_the_order_of_its_dependencies(host):
+    world = host.world
+    configure(world, checks={"test": "test -s done-$CONTEXTMD_ISSUE"})
+    world.commit({"tasks.md": plans.SPEC_KIT})
+    world.cli("issue", "import", "tasks.md")
+    host.script = committing("ls > done-N")
+    summary = run(host, "--issues", "--jobs", "2", "--merge")
+    assert {number: status for number, (status, _) in results(summary).items()} == dict.fromkeys(
+        [2, 3, 4, 5], "verified"
+    )
+    assert {"done-2", "done-3", "done-5"} <= set(world.read("done-4").split())

@@ -94,7 +94,7 @@ def test_options_in_any_order_and_place(form, limit):
     until = '--until "make --max-iterations 9"'
     task = "fix it\nMore." if "More" in form else "fix it"
     for typed in (form.format(a=limit, b=until), form.format(a=until, b=limit)):
-        assert options.read(typed) == (task, "make --max-iterations 9", "3", [])
+        assert options.read(typed) == (task, "make --max-iterations 9", "3", [], None)
         assert keywords.split_until(typed)[1] == "make --max-iterations 9"
 
 

@@ -17,7 +17,7 @@ from ...issues.store.model import CLOSED, STATUSES, TYPES, Issue
 from ...issues.store.repo import Repo
 from ..options import Group, json_option
 from ..output import say, show, show_json, warn
-from . import issue_view
+from . import issue_import, issue_view
 from .repository import NUMBER, changing, here, mention_unfetched, number_argument, show_stuck
 
 # A character takes up to four bytes. The rest is room for a byte order mark, and for one character too many.
@@ -72,6 +72,9 @@ def _report(repo: Repo, changed: Issue, as_json: bool, message: str) -> None:
 @click.group(cls=Group, example="context-md issue list --ready")
 def issue() -> None:
     """Keep issues in git."""
+
+
+issue.add_command(issue_import.import_file)
 
 
 @issue.command(example='context-md issue create --title "Export to CSV" --body-file task.md --label api')

@@ -24,11 +24,16 @@ from ...planning import (
 from ...planning.planning_dir import STATE
 from ..options import Group, json_option
 from ..output import project, say, show, show_fields, show_json, warn
+from . import plan_items
 
 
 @click.group(cls=Group, example='context-md plan set Status "In progress"')
 def plan() -> None:
-    """Read and edit the files in .planning/, changing only the bytes that are asked for."""
+    """Show a plan's items. Read and edit the files in .planning/, changing only the bytes that are asked for."""
+
+
+plan.add_command(plan_items.items)
+plan.add_command(plan_items.step)
 
 
 @plan.command(example="context-md plan init")

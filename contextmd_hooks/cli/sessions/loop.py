@@ -12,7 +12,7 @@ from ...session.loop.description import describe
 from ...session.state.records import Loop
 from ...session.state.store import Session, active_loops
 from ..options import Group, json_option
-from ..output import project, say, show_json, table
+from ..output import plain, project, say, show_json, table
 
 _all = click.option("--all", "every", is_flag=True, help="The loops of every project, not only this one's.")
 
@@ -50,6 +50,8 @@ def cancel(every: bool, as_json: bool) -> None:
         ended = loops.cancel(session)
         if ended:
             cancelled.append((session, ended))
+            for line in loops.put_plan_down(session, ended).user.splitlines():
+                click.echo(plain(line), err=True)
 
     if as_json:
         show_json([describe(*pair) for pair in cancelled])

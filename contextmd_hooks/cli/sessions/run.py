@@ -17,7 +17,7 @@ from ...runner.run import Options, Run
 from ...session.words import keywords
 from ..options import Command, claude_option, duration, json_option, level
 from ..output import is_attended, plain, project, show_json
-from . import check_offer, run_report, run_view
+from . import check_offer, run_plan, run_report, run_view
 
 _PASSED_ON = "passed on"
 _AS_TYPED = "as typed"
@@ -53,6 +53,14 @@ class _PassingOn(Command):
     help="The loop's method.",
 )
 @click.option("--until", default="", metavar="CMD", help="The command that says when the work is done.")
+@click.option("--plan", metavar="FILE", help="Work through this checklist. If it is missing, TASK has it written.")
+@click.option(
+    "--per",
+    type=click.Choice(("item", "section"), case_sensitive=False),
+    help="With --plan: what a session gets. The default is one item.",
+)
+@click.option("--no-commit", is_flag=True, help="With --plan: tick each item, but commit nothing.")
+@click.option("--plan-only", is_flag=True, help="With --plan and TASK: stop once the plan is written.")
 @click.option(
     "--max-sessions",
     type=click.IntRange(min=1),
@@ -88,7 +96,7 @@ class _PassingOn(Command):
 def run(
     ctx: click.Context, /, task: str, dry_run: bool, as_json: bool, claude: str, issues: bool, **chosen: Any
 ) -> int:
-    """Run TASK unattended, in as many fresh contexts as it takes. With no TASK, work through the queue.
+    """Run TASK unattended, in as many fresh contexts as it takes. With no TASK, work through --plan or the queue.
 
     It grants no permission by itself: pass --permission-mode or --allowedTools after `--`.
     The same command carries on after any interruption. The exit code is 0 only when all is done.
@@ -98,7 +106,14 @@ def run(
     arguments = ctx.meta[_PASSED_ON]
     headless.check_arguments(arguments)
     settings = _valid_settings()
+    if not task.strip():
+        task = ""
+    about_plan = {name: chosen.pop(name) for name in ("plan", "per", "no_commit", "plan_only")}
+    plan_command = run_plan.from_options(task, issues, settings, **about_plan)
+
     may_ask = is_attended() and not dry_run and not as_json
+    if may_ask and plan_command and not chosen["until"]:
+        chosen["until"] = plan_command.ask_to_approve_its_commands()
     may_save = not chosen["merge"]  # nothing is merged while the checkout has uncommitted work
     if may_ask and not chosen["until"] and check_offer.offer(settings, project(), may_save):
         settings = _valid_settings()
@@ -111,20 +126,21 @@ def run(
         )
     options = Options(program.find(claude), arguments, **chosen)
     current = Run(os.getcwd(), settings, options)
-    if not task.strip():
-        task = ""
 
-    plan = preflight.plan(current, _outline(current, task, issues))
-    _show_plan(plan, dry_run, as_json)
+    outline = plan_command.outline(current) if plan_command else _outline(current, task, issues)
+    _show_plan(preflight.plan(current, outline), dry_run, as_json)
     if dry_run:
         return 0
 
+    source = plan_command.source(current) if plan_command else _source(current, task, issues)
     with run_view.showing(to_stderr=as_json, hint="Ctrl-C loses nothing.") as view:
-        result = invocation.carry_out(current, _source(current, task, issues), view, ctx.meta[_AS_TYPED])
+        result = invocation.carry_out(current, source, view, ctx.meta[_AS_TYPED])
     if as_json:
         show_json(result.as_json())
     else:
         run_report.show_short(facts.whole(current.record))
+        if plan_command and not current.stop:
+            plan_command.say_what_follows(ctx.meta[_AS_TYPED])
     return current.stop.code if current.stop else 0
 
 
@@ -178,4 +194,4 @@ def _show_plan(plan: preflight.Plan, dry_run: bool, as_json: bool) -> None:
     if dry_run and as_json:
         show_json(plan._asdict())
     elif not as_json or level() >= 0:
-        click.echo(plain(preflight.describe(plan)) + "\n", err=as_json)
+        click.echo(plain(preflight.describe(plan, in_full=dry_run)) + "\n", err=as_json)

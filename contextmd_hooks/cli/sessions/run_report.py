@@ -130,6 +130,10 @@ def _files(session: Facts) -> list[str]:
 
 
 def _show_what_next(run: Facts) -> None:
+    skipped = run["plan"]["skipped"] if run["plan"] else []
+    if skipped:
+        _heading("Skipped as optional")
+        show(f"  {text.line(', '.join(skipped), 500)}")
     show()
     if run["carry_on_command"]:
         show(f"To carry on: {run['carry_on_command']}")

@@ -27,6 +27,11 @@ _ROLE_FOR_TYPE = {"epic": "pm", "feature": "architect"}
 # The prefixes of labels that set a type or a role.
 TYPE_LABEL = "type:"
 _ROLE_LABEL = "role:"
+# A number follows it. The lower, the sooner a run takes the issue.
+PRIORITY_LABEL = "priority:p"
+_USUAL_PRIORITY = 2
+# An issue with this label is never ready.
+OPTIONAL_LABEL = "plan:optional"
 
 # The states of a checklist's item.
 PASSED: Literal["passed"] = "passed"
@@ -235,6 +240,11 @@ class Issue(Stored):
             if role in ROLES:
                 return role
         return _ROLE_FOR_TYPE.get(self.type, "engineer")
+
+    @property
+    def priority(self) -> int:
+        written = label_values([label.lower() for label in self.labels], PRIORITY_LABEL)
+        return min((int(number[:9]) for number in written if number.isdecimal()), default=_USUAL_PRIORITY)
 
     @property
     def text_digest(self) -> str:

@@ -16,7 +16,7 @@ from ...checks.issue_progress import Standing
 from ...core import clock
 from ...core.errors import Error
 from . import issue_files
-from .model import BRANCH, CLOSED, OPEN, Issue
+from .model import BRANCH, CLOSED, OPEN, OPTIONAL_LABEL, Issue
 from .objects import commit_header, fast_import, read_blobs
 from .repo import Repo
 
@@ -115,7 +115,7 @@ class Snapshot:
         ]
 
     def is_ready(self, issue: Issue) -> bool:
-        if issue.status != OPEN or issue.claim is not None:
+        if issue.status != OPEN or issue.claim is not None or OPTIONAL_LABEL in issue.labels:
             return False
         # An escalation is for a person to deal with, and an outsider's text needs a maintainer's approval.
         if issue.escalates or not issue.vetted:

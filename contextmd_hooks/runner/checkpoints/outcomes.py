@@ -6,9 +6,11 @@ import dataclasses
 import os
 from typing import Any
 
-from ...core.git import Git
+from ...core.git import OWN_IDENTITY, Git
 from ..record.entries import SessionEntry
 from . import brought_in, checkpoint, diffs
+from .checkpoint import FileChange
+from .replay import Replay
 
 _MOST_LEFT_OUT = 200
 
@@ -26,6 +28,17 @@ def of_a_session(entry: SessionEntry, ref: str, killed_at: float) -> dict[str, o
         "commits_brought_in": start.commits,
         "git_changes": _git_changes(checkpoint.about(git, entry.before), checkpoint.about(git, after)),
     }
+
+
+def with_more(entry: SessionEntry, ref: str, changes: list[FileChange]) -> dict[str, object]:
+    """Make further changes in its last checkpoint. Returns fields for its entry."""
+    git = Git(entry.subject.worktree)
+    replay = Replay(git, entry.after)
+    for change in changes:
+        replay.apply(change)
+    after = checkpoint.commit(git, replay.tree(), checkpoint.about(git, entry.after), entry.before)
+    git.using(**OWN_IDENTITY)("update-ref", ref, after)
+    return {"after": after, "changes": diffs.stat(git, [dataclasses.replace(entry, after=after)])}
 
 
 def of_a_run(git: Git, sessions: list[SessionEntry]) -> dict[str, Any]:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-import tempfile
 
-from ...core import files, snapshot
+from ...core import snapshot
 from ...core.git import Git
 from . import checkpoint
 from .checkpoint import FileChange, Version
@@ -13,7 +12,7 @@ from .checkpoint import FileChange, Version
 
 class Replay:
     def __init__(self, git: Git, start: str) -> None:
-        """`start` is a checkpoint."""
+        """`start` is a commit or a tree."""
         self._git = git
         self.start = start
         self._at_start = checkpoint.files_of(git, start)
@@ -43,14 +42,18 @@ class Replay:
         return [change for change in found if change.old != change.new]
 
     def tree(self) -> str:
+        with snapshot.scratch_index(self._git, self.start) as scratch:
+            scratch("update-index", "--replace", "-z", "--index-info", stdin=self.index_entries())
+            return scratch("write-tree")
+
+    def index_entries(self) -> bytes:
+        """The changes, as `git update-index -z --index-info` takes them."""
         entries = []
         # Deletions first: they may clear the way for a folder or file of the same name.
         for change in sorted(self.changes(), key=lambda change: change.new is not None):
             version = change.new or Version("0", "0" * len(self.start))
             entries.append(f"{version.mode} {version.id}\t{change.path}\0")
-        with snapshot.scratch_index(self._git, self.start) as scratch:
-            scratch("update-index", "--replace", "-z", "--index-info", stdin=os.fsencode("".join(entries)))
-            return scratch("write-tree")
+        return os.fsencode("".join(entries))
 
     def _merged(self, current: Version | None, change: FileChange) -> Version | None:
         if current is None or change.old is None or change.new is None:
@@ -59,12 +62,8 @@ class Replay:
         if any(version.mode not in checkpoint.REGULAR_MODES for version in versions):
             return None
 
-        with tempfile.TemporaryDirectory(prefix="contextmd-") as folder:
-            names = [os.path.join(folder, name) for name in ("current", "old", "new")]
-            for name, version in zip(names, versions):
-                files.write_atomic(name, self._git.raw("cat-file", "blob", version.id), durable=False)
-            merged = self._git.run("merge-file", "--stdout", *names)
-        if merged.returncode:
+        merged = self._git.merge(*(self._git.raw("cat-file", "blob", version.id) for version in versions))
+        if merged is None:
             return None
         mode = change.new.mode if current.mode == change.old.mode else current.mode
-        return Version(mode, self._git("hash-object", "-w", "--stdin", stdin=merged.stdout))
+        return Version(mode, self._git("hash-object", "-w", "--stdin", stdin=merged))

@@ -33,7 +33,7 @@ class Invocation:
 
     started: float = 0.0
     ended: float = 0.0
-    # The task, or "the queue" or "the issues".
+    # The task, or "the queue", "the issues" or "the plan" with its name.
     work: str = ""
     has_many_items: bool = False
     arguments: list[str] = field(default_factory=list)
@@ -47,6 +47,8 @@ class Invocation:
     max_cost: float = 0.0
     # What the run had cost before it.
     cost_before: float = 0.0
+    # For a plan: its `file`, the items that were `skipped` or are `new`, and `remarks` on what was not committed.
+    plan: dict[str, Any] = field(default_factory=dict)
     # Empty until it ends.
     status: str = ""
     message: str = ""
@@ -79,6 +81,13 @@ class Subject(NamedTuple):
     # For a queued item: the queue's file, and the entry as it was written there.
     queue: str = ""
     queue_entry: Any = None
+    # For a part of a plan: the plan's file, and the labels of the items that it ticks.
+    plan: str = ""
+    plan_items: list[str] = []
+
+    @property
+    def writes_the_plan(self) -> bool:
+        return bool(self.plan) and not self.plan_items
 
 
 @dataclass

@@ -18,10 +18,14 @@ ENDED = "ended"
 ITEMS = "items"
 # One `item` has ended: its `label`, and the `next_command` that it named.
 ITEM = "item"
+# The `plan` of an `Invocation`.
+PLAN = "plan"
 
 # These have fields of a `SessionEntry`. The first has those of its `Subject` under `about`.
 SESSION_STARTED = "session started"
 SESSION_ENDED = "session ended"
+# Its item's tick has been added to its last checkpoint.
+SESSION_AMENDED = "session amended"
 # What the job on an `item` is doing now. It has fields of a `Doing`.
 STEP = "step"
 # The verdict on the session with this `number`.

@@ -77,6 +77,9 @@ class History:
     def last_of_each_item(self) -> list[SessionEntry]:
         return list({session.subject.task: session for session in self.standing()}.values())
 
+    def last_for(self, item: ItemResult) -> SessionEntry | None:
+        return next((session for session in reversed(self.standing()) if session.is_for(item)), None)
+
     def unfinished(self) -> set[str]:
         """The short labels of the items that are begun or listed, and not done."""
         listed = {short_label(item.task) for item in self.items if item.status not in SUCCESSES}
@@ -137,7 +140,7 @@ class History:
         result = ItemResult.from_json(event["item"])
         self.doing.pop(event["label"], None)
         self._replace_item(result)
-        last = next((session for session in reversed(self.standing()) if session.is_for(result)), None)
+        last = self.last_for(result)
         if last:
             last.result = result
             last.next_command = event["next_command"]
@@ -171,6 +174,12 @@ class History:
             del self.sessions[session.number]
             while self._head and self._head not in self.sessions:
                 self._head = self._follows[self._head]
+
+    def _session_amended(self, event: Event) -> None:
+        fill(self.sessions[event["number"]], event)
+
+    def _plan(self, event: Event) -> None:
+        fill(self.latest, event)
 
     def _step(self, event: Event) -> None:
         doing = self.doing.setdefault(event["item"], Doing())
@@ -223,6 +232,8 @@ _HANDLERS: dict[str, Callable[[History, Event], None]] = {
     events.ITEM: History._item,
     events.SESSION_STARTED: History._session_started,
     events.SESSION_ENDED: History._session_ended,
+    events.SESSION_AMENDED: History._session_amended,
+    events.PLAN: History._plan,
     events.STEP: History._step,
     events.REVIEWED: History._reviewed,
     events.SAID: History._said,

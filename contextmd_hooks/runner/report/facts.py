@@ -57,6 +57,7 @@ def whole(record: RunRecord) -> Facts:
     can_carry_on = facts["status"] not in (RUNNING, ALL_DONE)
     rest = {
         "items": [item.as_json() for item in history.items],
+        "plan": history.latest.plan or None,
         "changes": history.changes if history.changes and facts["status"] != RUNNING else None,
         "messages": [{"at": clock.stamp(message.at), "text": message.text} for message in history.said],
         "start_commit": history.latest.start_commit or None,

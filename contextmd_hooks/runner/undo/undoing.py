@@ -14,7 +14,7 @@ from .. import account, killed, steering
 from ..record import events
 from ..record.run_record import RunRecord
 from ..run import HELD
-from . import place_in_the_work, route, sessions_files, work_tree
+from . import place_in_the_work, plan_marks, route, sessions_files, work_tree
 
 
 @dataclass
@@ -90,7 +90,8 @@ def _move(record: RunRecord, number: int) -> Undone:
     if not way.sessions:
         return undone
 
-    places, undone.folders, undone.reopened = sessions_files.move(record, way)
+    with plan_marks.around_the_move(history, way):
+        places, undone.folders, undone.reopened = sessions_files.move(record, way)
     bases = {places[session.number] for session in way.taken_back} - {each.subject.worktree for each in way.taken_back}
     undone.needs_a_commit = bool(bases)
     items = route.items_after(way, history.items)

@@ -12,6 +12,7 @@ from ..state import item_in_hand, wrap_up
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ...claude.events import Event, Stop, ToolBatch
+    from ..state.records import Loop
     from ..state.store import Session
 
 _SCHEDULED_PROMPTS_KEPT = 50
@@ -32,10 +33,12 @@ def note_tool_batch(session: Session, event: ToolBatch) -> Reading:
             wrap_up.note_tool_batch(state)
             _discard_receipt(session)
             item_in_hand.apply(state, item_in_hand.REPLIED)
-    if session.latest_loop():
+    loop = session.latest_loop()
+    if loop:
         from ..state import loop_state  # an idle hook has no time for a machine that it does not use
 
         session.change_loop(lambda loop: loop_state.note_tool_batch(loop, time.time(), event.turn))
+        _note_life_of_a_plan(loop)
     return measure(session, event, event.result_tokens)
 
 
@@ -43,6 +46,14 @@ def note_subagent_activity(session: Session) -> None:
     from ..state import loop_state
 
     session.change_loop(lambda loop: loop_state.note_subagent_activity(loop, time.time()))
+    _note_life_of_a_plan(session.latest_loop())
+
+
+def _note_life_of_a_plan(loop: Loop | None) -> None:
+    if loop and loop.planItem and loop.is_going:
+        from ...planning.plans import ledger  # few loops need it
+
+        ledger.note_life(loop.plan)
 
 
 def note_stop(session: Session, event: Stop) -> Reading:

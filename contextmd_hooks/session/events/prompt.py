@@ -54,11 +54,14 @@ def _tell_the_loop(session: Session, event: Prompt, loop: Loop, was_typed: bool)
 
     answers_the_loop = _awaits_an_answer(session.state) and loop_state.status(loop) == loop_state.PAUSED_FOR_CONTEXT
     if was_typed and (answers_the_loop or keywords.is_continue(event.text, session.aliases)):
+        about_the_plan = _take_plan_up_again(session, loop)
         loop_state.take_up_again(loop, files.size(session.transcript))
         loop_state.note_activity(loop, now, event.turn)
         # An answer may be a refusal to go on, in any words.
         hint = f" {_HOW_TO_CANCEL}" if answers_the_loop else ""
-        return Answer(user=f"contextmd: {loop.progress()} goes on.{hint}", model=loop_text.brief(loop))
+        return Answer(user=f"contextmd: {loop.progress()} goes on.{hint}", model=loop_text.brief(loop)).add(
+            about_the_plan
+        )
 
     if not loop.is_going:
         if was_typed:
@@ -73,6 +76,14 @@ def _tell_the_loop(session: Session, event: Prompt, loop: Loop, was_typed: bool)
     if was_typed and keywords.talks_of_stopping(event.text):
         return Answer(user=f"contextmd: {loop.progress()} goes on. {_HOW_TO_CANCEL}")
     return Answer()
+
+
+def _take_plan_up_again(session: Session, loop: Loop) -> Answer:
+    if not loop.planItem:
+        return Answer()
+    from ..loop import plan_loop  # few loops need it
+
+    return Answer(user=loop_text.news(plan_loop.resume(session, loop)), model=plan_loop.reminder(session, loop))
 
 
 def _awaits_an_answer(state: State) -> bool:

@@ -82,6 +82,8 @@ def _decide_and_act(session: Session, event: Stop, reading: Reading) -> Answer:
             decision = _decide_and_move(session, event, reading, loop, checked)
 
     about_loop = _about_the_loop(session, loop, decision, checked)
+    if checked and checked.judge.news:
+        about_loop = Answer(user=loop_text.news(checked.judge.news)).add(about_loop)
     if decision.is_a_plain_round and not session.state.quota_alert:
         return about_loop
     from .actions import after_stop  # slow to load, and most of a loop's Stops are plain rounds
@@ -107,6 +109,8 @@ def _decide_and_move(
         if checked and decision.loop is LoopStep.SEND_BACK:  # after any other decision the model hears nothing
             loop_state.note_asked(loop, checked.verdict.objection.question)
         _move_loop(session, loop, decision, was_checked=checked is not None)
+        if checked and checked.verdict.plan_item:
+            loop_state.begin_plan_item(loop, checked.verdict.plan_item)
         session.save_loop(loop)
     return decision
 
@@ -153,11 +157,11 @@ def _evidence(session: Session, event: Stop, loop: Loop, checked: Checked | None
 
 
 def _check(session: Session, event: Stop, loop: Loop) -> Checked:
-    judge = Judge(session, loop, event.reply, _command_is_running(event))
+    judge = _judge_of(loop)(session, loop, event.reply, _command_is_running(event))
     verdict = judge.verdict()
     if session.state.run and judge.acceptance.verification is not loop.lastVerification:
         _tell_the_run(session, loop, judge)
-    round_ = Round(verdict.ending, _used_a_tool(session, loop))
+    round_ = Round(verdict.ending, _used_a_tool(session, loop), begins_an_item=bool(verdict.plan_item))
     if not verdict.objection.failure:
         return Checked(loop.id, judge, verdict, round_, failure_seen="")
     from ...checks import failure_key, tree_key  # slow to load, and needed only after a failure
@@ -165,6 +169,14 @@ def _check(session: Session, event: Stop, loop: Loop) -> Checked:
     failure = failure_key.of(verdict.objection.evidence)
     round_ = round_._replace(failure_key=f"{failure} {judge.acceptance.tree_before()}")
     return Checked(loop.id, judge, verdict, round_, failure_seen=f"{failure} {tree_key.of(loop.folder)}")
+
+
+def _judge_of(loop: Loop) -> type[Judge]:
+    if not loop.planItem:
+        return Judge
+    from ..loop.plan_verdict import PlanJudge  # few loops need it
+
+    return PlanJudge
 
 
 def _tell_the_run(session: Session, loop: Loop, judge: Judge) -> None:

@@ -130,7 +130,8 @@ def _cancel(session: Session, arguments: str) -> Answer:
     about_clear = _what_a_cancel_undoes(session)
     loop = loops.cancel(session)
     about_loop = loop_text.cancelled(loop) if loop else "contextmd: no loop is active."
-    return Answer(block=f"{about_loop} {about_clear}".strip())
+    lines = [f"{about_loop} {about_clear}".strip(), loops.put_plan_down(session, loop).user]
+    return Answer(block="\n".join(filter(None, lines)))
 
 
 def _cancel_word(session: Session, arguments: str) -> Answer:
@@ -139,7 +140,9 @@ def _cancel_word(session: Session, arguments: str) -> Answer:
     loop = loops.cancel(session)
     if loop:
         told = f"{loop_text.cancelled(loop)} {about_clear}".strip()
-        return Answer(user=told, model=text.prompt("loop-cancelled", mode=loop.mode))
+        return Answer(user=told, model=text.prompt("loop-cancelled", mode=loop.mode)).add(
+            loops.put_plan_down(session, loop)
+        )
     if about_clear:
         return Answer(user=f"contextmd: {about_clear}")
     return Answer()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...core import text
 from ...core.errors import Error
-from ...core.git import Git, complaint, operation_in_progress
+from ...core.git import Git, complaint, obstacle_to_a_commit
 from ...core.redact import redact
 
 _SECONDS = 90
@@ -16,7 +16,7 @@ def commit_staged(folder: str) -> str:
     git = Git.find(folder)
     if git is None or not _has_staged_changes(git):
         return ""
-    obstacle = _obstacle(git)
+    obstacle = obstacle_to_a_commit(git)
     if obstacle:
         return _not_committed(obstacle)
 
@@ -38,22 +38,3 @@ def _has_staged_changes(git: Git) -> bool:
 
 def _not_committed(reason: str) -> str:
     return f"Staged work was not committed: {text.line(redact(reason), 300).rstrip('.')}."
-
-
-def _obstacle(git: Git) -> str:
-    operation = operation_in_progress(git)
-    if operation:
-        return operation
-    if git("ls-files", "--unmerged"):
-        return "there are unresolved conflicts"
-    if not git.branch():
-        return "HEAD is detached"
-    if not _has_identity(git):
-        return "git has no user.name and user.email"
-    return ""
-
-
-def _has_identity(git: Git) -> bool:
-    """Without `useConfigOnly`, git would make one up from the machine's name."""
-    variables = ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT")
-    return all(git.succeeds("-c", "user.useConfigOnly=true", "var", variable) for variable in variables)

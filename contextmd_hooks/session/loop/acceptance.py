@@ -1,4 +1,4 @@
-"""Whether one piece of work is done: a loop's task, or a pipeline's item.
+"""Whether one piece of work is done: a loop's task, or an item of a pipeline or a plan.
 
 The rules are in `Acceptance.objection`, in the order in which they apply. They run the checks, so no lock is held.
 """
@@ -75,7 +75,7 @@ class Acceptance:
         return True
 
     def begin(self, work: Work) -> None:
-        """A pipeline has gone on to its next item."""
+        """The loop has gone on to its next item."""
         self.work = work
 
     def tree_before(self) -> str:
@@ -118,7 +118,7 @@ class Acceptance:
         from ...checks import boxes
 
         folders = [self._loop.movedTo or self._session.start_dir, self._loop.folder]
-        found = boxes.named_in(self._loop.item or self._loop.task, folders)
+        found = boxes.named_in(self._loop.item or self._loop.task, folders, other_than=self._loop.plan)
         counts = [f"{text.plural(len(file.items), 'box')} in {text.line(file.file)}" for file in found]
         self.work.open_boxes = " and ".join(counts)
         if not found or ABOUT_BOXES in self.work.asked:

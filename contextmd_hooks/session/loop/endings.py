@@ -44,6 +44,8 @@ class Round(NamedTuple):
     used_a_tool: bool = True
     # Equal for the same failure from the same files. Empty if nothing failed.
     failure_key: str = ""
+    # A plan has gone on to its next item, which has rounds of its own.
+    begins_an_item: bool = False
 
 
 def idle_stops(loop: Loop, round_: Round) -> int:
@@ -102,7 +104,7 @@ def _no_progress(evidence: Evidence, round_: Round) -> Ending | None:
 
 def _out_of_rounds(evidence: Evidence, round_: Round) -> Ending | None:
     limit = evidence.loop.maxReinforcements
-    if evidence.loop.reinforcement_count >= limit:
+    if evidence.loop.reinforcement_count >= limit and not round_.begins_an_item:
         return Ending(loop_state.OUT_OF_ROUNDS, f"it reached its limit of {limit} rounds unfinished.")
     return None
 

@@ -37,7 +37,7 @@ def _prompt(name: str, loop: Loop, **more: str) -> str:
 
 def _rule(loop: Loop) -> str:
     checked = ""
-    if loop.checks:
+    if loop.checks and not loop.writes_the_plan:
         checked = " " + text.prompt("rule-checked", commands=commands(loop))
     rule = modes.done_rule(loop)
     needs_a_claim = loop.gateReport or not Work(**loop.work).failed_first
@@ -60,6 +60,10 @@ def checked_by(loop: Loop) -> str:
     rule = modes.done_rule(loop)
     if rule == modes.ISSUES:
         return "It ends when no issue is ready or in progress; each issue's own gate checks it."
+    if rule == modes.PLAN and loop.checks:
+        return f"Each item is ticked once the model says it is done and it passes {commands(loop)}."
+    if rule == modes.PLAN:
+        return "No checks are set, so each item is ticked on the model's word."
     if not loop.checks:
         return "No checks are set, so the model's word will end it."
     if rule == modes.CHECKS:
@@ -77,6 +81,10 @@ def summary(loop: Loop) -> str:
     elif status != loop_state.RUNNING:
         progress += f", paused ({loop.paused})"
     return f"{progress}: {text.line(loop.task)}"
+
+
+def news(lines: list[str]) -> str:
+    return "\n".join(f"contextmd: {line}" for line in lines)
 
 
 def cancelled(loop: Loop) -> str:

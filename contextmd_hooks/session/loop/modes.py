@@ -12,9 +12,12 @@ CLAIM = "claim"  # the model says so, and the checks pass
 CHECKS = "checks"  # the checks pass
 QUEUE = "queue"  # the queue is empty
 ISSUES = "issues"  # no issue is ready or in progress
+PLAN = "plan"  # with --plan, in any mode: each item has been claimed and checked
 
 
 def done_rule(loop: Loop) -> str:
+    if loop.planItem:
+        return PLAN
     rule = front_matter.flat_values(_file(loop).front)["done"]
     if loop.until and rule == CLAIM:
         return CHECKS

@@ -30,7 +30,7 @@ def first_item(session: Session, queue: Queue) -> str:
 
 def hold(session: Session, queue: Queue, item: str) -> str:
     """Keep other sessions off the queue, and describe the item for the model."""
-    holding.hold_for_loop(queue, session)
+    holding.hold_for_loop(queue.path, session)
     return item_text.describe(session, item)
 
 

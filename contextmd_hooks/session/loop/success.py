@@ -8,6 +8,7 @@ from ..state.records import ABOUT_TESTS, Loop, Work
 from . import loop_text
 from .endings import Ending
 
+NOTHING_CHANGED = "no file was changed, and the check already passed"
 _REASONS_SHOWN = 600
 
 
@@ -20,7 +21,7 @@ def doubt(work: Work) -> str:
     if work.doubt:
         return work.doubt
     if work.changed_nothing:
-        return "no file was changed, and the check already passed"
+        return NOTHING_CHANGED
     return ""
 
 

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import os
-import shlex
-import tempfile
-import time
 from typing import Any
 
 from ...checks import issue_progress
 from ...checks.issue_progress import Progress, Standing, numbered
-from ...claude import launcher
-from ...core import clock, commands, fastjson, files, text
+from ...core import clock, fastjson, files, text
 from ...core.errors import Error
 from ..state import loop_state
 from ..state.store import Session
+from . import own_command
 from .endings import Ending
 
 
@@ -31,14 +27,12 @@ def survey(session: Session, seconds: float) -> Progress:
 
 
 def _list_issues(session: Session, seconds: float) -> list[dict[str, Any]]:
-    # Through a file, because a command's output is cut to its end and redacted.
-    with tempfile.TemporaryDirectory() as folder:
-        listing = os.path.join(folder, "issues.json")
-        command = f"{launcher.command()} issue list --status all --json >{shlex.quote(listing)}"
-        result = commands.run(command, session.project, time.monotonic() + seconds)
-        if result.code != 0:
-            raise Error(f"the issues could not be read: {text.line(result.output, 300) or 'context-md did not finish'}")
-        return fastjson.objects(fastjson.loads(files.read_text(listing) or ""))
+    try:
+        return fastjson.objects(
+            own_command.ask(["issue", "list", "--status", "all", "--json"], session.project, seconds)
+        )
+    except Error as error:
+        raise Error(f"the issues could not be read: {text.line(str(error), 300)}") from None
 
 
 def describe(progress: Progress) -> str:

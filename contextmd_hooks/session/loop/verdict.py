@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...core import text
 from ...core.errors import Error
@@ -22,6 +22,8 @@ class Verdict(NamedTuple):
     objection: Objection = Objection("")
     # For the user, in one line: what was begun.
     news: str = ""
+    # The item of a plan that was begun.
+    plan_item: dict[str, Any] = {}
 
 
 class Judge:
@@ -40,6 +42,8 @@ class Judge:
         self.next_up = loop.nextUp
         self.doubts = list(loop.doubts)
         self.remarks = list(loop.remarks)
+        # Lines that the user is told now, whatever is decided.
+        self.news: list[str] = []
 
         named_next = next_up.command(reply) if session.state.run else ""
         if named_next:

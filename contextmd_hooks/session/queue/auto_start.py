@@ -19,7 +19,7 @@ def reason_not_to(session: Session, queue: Queue, item: Item, previous: Session 
     """Why the item is only announced. Empty if it may start. `previous` is the session that `/clear` ended."""
     if not queue.is_for(item, session.project):
         return f"it is for {text.line(item.project)}"
-    holder = holding.holder(queue, other_than=session)
+    holder = holding.holder(queue.path, other_than=session)
     if holder:
         return f"{holder} is working through the queue"
     if os.path.exists(paths.worktree_marker(session.project)):

@@ -1,7 +1,7 @@
-"""Working through a queue, as a pipeline loop and `context-md run` do.
+"""Working through a queue or a plan, as a loop and `context-md run` do.
 
 The item in hand stays at the head of the queue until it is done, so no way of ending can lose it.
-So that nobody else takes it meanwhile, a queue has one holder at a time.
+So that nobody else takes it meanwhile, each file has one holder at a time.
 """
 
 from __future__ import annotations
@@ -19,7 +19,6 @@ from ..state.store import Session
 from .queue_file import Queue
 
 _RUN = "`context-md run`"
-_PIPELINE = "a pipeline loop"
 _SEE_LOOPS = "context-md loop status"
 
 
@@ -44,30 +43,31 @@ def waiting(queue: Queue, project: str) -> list[Held]:
     return [Held(queue, item.text) for item in queue.items_for(project)]
 
 
-def holder(queue: Queue, other_than: Session | None = None) -> str:
-    """Who is working through the queue. Empty if nobody is."""
-    if locks.is_held(paths.run_dir(queue.path)):
+def holder(path: str, other_than: Session | None = None) -> str:
+    """Who is working through the file. Empty if nobody is."""
+    if locks.is_held(paths.run_dir(path)):
         return _RUN
-    return _PIPELINE if _pipeline_holds(queue, other_than) else ""
+    return _loop_that_holds(path, other_than)
 
 
-def hold_for_loop(queue: Queue, session: Session) -> None:
+def hold_for_loop(path: str, session: Session) -> None:
     """A hook does not live long enough to hold a lock, so it leaves its session's id instead."""
-    paths.private_dir(paths.run_dir(queue.path))
-    files.write_atomic(_pipeline_file(queue), session.id.encode(), durable=False)
+    paths.private_dir(paths.run_dir(path))
+    files.write_atomic(_holder_file(path), session.id.encode(), durable=False)
 
 
 @contextmanager
-def hold_for_run(queue: Queue) -> Iterator[None]:
-    if _pipeline_holds(queue, None):
-        raise Error(f"A pipeline loop is already working through {queue.path}.", _SEE_LOOPS)
-    with only_run(queue.path, f"through {queue.path}"):
+def hold_for_run(path: str) -> Iterator[None]:
+    loop = _loop_that_holds(path, None)
+    if loop:
+        raise Error(f"{loop.capitalize()} is already working through {path}.", _SEE_LOOPS)
+    with only_run(path, f"through {path}"):
         yield
 
 
 @contextmanager
 def only_run(path: str, where: str) -> Iterator[None]:
-    """Be the only run on a queue or a work tree. `where` names it for the user, after "already working"."""
+    """Be the only run on a queue, a plan or a work tree. `where` names it for the user, after "already working"."""
     with ExitStack() as held:
         try:
             held.enter_context(locks.Lock(paths.private_dir(paths.run_dir(path)), timeout=0.5))
@@ -76,16 +76,19 @@ def only_run(path: str, where: str) -> Iterator[None]:
         yield
 
 
-def _pipeline_file(queue: Queue) -> str:
-    return os.path.join(paths.run_dir(queue.path), "pipeline")
+def _holder_file(path: str) -> str:
+    return os.path.join(paths.run_dir(path), "pipeline")
 
 
-def _pipeline_holds(queue: Queue, other_than: Session | None) -> bool:
-    session_id = files.read_text(_pipeline_file(queue))
+def _loop_that_holds(path: str, other_than: Session | None) -> str:
+    session_id = files.read_text(_holder_file(path))
     if not session_id or (other_than and other_than.id == session_id):
-        return False
+        return ""
     session = Session(session_id)
     loop = session.active_loop()
     if loop is None or not loop.item or loop_state.is_stale(loop, time.time()):
-        return False
-    return process_info.alive(session.state.pid)
+        return ""
+    is_its_file = paths.run_dir(loop.queue or loop.plan) == paths.run_dir(path)
+    if not is_its_file or not process_info.alive(session.state.pid):
+        return ""
+    return "a pipeline loop" if loop.queue else "a loop"

@@ -189,6 +189,8 @@ def awaits_a_tool_batch(loop: Loop) -> bool:
     """Whether the next batch would tell the loop anything but the time. Only a round's first one does."""
     if not loop.is_going:
         return bool(loop.lastStop or (loop.active and loop.waiting))
+    if loop.planItem:  # the time of each tells a model's edits from those that the user makes afterwards
+        return True
     return bool(loop.waiting) or not loop.promptId or loop.batches == loop.batchesAtStop
 
 
@@ -208,6 +210,13 @@ def record_work(loop: Loop, *, item: str, issues: list[int], next_up: str, verif
     loop.issues = issues
     loop.nextUp = next_up
     loop.lastVerification = verification
+
+
+def begin_plan_item(loop: Loop, item: dict[str, Any]) -> None:
+    """Each has the loop's full number of rounds."""
+    loop.planItem = item
+    loop.item = item["label"]
+    loop.reinforcement_count = 0
 
 
 def record_findings(loop: Loop, work: Work, doubts: list[str], remarks: list[str]) -> None:

@@ -105,6 +105,8 @@ class Loop(Record):
     gateReport = ""
     # A pipeline's queue file.
     queue = ""
+    # The file of the plan that the work comes from.
+    plan = ""
 
     # --- loop_state.py
     active = False
@@ -137,8 +139,10 @@ class Loop(Record):
     # About the work that has been accepted: why it is not verified, and what else the ending must say.
     doubts: list[str] = []
     remarks: list[str] = []
-    # The queue item that a pipeline holds.
+    # The queue item that a pipeline holds, or the label of a plan's item.
     item = ""
+    # If the loop itself goes through a plan: the `item` of the latest `Step`.
+    planItem: dict[str, Any] = {}
     # The issues that a swarm has seen ready or in progress.
     issues: list[int] = []
     # The command named by the last "Next Up" block.
@@ -159,7 +163,16 @@ class Loop(Record):
         return self.movedTo or self.projectDir
 
     def progress(self) -> str:
-        return f"{self.mode} {self.reinforcement_count}/{self.maxReinforcements}"
+        rounds = f"{self.mode} {self.reinforcement_count}/{self.maxReinforcements}"
+        if not self.planItem:
+            return rounds
+        if self.writes_the_plan:
+            return f"{rounds}, writing the plan"
+        return f"{rounds}, item {self.planItem['number']}/{self.planItem['total']}"
+
+    @property
+    def writes_the_plan(self) -> bool:
+        return bool(self.planItem) and not self.planItem["number"]
 
 
 # What a model can be asked about, as `Work.asked` stores it.

@@ -1,4 +1,4 @@
-"""Finding `--until COMMAND` and `--max-iterations N` in a task.
+"""Finding `--until COMMAND`, `--max-iterations N` and `--plan FILE` in a task.
 
 Options count only at the start of the task, or at the end of its first or last line, so that one in pasted
 text, or in talk of `git log --until`, is not run. Any other flag there may be the task's subject, and stays in it.
@@ -11,6 +11,9 @@ from typing import NamedTuple
 
 UNTIL = "until"
 MAX_ITERATIONS = "max-iterations"
+_PLAN = "plan"
+_PER = "per"
+_NO_COMMIT = "no-commit"
 
 # Editors and phones turn "--" into a dash, and straight quotes into curly ones.
 _DASHES = r"(?:--|[—–]-?)"
@@ -24,9 +27,17 @@ _UNQUOTED_COMMAND = re.compile(r"\.{0,2}/.+|true|false")
 _COMMAND_WITH_ITS_OWN_UNTIL = re.compile(r"\b(?:log|logs|shortlog|journalctl) (?:-\S+ )*$")
 # As in "add a --verbose flag", which speaks of an option and gives none.
 _NOUNS = ("flag", "option", "switch", "argument", "parameter")
+# Anything else after --plan, as in "support --plan mode", is part of the task.
+_PLAN_FILE = re.compile(r"(?i)@?(?P<path>.+\.(?:md|markdown|txt|jsonl?)|(?-i:(?:.*/)?(?:TODO|PLAN|TASKS)))[.,]?")
 # These bound the time spent on a large paste.
 _REACH = 4000
 _MOST_IN_A_ROW = 8
+
+
+class PlanOptions(NamedTuple):
+    file: str
+    per: str
+    commits: bool
 
 
 class Request(NamedTuple):
@@ -35,18 +46,23 @@ class Request(NamedTuple):
     # As it was typed, or None if the option was not given.
     max_iterations: str | None
     unknown_flags: list[str]
+    plan: PlanOptions | None = None
 
 
 def read(request: str) -> Request:
     found = _options_in(request)
     until = _until_among(found)
     limit = next((option for option in found if option["name"] == MAX_ITERATIONS), None)
-    unknown = [f"--{option['name']}" for option in found if option["name"] not in (UNTIL, MAX_ITERATIONS)]
+    plan, plan_spans = _plan_among(found)
+    known = (UNTIL, MAX_ITERATIONS, *plan_spans)
+    unknown = [f"--{option['name']}" for option in found if option["name"] not in known]
+    spans = [option.span() for option in (until, limit) if option]
     return Request(
-        task=_without(request, until, limit),
+        task=_without(request, *spans, *plan_spans.values()),
         until=_value(until) if until else "",
         max_iterations=_value(limit).rstrip(".,") if limit else None,
         unknown_flags=list(dict.fromkeys(unknown)),
+        plan=plan,
     )
 
 
@@ -55,7 +71,7 @@ def split_until(task: str) -> tuple[str, str]:
     until = _until_among(_options_in(task))
     if not until:
         return task, ""
-    return _without(task, until), _value(until)
+    return _without(task, until.span()), _value(until)
 
 
 def _options_in(task: str) -> list[re.Match[str]]:
@@ -97,6 +113,21 @@ def _until_among(options: list[re.Match[str]]) -> re.Match[str] | None:
     return None
 
 
+def _plan_among(options: list[re.Match[str]]) -> tuple[PlanOptions | None, dict[str, tuple[int, int]]]:
+    """Also returns where each of its options is, by name."""
+    first = {option["name"]: option for option in reversed(options)}
+    file = _PLAN_FILE.fullmatch(_value(first[_PLAN])) if _PLAN in first else None
+    if not file:
+        return None, {}
+    spans = {_PLAN: first[_PLAN].span()}
+    per = _value(first[_PER]).lower().rstrip(".,") if _PER in first else ""
+    if per in ("item", "section"):
+        spans[_PER] = first[_PER].span()
+    if _NO_COMMIT in first:  # it takes no value, so a word after it is the task's
+        spans[_NO_COMMIT] = (first[_NO_COMMIT].start(), first[_NO_COMMIT].end("name"))
+    return PlanOptions(file["path"], per if _PER in spans else "item", commits=_NO_COMMIT not in spans), spans
+
+
 def _value(option: re.Match[str]) -> str:
     quoted = option["quoted"]
     if not quoted:
@@ -105,8 +136,7 @@ def _value(option: re.Match[str]) -> str:
     return inside.replace('\\"', '"') if quoted.startswith('"') else inside
 
 
-def _without(task: str, *options: re.Match[str] | None) -> str:
-    spans = [option.span() for option in options if option]
+def _without(task: str, *spans: tuple[int, int]) -> str:
     for start, end in sorted(spans, reverse=True):
         task = task[:start].rstrip() + task[end:]
     return task.strip()

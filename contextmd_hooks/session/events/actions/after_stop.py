@@ -19,6 +19,8 @@ def carry_out(
 ) -> Answer:
     """Returns the whole answer to the Stop, which begins with `about_loop`."""
     about_context = steps.carry_out(session, decision.step, usage, reply)
+    if loop and decision.ending:
+        about_loop.add(loops.put_plan_down(session, loop))
     if loop and decision.ending == endings.CANCELLED:
         loops.after_cancel(session, loop)
     elif decision.step.trigger == wrap_up.DONE and decision.step.action is Action.NOTHING:

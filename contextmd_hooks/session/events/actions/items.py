@@ -41,7 +41,7 @@ def start_on_request(session: Session) -> Answer:
     """Start the first item because the user asked for it."""
     put_back_unanswered(session)  # an item that was delivered and never begun is still the first
     queue = Queue.of(session.project)
-    holder = holding.holder(queue)
+    holder = holding.holder(queue.path)
     if holder:
         return Answer(block=f"contextmd: {holder} is working through the queue.")
     nothing_queued = Answer(block="contextmd: nothing is queued for this project.")

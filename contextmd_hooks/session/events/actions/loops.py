@@ -8,7 +8,7 @@ from ....claude.answer import Answer
 from ....core import files, settings, text
 from ....core.errors import Error
 from ...handoff import carried
-from ...loop import endings, loop_text, modes, new_loop, pipeline, swarm, verdict
+from ...loop import endings, loop_text, modes, new_loop, pipeline, plan_loop, swarm, verdict
 from ...queue import holding, marks, receipts
 from ...queue.queue_file import Queue
 from ...state import item_in_hand, loop_state, wrap_up
@@ -26,16 +26,21 @@ _ROUNDS = "loop.max_reinforcements"
 def start(session: Session, mode: str, typed: str) -> Answer:
     """Start a loop on a task, with its options, that the user has typed."""
     request = options.read(typed)
-    loop = new_loop.prepare(session, mode, request.task, request.until, rounds=_rounds(request))
-    told = [f"contextmd: {mode} started, for up to {loop.maxReinforcements} rounds. {loop_text.checked_by(loop)}"]
+    task = request.task or (f"Work through the plan in {request.plan.file}." if request.plan else "")
+    loop = new_loop.prepare(session, mode, task, request.until, rounds=_rounds(request))
 
+    told: list[str] = []
     first_work = ""
-    if modes.done_rule(loop) == modes.QUEUE:
+    if request.plan:
+        first_work = _begin_plan(session, loop, request, told)
+    elif modes.done_rule(loop) == modes.QUEUE:
         first_work = _begin_pipeline(session, loop)
         told.append(Queue(loop.queue).listing(session.start_dir))
     elif modes.done_rule(loop) == modes.ISSUES:
         first_work = _begin_swarm(session, loop)
     told += _about_flags_left_in(request)
+    rounds = f"{loop.maxReinforcements} rounds" + (" for each item" if request.plan else "")
+    told.insert(0, f"contextmd: {mode} started, for up to {rounds}. {loop_text.checked_by(loop)}")
     loop_state.begin_work(loop, verdict.starting_point(session, loop))
 
     with session.edit() as state:
@@ -46,6 +51,8 @@ def start(session: Session, mode: str, typed: str) -> Answer:
         carried.forget_cancel(session)
     if replaced:
         told.append(f"It replaces {replaced.mode} ({text.line(replaced.task, 60)}).")
+    if replaced and replaced.planItem and replaced.plan != loop.plan:
+        told += plan_loop.end(session, replaced)
     told.append(loop_text.HOW_TO_CANCEL)
     return Answer(user="\n".join(told), model=loop_text.brief(loop)).add(Answer(model=first_work))
 
@@ -65,7 +72,7 @@ def _about_flags_left_in(request: options.Request) -> list[str]:
     told = []
     if request.unknown_flags:
         flags = text.line(", ".join(request.unknown_flags))
-        told.append(f"Left in the task: {flags}. A loop's only options are --until and --max-iterations.")
+        told.append(f"Left in the task: {flags}. A loop's options are --until, --max-iterations and --plan FILE.")
     left = request.task.replace("—", "--").replace("–", "--").replace("=", " ").split()
     if "--until" in left:
         told.append('--until was left in the task. As a check it goes at the end, in quotes: --until "pytest -q"')
@@ -74,9 +81,20 @@ def _about_flags_left_in(request: options.Request) -> list[str]:
     return told
 
 
+def _begin_plan(session: Session, loop: Loop, request: options.Request, told: list[str]) -> str:
+    assert request.plan
+    if modes.done_rule(loop) in (modes.QUEUE, modes.ISSUES):
+        raise Error(f"{loop.mode} has a list of its own, so it takes no --plan.", "ralph: --plan FILE")
+    loop.plan = plan_loop.path_of(session, request.plan)
+    step = plan_loop.begin(session, loop, request.task, request.plan)
+    loop_state.begin_plan_item(loop, step.item)
+    told += [f"{loop.progress()}: {text.line(loop.item)}", *step.news]
+    return plan_loop.first_description(step)
+
+
 def _begin_pipeline(session: Session, loop: Loop) -> str:
     queue = Queue.of(session.project)
-    holder = holding.holder(queue, other_than=session)
+    holder = holding.holder(queue.path, other_than=session)
     if holder:
         raise Error(f"{holder} is already working through the queue.")
     item = pipeline.first_item(session, queue)
@@ -130,10 +148,15 @@ def after_cancel(session: Session, loop: Loop) -> None:
     hold_back_item(session, loop)
 
 
+def put_plan_down(session: Session, loop: Loop | None) -> Answer:
+    """Call this once a loop has ended."""
+    return Answer(user=loop_text.news(plan_loop.end(session, loop) if loop and loop.planItem else []))
+
+
 def hold_back_item(session: Session, loop: Loop | None) -> None:
     """Keep `/clear` from starting the queue item that the session or its pipeline had."""
     receipts.mark_cancelled(session)
-    if loop and loop.item:
+    if loop and loop.queue and loop.item:
         marks.add(marks.CANCELLED, loop.queue, loop.item)
 
 
@@ -187,7 +210,9 @@ def carry_over(previous: Session, session: Session) -> Loop | None:
 def reintroduce(session: Session, loop: Loop) -> Answer:
     """The loop, for a context that has been cleared or compacted."""
     brief = loop_text.brief(loop)
-    if loop.item:
+    if loop.planItem:
+        brief += "\n\n" + plan_loop.reminder(session, loop)
+    elif loop.item:
         brief += "\n\n" + pipeline.reminder(session, loop)
     if not loop.is_going:
         return Answer(user=f"contextmd: {loop.progress()} is paused. {loop_text.HOW_TO_CONTINUE}")

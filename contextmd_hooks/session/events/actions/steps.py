@@ -132,10 +132,13 @@ def _checkpoint(session: Session, usage: Usage, reply: str, may_commit: bool) ->
 
 
 def _should_commit(session: Session, has_state_file: bool) -> bool:
+    loop = session.active_loop()
+    if loop and loop.plan:  # what is staged may be the user's, and the item gets its commit when it is done
+        return False
     setting = session.settings["context.commit_staged"]
     if setting is not None:
         return bool(setting)
-    status = loop_state.status(session.active_loop())
+    status = loop_state.status(loop)
     return has_state_file or status not in (loop_state.ENDED, loop_state.PAUSED_BY_USER)
 
 

@@ -1,0 +1,60 @@
+"""`context-md plan items`, and the steps that a plan loop's hooks ask for."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+import click
+
+from ...core import fastjson, locks, paths, text
+from ...planning.plans.plan import Item
+from ..options import Command, json_option
+from ..output import project, show, show_json, table, warn
+
+_TITLE_WIDTH = 80
+_LOCK_SECONDS = 300
+
+
+@click.command(cls=Command, example="context-md plan items tasks.md")
+@click.argument("file")
+@json_option
+def items(file: str, as_json: bool) -> None:
+    """Show how FILE is read as a plan: its items, which are done, and what each depends on."""
+    from ...runner.plans.plan_file import PlanFile  # the other `plan` commands need not load it
+
+    plan = PlanFile(file, os.getcwd()).as_it_stands()
+    done = sum(item.done for item in plan.items)
+    for warning in plan.warnings:
+        warn(warning)
+    if as_json:
+        show_json({"done": done, "total": len(plan.items), "items": [item.as_json() for item in plan.items]})
+        return
+    rows = [
+        (item.id, _state(item), ", ".join(item.depends_on), text.line(item.title, _TITLE_WIDTH)) for item in plan.items
+    ]
+    table(("ID", "STATE", "DEPENDS ON", "TITLE"), rows)
+    show(f"\n{done:,} of {text.plural(len(plan.items), 'item')} done.")
+
+
+def _state(item: Item) -> str:
+    if item.done:
+        return "done"
+    return "optional" if item.optional else "open"
+
+
+@click.command(cls=Command, hidden=True, example="context-md plan step guard PLAN.md")
+@click.argument("name", type=click.Choice(("begin", "guard", "resume", "hand_in", "end")))
+@click.argument("file")
+def step(name: str, file: str) -> None:
+    """Take a step for a loop's hook. Its arguments come as JSON on standard input."""
+    from ...runner.plans.loop_steps import Steps
+    from ...runner.plans.plan_file import PlanFile
+
+    plan_file = PlanFile(file, os.getcwd())
+    arguments = fastjson.loads(sys.stdin.read())
+    # A cancel can come while an item is being committed.
+    with locks.Lock(paths.private_dir(os.path.join(paths.run_dir(plan_file.path), "steps")), _LOCK_SECONDS):
+        steps = Steps(plan_file, project())
+        getattr(steps, name)(**arguments)
+    show_json(steps.answer)

@@ -1,0 +1,94 @@
+"""Making issues of a plan's items."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from ...core import text
+from ...planning.plans import order
+from ...planning.plans.plan import BEADS, MARKDOWN, Item, Plan
+from ..store import dependencies, issue_numbers, store, tracker
+from ..store.model import OPTIONAL_LABEL, PRIORITY_LABEL, TYPES, Issue, derived_id
+from ..store.repo import Repo
+
+_LONGEST_TEXT = 200_000
+_LONGEST_SURROUNDINGS = 10_000
+
+
+class Imported(NamedTuple):
+    new: list[Issue]
+    # Those that an earlier import made, each with its item.
+    known: list[tuple[Issue, Item]]
+
+
+def import_plan(repo: Repo, plan: Plan, name: str) -> Imported:
+    """`name` is the file's path in the repository. All are stored in one change, or none."""
+    order.refuse_cycle(plan.items, name)
+    uids = {item.id: _uid(plan, name, item) for item in plan.items}
+    base = repo.current_base()
+
+    def change(draft: store.Draft) -> Imported:
+        known = [(issue, item) for item in plan.items if (issue := draft.by_uid(uids[item.id]))]
+        numbers = {item.id: issue.number for issue, item in known}
+        missing = [item for item in plan.items if item.id not in numbers]
+        numbers |= {item.id: number for number, item in enumerate(missing, draft.next_number())}
+
+        new = []
+        for item in missing:
+            changes = _changes(plan, name, item, [numbers[needed] for needed in item.depends_on])
+            closing = tracker.closing() if item.done or item.cancelled else {}
+            fields = {"uid": uids[item.id], "parent": uids.get(item.parent, ""), "base": base, **closing}
+            new.append(tracker.add(draft, changes, **fields))
+        return Imported(new, known)
+
+    return store.change(repo, change)
+
+
+def _uid(plan: Plan, name: str, item: Item) -> str:
+    """It is the same in every clone. A number in Markdown changes as items are added, so there the title counts."""
+    if plan.format == BEADS:
+        return derived_id("beads", item.id)
+    has_a_lasting_id = item.has_own_id and not (plan.format == MARKDOWN and item.id[0].isdigit())
+    if has_a_lasting_id:
+        return derived_id("plan", name, plan.scope, item.id)
+    return derived_id("plan", name, plan.scope, item.title, item.namesakes_before)
+
+
+def _changes(plan: Plan, name: str, item: Item, depends_on: list[int]) -> tracker.Changes:
+    labels = list(item.labels)
+    if item.priority is not None:
+        labels.append(f"{PRIORITY_LABEL}{max(int(item.priority), 0)}")
+    if item.optional and not item.done:
+        labels.append("cancelled" if item.cancelled else OPTIONAL_LABEL)
+    return tracker.Changes(
+        title=text.line(item.title, tracker.MAX_TITLE),
+        type=item.type if item.type in TYPES else None,
+        body=_body(plan, name, item, depends_on),
+        labels=labels,
+    )
+
+
+def _body(plan: Plan, name: str, item: Item, depends_on: list[int]) -> str:
+    origin = f"Imported from `{name}`" + (f", where it is {item.id}." if item.has_own_id else ".")
+    parts = [_without_issue_numbers(text.clip(item.text, _LONGEST_TEXT)), "## Origin", origin]
+    if plan.format != BEADS:
+        parts[-1] += " Leave that file alone: this issue keeps the item's state."
+    if plan.surroundings:
+        parts += ["The plan's text, without its items:", _as_code(text.clip(plan.surroundings, _LONGEST_SURROUNDINGS))]
+    if depends_on:
+        parts.insert(0, "Depends on " + ", ".join(f"#{number}" for number in depends_on) + ".")
+    # A file that is not valid text was read with stand-ins, which JSON cannot hold.
+    return "\n\n".join(filter(None, parts)).encode("utf-8", "replace").decode()
+
+
+def _without_issue_numbers(content: str) -> str:
+    """In a plan, "depends on #3" means its own third item."""
+    return issue_numbers.NUMBER.sub(r"item \1", content) if dependencies.numbers_in(content) else content
+
+
+def _as_code(content: str) -> str:
+    """So that its headings are not read as the issue's own."""
+    longest_run = max(map(len, re.findall("`+", content)), default=0)
+    fence = "`" * max(longest_run + 1, 3)
+    return f"{fence}markdown\n{content}\n{fence}"

@@ -1,0 +1,53 @@
+"""How a model is told its part of a plan. It does no I/O."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ...core import text
+from ...planning.plans.ledger import Ledger
+from ...planning.plans.order import Unit
+from ...planning.plans.plan import Plan
+
+_LONGEST_SURROUNDINGS = 20_000
+
+
+class Place(NamedTuple):
+    """As in "item 3 of 12". Optional items that are open do not count."""
+
+    number: int
+    total: int
+
+
+def whole(plan: Plan, name: str, unit: Unit, place: Place, ledger: Ledger) -> str:
+    parts = [item(name, unit, place, ledger)]
+    if ledger.goal:
+        parts.append(text.prompt("plan-goal", goal=ledger.goal))
+    surroundings = text.clip(plan.surroundings, _LONGEST_SURROUNDINGS)
+    if surroundings != plan.surroundings and plan.criteria:
+        surroundings += "\n\n" + text.prompt("plan-criteria", criteria="\n".join(plan.criteria))
+    if surroundings:
+        parts.append(text.prompt("plan-surroundings", surroundings=surroundings))
+    return "\n\n".join(parts)
+
+
+def item(name: str, unit: Unit, place: Place, ledger: Ledger) -> str:
+    """Without the text around it."""
+    which = f"item {place.number}"
+    if len(unit.items) > 1:
+        which = f"items {place.number} to {place.number + len(unit.items) - 1}"
+    section = unit.items[0].section
+    return text.prompt(
+        "plan-item",
+        file=name,
+        which=which,
+        total=place.total,
+        section=f', under "{section}"' if section else "",
+        items="\n\n".join(each.text for each in unit.items),
+        commit=text.prompt("plan-commits" if ledger.commits else "plan-no-commits"),
+    )
+
+
+def for_writing(name: str, goal: str) -> str:
+    example = "plan-example-json" if name.lower().endswith(".json") else "plan-example"
+    return text.prompt("plan-write", file=name, goal=goal, example=text.prompt(example))

@@ -1,0 +1,81 @@
+"""Committing an item's changes and nothing else, with the user's own hooks, identity and signing."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from ...core import snapshot
+from ...core.errors import Error
+from ...core.git import Git, complaint
+from ..checkpoints import checkpoint
+from ..checkpoints.checkpoint import FileChange
+from ..checkpoints.replay import Replay
+
+
+class Work(NamedTuple):
+    # The checkpoint of the files as they are.
+    now: str
+    changes: list[FileChange]
+    # The files that also hold changes of the user's, and those of items that are not done.
+    users_files: set[str]
+    shared_files: set[str]
+
+
+class Prepared(NamedTuple):
+    # HEAD with the work made in it.
+    replay: Replay
+    # The files that are taken as they are.
+    whole: list[str]
+    # Those in which the work cannot be told from the user's changes, and so stays uncommitted.
+    tangled: list[str]
+
+
+def prepare(git: Git, work: Work) -> Prepared:
+    replay = Replay(git, git.resolve("HEAD") or git("mktree"))
+    mixed = work.users_files | work.shared_files
+    tangled = {change.path for change in work.changes if change.path in mixed and not replay.apply(change)}
+    # The user may have thrown some of the work away since.
+    in_the_files = Replay(git, work.now)
+    tangled.update(change.path for change in replay.changes() if not in_the_files.apply(change))
+    tangled.update(change.path for change in in_the_files.changes())
+
+    whole = {change.path for change in work.changes} - mixed | (tangled - work.users_files)
+    versions = checkpoint.files_of(git, work.now)
+    for path in tangled:
+        replay.forget(path)
+    for path in whole:
+        replay.force(FileChange(path, None, versions.get(path)))
+    return Prepared(replay, sorted(whole), sorted(tangled - whole))
+
+
+def make(git: Git, tree: str, message: str, seconds: float) -> str:
+    """Returns why git refused, if it did. The user's index is not read, so what they have staged stays out."""
+    before = git.resolve("HEAD")
+    with snapshot.scratch_index(git, tree) as scratch:
+        scratch.run("update-index", "-q", "--refresh")  # or a hook would take every file for changed
+        try:
+            arguments = ("commit", "--cleanup=whitespace", "--file=-")
+            problem = complaint(scratch.run(*arguments, stdin=message.encode("utf-8", "replace"), timeout=seconds))
+        except Error as error:
+            problem = error.fact
+    # Go by HEAD, because the commit can exist although its post-commit hook ran out of time.
+    return problem if git.resolve("HEAD") == before else ""
+
+
+def catch_up_index(git: Git, old_head: str, whole: list[str]) -> None:
+    """Give the index what was committed, and keep what the user has staged. It can be repeated."""
+    head = git.resolve("HEAD") or git("mktree")
+    index = Replay(git, git("write-tree"))
+    for change in checkpoint.between_trees(git, old_head or git("mktree"), head):
+        index.apply(change)
+    committed = checkpoint.files_of(git, head)
+    for path in whole:
+        index.force(FileChange(path, None, committed.get(path)))
+    git("update-index", "--replace", "-z", "--index-info", stdin=index.index_entries())
+    git.run("update-index", "-q", "--refresh")
+
+
+def path_in(git: Git, path: str) -> str:
+    """As git writes it."""
+    return os.path.relpath(path, os.path.realpath(git.folder)).replace(os.sep, "/")

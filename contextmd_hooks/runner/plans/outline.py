@@ -1,0 +1,49 @@
+"""What `run --plan` is about to do, for the user to read first."""
+
+from __future__ import annotations
+
+import shlex
+
+from ...core import text
+from .. import items
+from ..preflight import Outline
+from ..run import Run
+from .checklist import Checklist
+from .keeper import Keeper, Request
+
+
+def of(run: Run, keeper: Keeper, request: Request, checklist: Checklist | None) -> Outline:
+    """`checklist` is None if the plan is to be written first."""
+    checks = items.check_commands(run, keeper.file.name)
+    commits = "each item is ticked and committed once its checks pass"
+    if not request.commits or keeper.spans is None:
+        commits = "each item is ticked once its checks pass, and nothing is committed"
+    if checklist is None:
+        about = [f"{keeper.file.name}, which a first session writes", commits]
+        return Outline([f"Write {keeper.file.name}: {request.goal}"], checks, about)
+
+    done = sum(item.done for item in checklist.plan.items)
+    about = [f"{keeper.file.name}, with {done:,} of {text.plural(len(checklist.plan.items), 'item')} done", commits]
+    about += remarks(checklist, checks)
+    units = checklist.open_units()
+    if len(units) > run.options.max_sessions:
+        about.append(f"it needs {len(units):,} sessions or more: raise --max-sessions, or use --per section")
+    return Outline([unit.label for unit in units] or ["nothing is left to do"], checks, about)
+
+
+def remarks(checklist: Checklist, checks: list[str]) -> list[str]:
+    """What will not happen, although the plan might lead the user to expect it."""
+    lines = [f"warning: {warning}" for warning in checklist.plan.warnings[:10]]
+    skipped = checklist.skipped()
+    if skipped:
+        lines.append(f"{text.plural(len(skipped), 'optional item')} skipped: {text.line(', '.join(skipped), 150)}")
+    own_check = own_check_of(checklist)
+    if own_check and own_check not in checks:
+        lines.append(f"its own commands are not run. To approve them, add: --until {shlex.quote(own_check)}")
+    return lines
+
+
+def own_check_of(checklist: Checklist) -> str:
+    """The plan's commands as one. Empty if any could look other than it is."""
+    command = " && ".join(checklist.plan.commands)
+    return command if command.isprintable() else ""

@@ -1,0 +1,113 @@
+"""A loop over a plan. `context-md` keeps the fixed list, ticks and commits, and the loop holds the item in hand."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, NamedTuple
+
+from ...claude import transcript
+from ...core import paths, text
+from ...core.errors import Error
+from ...planning.plans import ledger
+from ..queue import holding
+from ..state.records import Loop
+from ..state.store import Session
+from ..words.options import PlanOptions
+from . import loop_text, own_command
+
+# The prompt's hook has 30 s. That of a Stop has 300 s besides the checks, and a commit may be tried twice.
+_SECONDS = 20
+_SECONDS_TO_HAND_IN = 260
+_SECONDS_TO_COMMIT = 100
+_LONGEST_ITEM = 6_000
+_LONGEST_REMINDER = 1_500
+
+
+class Step(NamedTuple):
+    # Lines for the user.
+    news: list[str] = []
+    # The item to do now: its `label`, `text`, `number` and `total`, and the `path` of a file that holds `whole`.
+    item: dict[str, Any] = {}
+    # The same with the plan's text around it.
+    whole: str = ""
+    # With no item to do: why others are still open, if any are.
+    held_back: str = ""
+    was_repaired: bool = False
+    # Of the work that was handed in: its `status` and `detail`, or else a `reason` and `evidence`.
+    landed: dict[str, str] = {}
+    refusal: dict[str, str] = {}
+
+
+def path_of(session: Session, options: PlanOptions) -> str:
+    return os.path.realpath(os.path.join(session.start_dir, os.path.expanduser(options.file)))
+
+
+def begin(session: Session, loop: Loop, goal: str, options: PlanOptions) -> Step:
+    holder = holding.holder(loop.plan, other_than=session)
+    if holder:
+        raise Error(f"{holder} is already working through {options.file}.")
+    _note_interrupt(session, session.active_loop())
+    request = {"goal": goal, "per": options.per, "commits": options.commits, "commit_seconds": _SECONDS_TO_COMMIT}
+    step = _take(session, loop, "begin", request=request, checks=[check["command"] for check in loop.checks])
+    if not step.item:
+        raise Error(f"{options.file} has nothing to do: {step.held_back or 'every item is ticked or optional'}.")
+    holding.hold_for_loop(loop.plan, session)
+    return step
+
+
+def guard(session: Session, loop: Loop) -> Step:
+    return _take(session, loop, "guard")
+
+
+def hand_in(session: Session, loop: Loop, status: str, detail: str) -> Step:
+    about = {"label": loop.item, "status": status, "detail": detail, "commands": loop_text.commands(loop)}
+    return _take(session, loop, "hand_in", _SECONDS_TO_HAND_IN, **about)
+
+
+def resume(session: Session, loop: Loop) -> list[str]:
+    """After a pause. Returns lines for the user."""
+    return _take_or_tell(session, loop, "resume")
+
+
+def end(session: Session, loop: Loop) -> list[str]:
+    """Returns lines for the user. If this is never called, the next command on the plan does the same."""
+    return _take_or_tell(session, loop, "end")
+
+
+def _take_or_tell(session: Session, loop: Loop, name: str) -> list[str]:
+    try:
+        _note_interrupt(session, loop)
+        return _take(session, loop, name).news
+    except (Error, OSError) as error:
+        return [f"warning: {paths.shown(loop.plan, session.start_dir)} could not be looked at: {error}"]
+
+
+def _note_interrupt(session: Session, loop: Loop | None) -> None:
+    """No hook hears of the tool step that Esc cuts short, but what it wrote is the model's work."""
+    interrupted_at = loop and loop.plan and transcript.first_interrupted_at(session.transcript, loop.transcriptOffset)
+    if loop and interrupted_at:
+        ledger.note_life(loop.plan, interrupted_at)
+
+
+def _take(session: Session, loop: Loop, name: str, seconds: float = _SECONDS, **arguments: object) -> Step:
+    folder = session.start_dir if paths.inside(session.start_dir, loop.projectDir) else loop.projectDir
+    return Step(**own_command.ask(["plan", "step", name, loop.plan], folder, seconds, arguments))
+
+
+def first_description(step: Step) -> str:
+    return _fitted(step.whole, step.item, _LONGEST_ITEM)
+
+
+def description(item: dict[str, Any]) -> str:
+    """For a context that may have seen the text around it already."""
+    return _fitted(item["text"], item, _LONGEST_ITEM)
+
+
+def reminder(session: Session, loop: Loop) -> str:
+    """The item in hand again, in short."""
+    holding.hold_for_loop(loop.plan, session)
+    return _fitted(loop.planItem["text"], loop.planItem, _LONGEST_REMINDER)
+
+
+def _fitted(content: str, item: dict[str, Any], limit: int) -> str:
+    return f"{text.clip(content, limit, keep_start=0.6)}\n\n{text.prompt('plan-pointer', path=item['path'])}"
