@@ -26,6 +26,7 @@ SECTIONS = {
     "issues": issues.at_scale,
     "sync": issues.unchanged_sync,
     "planning": planning.large_roadmap,
+    "plan": planning.large_plan,
     "git-hooks": issues.git_hooks,
 }
 

@@ -106,6 +106,7 @@ def test_an_item_is_whole_and_the_rest_surrounds_it():
         ("- [ ] a\n- [ ] it depends on 1 library\n- [ ] c (depends on 1 and 2)", ["1 - a", "2 - it depends on 1 library", "3 - c <1 <2"]),
         ("- [ ] 1. a\n- [ ] 1. b\n- [ ] 2. c", ["1 - a", "item-2 - b", "2 - c"]),
         ("## Task 1: a\n### Acceptance criteria\n- [ ] b\n## Task 2\nDepends on: Task 1\n- [ ] c", ["1 - a", "2 - Task 2 <1"]),
+        ("".join(f"{'  ' * depth}- [ ] a\n" for depth in range(15)) + "\n# More\n- [ ] b", ["1 - a", "2 - b"]),
         ("[![badge](a.svg)](b)\n\n- [ ] a\n- [ ]\n", ["1 - a"]),
     ],
 )  # fmt: skip

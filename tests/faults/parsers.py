@@ -1,7 +1,10 @@
 """Every parser of text that people or models write, as a function of that text and a scratch folder."""
 
+from contextlib import suppress
+
 from contextmd_hooks.claude import entries, instructions, messages, transcript
 from contextmd_hooks.core import redact, settings
+from contextmd_hooks.core.errors import Error
 from contextmd_hooks.issues.briefing import guidance, named_files, preflight, task_rules
 from contextmd_hooks.issues.gate import coverage, deliverables
 from contextmd_hooks.issues.github import data
@@ -10,6 +13,7 @@ from contextmd_hooks.issues.store import body
 from contextmd_hooks.issues.store.model import Issue
 from contextmd_hooks.planning import fields, lists, roadmap, todos, yaml_values
 from contextmd_hooks.planning.document import Document
+from contextmd_hooks.planning.plans import order, reading, repair
 from contextmd_hooks.session.handoff import current_task, handoff_file, injection, lasting, notes_file, prose
 from contextmd_hooks.session.handoff.recent import Recent
 from contextmd_hooks.session.handoff.recorder import Recorder
@@ -116,6 +120,14 @@ def claude_md(text, folder):
     return instructions.parts(str(folder), str(folder))
 
 
+def plan(text, _):
+    for content in (text, f"- [ ] {text}\n{text}", f"## Task 1: {text}\n- [ ] a", f'[{{"title": "a"}}, {text}]'):
+        with suppress(Error):
+            read = reading.parse(content.encode("utf-8", "replace"), "plan")
+            read.with_done([item.label for unit in order.units(read.items, "section") for item in unit.items], True)
+            repair.repair(read, text.encode("utf-8", "replace"), "plan", [])
+
+
 PARSERS = {
     "prompt": prompt,
     "queue": lambda text, _: queue_format.parse(text, "queue.json"),
@@ -132,6 +144,7 @@ PARSERS = {
     ),
     "blocker": blocker,
     "roadmap": phases,
+    "plan": plan,
     "todo": lambda text, folder: todos.read(saved(folder, "todo.md", text), todos.PENDING),
     "issue": issue_body,
     "GitHub": from_github,

@@ -17,6 +17,8 @@ LABEL_LEVEL = 7
 _UNSPACED_HEADING = re.compile(r"^(#{2,6})(?=[^#\s])")
 _TAG_ALONE = re.compile(r"\s*(?:</?(?!pre|code)[A-Za-z][^<>]*>\s*|<summary>.*</summary>\s*)+")
 _LONGEST_LABEL = 80
+# The parser drops the rest of the file at this depth. Each list takes two levels, and its default is 20.
+_DEEPEST = 200
 
 
 @dataclass(eq=False)
@@ -50,7 +52,8 @@ class Outline:
         self._lines = lines
         self._open: list[Heading] = []
         self._quote_end = 0
-        tokens = MarkdownIt("commonmark").disable("inline").parse(_for_the_parser(lines))
+        parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).disable(["inline", "reference"])
+        tokens = parser.parse(_for_the_parser(lines))
         for index, token in enumerate(tokens):
             if token.map and token.map[0] >= self._quote_end:
                 self._take(token, tokens[index + 1 : index + 4], *token.map)
