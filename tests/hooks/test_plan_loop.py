@@ -224,6 +224,16 @@ def test_half_done_work_that_the_user_threw_away_is_not_committed(world, session
     assert committed(world) == ["Make a", "a\nplan.md"]
 
 
+def test_a_commit_that_the_user_has_taken_apart_is_theirs_again(world, session):
+    world.commit({"shared": LINES.replace("line 0", "mine")})
+    session.prompt(START)
+    session.stop("CONTEXTMD_BLOCKED: no")
+    world.git("reset", "-q", "HEAD~")
+    session.prompt(START)
+    finishes(session, "sed -i 's/line 9/item/' shared")
+    assert "item" in world.git("show") and "mine" not in world.git("show")
+
+
 def test_a_model_that_commits_its_own_ticks(world, session):
     session.prompt(START)
     finishes(session, "touch a; sed -i 's/\\[ ]/[x]/' plan.md; git add -A; git commit -qm 'All done'")

@@ -134,6 +134,8 @@ def _is_done(fields: dict[str, Any], flag: str) -> bool:
 
 
 def _id(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
     return "" if value is None else str(value).strip()
 
 

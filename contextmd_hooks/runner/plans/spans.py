@@ -34,10 +34,14 @@ class Spans:
         ledger.checkpoint = checkpoint.take(self.git, self._ref, earlier)
         users = {change.path for change in self.git.changes()}
         if earlier:
-            changed = {change.path for change in checkpoint.between_trees(self.git, earlier, ledger.checkpoint)}
-            users &= changed.union(ledger.users_files)
+            users &= self._changed_between(earlier, ledger.checkpoint).union(ledger.users_files)
         ledger.users_files = sorted(users)
         self.go_on(owner)
+
+    def _changed_between(self, old: str, new: str) -> set[str]:
+        """In the files, or in HEAD, as after `git reset`."""
+        heads = [checkpoint.about(self.git, each).head or self.git("mktree") for each in (old, new)]
+        return {change.path for pair in ((old, new), heads) for change in checkpoint.between_trees(self.git, *pair)}
 
     def go_on(self, owner: str) -> None:
         """Begin a span where the last one ended."""
