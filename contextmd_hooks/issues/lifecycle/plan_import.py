@@ -34,13 +34,13 @@ def import_plan(repo: Repo, plan: Plan, name: str) -> Imported:
         missing = [item for item in plan.items if item.id not in numbers]
         numbers |= {item.id: number for number, item in enumerate(missing, draft.next_number())}
 
-        new = []
+        wanted = []
         for item in missing:
             changes = _changes(plan, name, item, [numbers[needed] for needed in item.depends_on])
             closing = tracker.closing() if item.done or item.cancelled else {}
             fields = {"uid": uids[item.id], "parent": uids.get(item.parent, ""), "base": base, **closing}
-            new.append(tracker.add(draft, changes, **fields))
-        return Imported(new, known)
+            wanted.append((changes, {"number": numbers[item.id], **fields}))
+        return Imported(tracker.add_many(draft, wanted), known)
 
     return store.change(repo, change)
 

@@ -43,13 +43,16 @@ def _uid_of(draft: Draft, issue: Issue, number: int) -> str:
     return target.uid if target else ""
 
 
-def link_to_new_issue(draft: Draft, new: Issue) -> None:
-    """Link the issues that named this one's number before it existed."""
+def link_to_new_issues(draft: Draft, new: list[Issue]) -> list[Issue]:
+    """Link the issues that named these ones' numbers before they existed, and return them."""
+    uids = {issue.number: issue.uid for issue in new}
+    linked = []
     for other in draft.all():
         for dependency in other.dependencies:
-            if dependency.awaits_number and dependency.written == new.number:
-                dependency.uid = new.uid
-                draft.put(other, "link")
+            if dependency.awaits_number and dependency.written in uids:
+                dependency.uid = uids[dependency.written]
+                linked.append(draft.put(other, "link"))
+    return linked
 
 
 def refuse_cycle(snapshot: Snapshot, issue: Issue, wording: str = WOULD_FORM_CYCLE) -> None:

@@ -107,13 +107,27 @@ def _set_parent(draft: Draft, issue: Issue, number: int) -> None:
 
 def add(draft: Draft, changes: Changes, **fields: object) -> Issue:
     """Put a new issue into the draft. Its branch is named, but not made."""
-    issue = Issue.model_validate({"number": draft.next_number(), "title": "", "author": draft.repo.user, **fields})
-    _apply(draft, issue, changes)
-    issue.branch = issue.branch_name()
-    draft.put(issue, "create", type=issue.type)
-    dependencies.link_to_new_issue(draft, issue)
+    issue = _put_new(draft, changes, {"number": draft.next_number(), **fields})
+    dependencies.link_to_new_issues(draft, [issue])
     dependencies.refuse_cycle(draft, issue)
     return issue
+
+
+def add_many(draft: Draft, wanted: list[tuple[Changes, dict[str, object]]]) -> list[Issue]:
+    """As `add`, for issues that have their numbers in their fields and are known to hold no cycle among them."""
+    issues = [_put_new(draft, changes, fields) for changes, fields in wanted]
+    uids = {issue.uid for issue in issues}
+    for linked in dependencies.link_to_new_issues(draft, issues):
+        if linked.uid not in uids:
+            dependencies.refuse_cycle(draft, linked)
+    return issues
+
+
+def _put_new(draft: Draft, changes: Changes, fields: dict[str, object]) -> Issue:
+    issue = Issue.model_validate({"title": "", "author": draft.repo.user, **fields})
+    _apply(draft, issue, changes)
+    issue.branch = issue.branch_name()
+    return draft.put(issue, "create", type=issue.type)
 
 
 def create(repo: Repo, changes: Changes) -> Issue:
