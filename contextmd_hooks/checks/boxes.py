@@ -34,6 +34,13 @@ def named_in(task: str, folders: list[str], other_than: str = "") -> list[OpenBo
     return [boxes for boxes in found.values() if boxes.items]
 
 
+def still_open(path: str, steps: dict[str, int]) -> list[OpenBoxes]:
+    """`steps` are boxes of that file, each with how many others there have the same text."""
+    open_now = _open_items(path) if steps else []
+    items = [step for step, others in steps.items() if open_now.count(step) > others]
+    return [OpenBoxes(os.path.basename(path), items)] if items else []
+
+
 def _find(name: str, folders: list[str]) -> str:
     if paths.AGENT_CONTEXT in name:  # our own briefs have checklists that nobody is meant to tick
         return ""

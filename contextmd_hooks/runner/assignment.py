@@ -52,6 +52,8 @@ class Assignment:
     stop_reason: Callable[[], str] = _no_stop_reason
     # What the model is given in place of the task, if that is only a title.
     brief: str = ""
+    # As a loop's `planSteps`.
+    plan_steps: dict[str, int] = field(default_factory=dict)
     escort: Escort = field(default_factory=Escort)
 
     @property

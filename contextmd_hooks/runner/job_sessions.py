@@ -97,6 +97,7 @@ class Sessions:
         loop.timeout = assignment.timeout or loop.timeout
         loop.gateReport = assignment.gated.report if assignment.gated else ""
         loop.plan = self._subject.plan
+        loop.planSteps = assignment.plan_steps
         if self._subject.writes_the_plan:  # no method of building applies yet, and no check of what is built
             loop.mode = "ralph"
             loop.checks = []

@@ -38,7 +38,7 @@ def test_a_dry_run_shows_the_whole_order_and_changes_nothing(repo, claude):
     assert [line[:4] for line in dry["work"]] == ["T002", "T005", "T003", "T004"]
     assert "1 optional item skipped: T006 Fuzz it" in dry["plan"]
     shown = repo.cli("run", "--plan", "long.md", "--dry-run").stdout
-    assert "T060 Make 59" in shown and "raise --max-sessions, or use --per section" in shown
+    assert "T060 Make 59" in shown and "60 sessions or more: raise --max-sessions\n" in shown
     assert not repo.git("status", "--porcelain") and not repo.git("for-each-ref", "refs/context")
 
 

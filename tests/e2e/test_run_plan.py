@@ -82,7 +82,7 @@ def test_six_items_get_six_commits_whatever_the_model_does_to_the_plan(host):
     assert summary["plan"]["new"] == ["Tidy up afterwards"]
     assert "1 new item appeared in plan.md" in world.cli("runs", "show").stdout
     first, second, *_ = host.sessions()
-    assert "item 1 of 6" in first[0].text and "Each holds its own name." in first[0].text
+    assert "0 of its 6 items" in first[0].text and "Each holds its own name." in first[0].text
     assert "Make a" not in part(second[0]) and "Make f, maybe" not in host.sessions()[5][0].text
     assert world.json("run", "--plan", "plan.md", "--dry-run")["work"] == ["Tidy up afterwards"]
 
@@ -139,6 +139,58 @@ def test_a_kill_in_the_middle_of_a_commit_repeats_no_work(host, hook):
     assert len(host.sessions()) == 2 and not world.git("status", "--porcelain")
 
 
+def test_work_that_is_thrown_away_after_a_kill_in_its_commit_is_done_again(host):
+    world = host.world
+    start = world.commit({"plan.md": plans.checklist("a")})
+    reached = world.folder / "reached"
+    world.script(".git/hooks/pre-commit", f'[ -e "{reached}" ] || {{ touch "{reached}"; sleep 1; exit 1; }}')
+    host.script = making()
+    with launch(host, "--plan", "plan.md") as runner:
+        wait_for(reached.exists)
+        runner.kill()
+    world.run("rm", "a")
+    run(host, "--plan", "plan.md", "--no-commit")
+    assert len(host.sessions()) == 2 and world.read("a") == "a\n" and not commits(world, start)
+
+
+def test_half_done_work_stays_out_of_another_items_commit(host):
+    world = host.world
+    start = world.commit({"plan.md": plans.checklist("a", "b (depends on T001)", "c"), "lib": ""})
+    blocked = Reply("CONTEXTMD_BLOCKED: no")
+    works = making(a="echo a >> lib", c="echo c >> lib")
+    host.script = lambda request: blocked if request.turn and name_of(request) == "a" else works(request)
+    (remark,) = run(host, "--plan", "plan.md", code=1)["plan"]["remarks"]
+    assert "lib (it is mixed" in remark and commits(world, start) == [("Make c", ["c", "plan.md"])]
+    host.script = making()
+    run(host, "--plan", "plan.md")
+    assert commits(world, start)[1] == ("Make a", ["a", "lib", "plan.md"]) and not world.git("status", "--porcelain")
+
+
+def test_open_steps_send_the_model_back_once_and_are_reported(host):
+    world = host.world
+    world.commit(
+        {"plan.md": "- [ ] Make a\n  - [ ] test it\n  - [ ] more\n  - [ ]* less\n- [ ]* Other\n  - [ ] test it\n"}
+    )
+    host.script = making(a="sed -i '2s/ ]/x]/' plan.md")
+    (item,) = run(host, "--plan", "plan.md")["items"]
+    assert "plan.md:\n- more\n\n" in host.sessions()[0][-1].tail and item["detail"] == "1 box in plan.md stayed open"
+
+
+def test_an_undo_takes_back_what_a_hook_formatted_and_the_next_commit_reopens_the_items(host):
+    world = host.world
+    world.commit({"plan.md": plans.checklist("a", "b")})
+    hook = world.script(".git/hooks/pre-commit", "echo formatted >> a; git add a")
+    host.script = making()
+    run(host, "--plan", "plan.md")
+    world.cli("runs", "undo", "--to", "0")
+    assert not (world.project / "a").exists()
+
+    hook.unlink()
+    world.write("plan.md", world.read("plan.md") + "\nA line of mine.\n")
+    run(host, "--plan", "plan.md", "--max-sessions", "1", code=1)
+    assert world.git("show", "HEAD:plan.md") + "\n" == plans.checklist("a", "b").replace("[ ]", "[x]", 1)
+
+
 def test_a_full_context_commits_nothing_and_the_next_has_the_item_and_the_notes(host):
     world = host.world
     start = world.commit({"plan.md": plans.checklist("a", "b")})
@@ -181,7 +233,8 @@ def test_a_set_aside_item_holds_back_what_depends_on_it_until_it_is_answered(hos
 
     world.cli("runs", "say", "Postgres")
     shown = world.cli("run", "--plan", "plan.md", "--", *ALLOWED).stdout
-    assert "3 of 3 items done" in shown and "Skipped as optional\n  T004 Make d" in shown
+    assert "3 of 3 items done" in shown and "Skipped as optional: T004 Make d" in shown
+    assert "3 of 3 items ticked in plan.md" in shown
     assert commits(world, start)[1:] == [("Make a", ["a", "a2", "plan.md"]), ("Make b", ["b", "plan.md"])]
 
 
@@ -291,7 +344,7 @@ def test_a_section_at_a_time_with_no_commit(host):
     summary = run(host, "--plan", "tasks.md", "--per", "section", "--no-commit")
     assert [task for task, _ in statuses(summary)] == ["1. Rows (1.1 to 1.2)", "2.1 Add it"]
     first = host.sessions()[0][0]
-    assert "Model a row" in part(first) and "Write rows" in part(first) and "items 1 to 2 of 3" in first.text
+    assert "Model a row" in part(first) and "Write rows" in part(first) and "these 2 items" in first.text
     assert "[ ]" not in world.read("tasks.md") and not commits(world, start)
 
 
@@ -338,6 +391,26 @@ def test_from_one_sentence(host):
     assert not (world.project / "PLAN.md").exists()
 
 
+def test_in_the_terminal_an_answer_carries_a_blocked_item_on(host, terminal):
+    world = host.world
+    host.install()
+    start = world.commit({"plan.md": plans.checklist("a")})
+
+    def script(request):
+        if "lower case, please" not in request.text:
+            return Reply("CONTEXTMD_BLOCKED: Upper or lower case?")
+        return DONE if (world.project / "a").exists() else bash(f"touch a; {TICK_ALL}")
+
+    host.script = script
+    terminal.open(hide_tmux=True)
+    terminal.type('ralph: --plan plan.md --until "test -e a"')
+    terminal.see("waits for your answer")
+    terminal.idle()
+    terminal.type("lower case, please")
+    terminal.see("the plan is done, and verified by")
+    assert commits(world, start) == [("Make a", ["a", "plan.md"])] and "error" not in world.log()
+
+
 def test_plan_only_stops_for_the_user_to_edit(host):
     world = host.world
     writing_a_plan(host)
@@ -365,7 +438,8 @@ def test_a_plans_own_commands_run_only_if_the_user_approves(host, answer):
     assert (world.project / "ran-from-the-plan").exists() == (answer == "y\n")
 
 
-def test_in_the_terminal_across_a_full_context(host, terminal):
+@pytest.mark.parametrize("at_the_wrap_up", [Reply("## Next steps\n- Finish b", 151_000), Reply(DONE.text, 151_000)])
+def test_in_the_terminal_across_a_full_context(host, terminal, at_the_wrap_up):
     world = host.world
     host.install()
     world.settings(context={"clear_delay": 1})
@@ -375,9 +449,9 @@ def test_in_the_terminal_across_a_full_context(host, terminal):
     def script(request):
         name = name_of(request)
         if "handoff has been saved" in request.tail:
-            return Reply("## Next steps\n- Finish b", 151_000)
+            return at_the_wrap_up
         if name == "b" and len(host.sessions()) == 1:
-            return gate.step("echo half > b2", tokens=150_000)
+            return gate.step("echo b > b; echo more > b2", tokens=150_000)
         return DONE if (world.project / name).exists() else bash(f"echo {name} > {name}; {TICK_ALL}")
 
     host.script = script

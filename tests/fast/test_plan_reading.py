@@ -36,7 +36,7 @@ EXPECTED = {
     "plan.md": (["1 x Read the ledger", "2 - Write rows", "3 - Add the command"], ["2", "3"]),
     "fix_plan.md": (
         ["1 - Tidy the help", "2 - 10 fixtures", "3 - Mend the café menu", "4 - Parse it", "5 * Colours", "6 x Set up"],
-        ["2", "3", "4", "1"],
+        ["2", "3", "1", "4"],
     ),
     "spec-kit.md": (
         [
@@ -107,6 +107,11 @@ def test_an_item_is_whole_and_the_rest_surrounds_it():
         ("- [ ] 1. a\n- [ ] 1. b\n- [ ] 2. c", ["1 - a", "item-2 - b", "2 - c"]),
         ("## Task 1: a\n### Acceptance criteria\n- [ ] b\n## Task 2\nDepends on: Task 1\n- [ ] c", ["1 - a", "2 - Task 2 <1"]),
         ("".join(f"{'  ' * depth}- [ ] a\n" for depth in range(15)) + "\n# More\n- [ ] b", ["1 - a", "2 - b"]),
+        ("## Task 1: a\n- [ ] a\n```markdown\n```sh\nls\n```\n```\n## Task 2: b\n- [ ] b\n```\nx\n```", ["1 - a", "2 - b"]),
+        ("- [ ] 1. a\n- [x] 1.1 b\n- [ ] 1.2 c\n- [ ]* 1.3 d", ["1 - a <1.1 <1.2", "1.1 x b", "1.2 - c", "1.3 * d"]),
+        ("## Status legend\n- [ ] Pending\n## Deferred - not here\n- [ ] a\n## Work\n- [ ] b", ["1 * a", "2 - b"]),
+        ("- [ ] T01 a\n- [ ] T02 b\n## Validation checklist\n- [ ] It is fast", ["T01 - a", "T02 - b"]),
+        ("## Release checklist\n- [ ] a\n- [ ] b", ["1 - a", "2 - b"]),
         ("[![badge](a.svg)](b)\n\n- [ ] a\n- [ ]\n", ["1 - a"]),
     ],
 )  # fmt: skip
@@ -121,6 +126,9 @@ def test_markdown_as_people_type_it(content, expected):
         ("- [ ] a\n\n<!-- a note\n\n- [ ] b\n", "line 3 is never closed"),
         ("- [ ] a\n\n## Later\n\n    - [ ] b\n", "line 5 is not read as an item, because it is indented"),
         ("- [ ] a\n\n### Task 2: b\nJust do it.\n", "no box to tick"),
+        ("## Task 1: a\n- [ ] a\n```\n## Task 2: b\n- [ ] b\n```\n", "task in line 4 is in a code block"),
+        ("- [x] a\n  - [ ] b\n- [ ] c\n", "open step under a ticked item is not worked on: see line 2"),
+        ('[{"title": "a", "status": "shipped"}]', "open if its status is shipped"),
         ("- [ ] T001 a (depends on T009)\n", "depends on T009, which is not in the plan"),
         ('{"master": {"tasks": [{"title": "a"}]}, "next": {"tasks": [{"title": "b"}]}}', "and not next"),
     ],
@@ -200,6 +208,12 @@ def test_ticking_changes_only_that_items_mark(drawn, save, data):
     if not plan.items[index].done:
         pieces[2 * index + 1] = ticks[0]
     assert plan.with_done([plan.items[index].label], True) == save("".join(pieces))
+
+
+def test_a_status_is_ticked_in_the_plans_own_word():
+    features = '[{"title": "a", "status": "passing"}, {"title": "b", "status": "failing"}]'
+    assert rows(read(features)) == ["1 x a", "2 - b"]
+    assert read(features).with_done(["b"], True).decode() == features.replace("failing", "passing")
 
 
 def test_ticking_a_task_ticks_its_boxes_and_a_missing_field_is_added():

@@ -44,6 +44,8 @@ def test_an_item_is_put_back(edited, changed):
 def test_an_item_that_is_moved_goes_back_to_its_place():
     moved = PLAN.replace("- [-] Add the command\n", "") + "\n## Completed\n- [x] Add the command\n"
     assert repaired(moved).data == PLAN
+    with_a_remark = repaired(moved.replace("[x] Add the command", "[x] Add the command (3 tests)")).data
+    assert with_a_remark.startswith(PLAN) and "3 tests" not in with_a_remark
 
 
 def test_what_is_added_stays_but_has_no_tick():
@@ -68,7 +70,7 @@ def test_the_criteria_are_put_back():
 def test_json_that_is_written_anew():
     prd = json.loads(plans.PRD)
     prd["userStories"][0] |= {"passes": True, "notes": "Mind the locale."}
-    result = repaired(json.dumps(prd), plans.PRD, "prd.json")
+    result = repaired(json.dumps(prd), plans.PRD.replace('"notes": ""', '"notes": "Not begun."'), "prd.json")
     assert json.loads(result.data)["userStories"][0] == prd["userStories"][0] | {"passes": False}
 
     new = {"id": "US-004", "title": "Colours", "passes": False}

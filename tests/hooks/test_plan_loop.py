@@ -63,7 +63,7 @@ def test_a_model_that_only_edits_the_plan_verifies_nothing(world, session):
     world.write("plan.md", THREE + "- [ ]* T004 Make d\n")
     assert "1 optional item skipped" in session.prompt(START).user
     first = finishes(session, "sed -i 's/\\[ ] /[x] /; /Make c/d' plan.md; echo '- [ ] Tidy up' >> plan.md")
-    assert "opened again" in first.user and "has put back" in first.model and "item 2/3" in first.user
+    assert "opened again" in first.user and "has put them back" in first.model and "item 2/3" in first.user
     (backup,) = (world.project / ".agent-context/plans").glob("*-plan.md")
     assert "Make c" not in backup.read_text() and backup.name in first.user
 
@@ -129,6 +129,79 @@ def test_a_killed_sessions_edits_are_taken_back_around_the_users(world, session,
     world.run("sed", "-i", edit, "plan.md")
     assert told in session.prompt(START).user
     assert [line[6:] for line in world.read("plan.md").splitlines()[4:]] == kept
+
+
+def test_continue_follows_what_the_user_has_done_to_the_plan_but_checks_the_item_in_hand(world, session):
+    session.prompt(START)
+    does(session, "touch a; echo '- [ ] Tidy up' >> plan.md")
+    session.stop()
+    presses_esc(session)
+    world.run("sed", "-i", "s/\\[ ] T00\\([13]\\)/[x] T00\\1/; s/Make b/Make b well/", "plan.md")
+    world.run("mv", "shared", "moved")
+    resumed = session.prompt("continue")
+    assert "Make a" in resumed.model and '"T003 Make c"' in resumed.user and '"moved"' in resumed.user
+
+    assert "Make b well" in finishes(session).model and committed(world) == ["Make a", "a\nplan.md"]
+    ending = finishes(session, "touch b").user
+    assert "the plan is done" in ending and "later loop: Tidy up" in ending
+
+
+def test_continue_in_mid_turn_and_a_refused_start_change_nothing(world, session):
+    session.prompt(START)
+    time.sleep(0.7)
+    world.run("sh", "-c", "touch a; sed -i 's/\\[ ]/[x]/' plan.md")  # a tool step that has not ended
+    session.prompt("continue", mid_turn=True)
+    session.tool()
+    world.git("checkout", "-q", "--detach")
+    assert "HEAD is detached" in session.prompt(START, mid_turn=True).reply
+    world.git("checkout", "-q", "-")
+    assert "item 2/3" in finishes(session).user and committed(world) == ["Make a", "a\nplan.md"]
+
+
+def test_what_a_slow_check_writes_is_the_items(world, session):
+    start = 'ralph: --plan plan.md --max-iterations 1 --until "sleep 0.7; touch a; ! test -e broken"'
+    session.prompt(start)
+    finishes(session, "echo a > a; touch broken")
+    assert "limit of 1 rounds" in finishes(session).user
+    session.prompt(start)
+    finishes(session, "rm broken")
+    assert committed(world) == ["Make a", "a\nplan.md"]
+
+
+@pytest.mark.parametrize("edit", ["s/T001 Make a/T001 Make a with Postgres/", "/Make a/d"])
+def test_half_done_work_follows_a_reworded_item_and_is_named_if_that_is_gone(world, session, edit):
+    session.prompt(START)
+    does(session, "touch half")
+    session.stop("CONTEXTMD_BLOCKED: which store?")
+    world.run("sed", "-i", edit, "plan.md")
+    session.prompt("see the plan")
+    finishes(session, "touch made")
+    is_gone = "Postgres" not in edit
+    assert ("half" in committed(world)[1]) != is_gone
+    assert ('Left from "T001 Make a": half' in session.prompt("/contextmd:cancel").reply) == is_gone
+
+
+def test_a_plan_that_the_user_writes_instead_is_not_written_over(world, session):
+    start = "ralph: build it --plan new.md"
+    session.prompt(start)
+    does(session, "echo '- [ ] A draft' > new.md")
+    session.stop("CONTEXTMD_BLOCKED: too vague")
+    assert "writing the plan" in session.prompt(start).user
+    session.prompt("/contextmd:cancel")
+    world.write("new.md", "- [x] Mine\n- [ ] Mine too\n")
+    assert "item 2/2: Mine too" in session.prompt(start).user
+
+    presses_esc(session)
+    world.run("rm", "new.md")
+    assert "writing the plan" in session.prompt(start).user
+
+
+def test_another_plan_that_is_moved_into_its_place_stays(world, session):
+    other = world.write("other.md", "- [ ] Something else\n", world.folder)
+    session.prompt(START)
+    presses_esc(session)
+    other.rename(world.project / "plan.md")
+    assert "item 1/1: Something else" in session.prompt(START).user
 
 
 def test_it_comes_back_after_a_clear_and_a_compaction(world, session):
@@ -204,6 +277,13 @@ def test_the_users_uncommitted_work_stays_theirs(world, session):
     assert world.git("status", "--porcelain").split("\n") == status
     told = session.prompt("/contextmd:cancel").reply
     assert ".env (may hold secrets)" in told and "tangled (it is mixed" in told and "untracked (it is mixed" in told
+
+
+def test_renaming_a_file_does_not_commit_the_users_changes_to_it(world, session):
+    world.write("shared", LINES.replace("line 0", "mine"))
+    session.prompt(START)
+    finishes(session, "git mv shared moved; touch a")
+    assert committed(world) == ["Make a", "a\nplan.md"] and "moved (it is" in session.prompt("/contextmd:cancel").reply
 
 
 def test_work_left_uncommitted_on_request_is_not_swept_into_a_later_commit(world, session):

@@ -42,7 +42,20 @@ def test_beads_keeps_state_dependencies_parents_and_priorities(repo):
     assert [issues[title]["type"] for title in ("Export", "Commas split rows", "Set up")] == ["epic", "bug", "story"]
     assert issues["Set up"]["status"] == "closed" and "Gone" not in issues
     work = repo.json("run", "--issues", "--dry-run", "--claude", "true")["work"]
-    assert work == ["#4 Commas split rows", "#1 Already here", "#2 Export"]
+    assert work == ["#4 Commas split rows", "#1 Already here"]
+
+
+def test_an_epic_that_has_its_children_is_no_work_and_is_done_with_them(repo):
+    def bead(name, kind, **links):
+        dependencies = [{"depends_on_id": target, "type": link.replace("_", "-")} for link, target in links.items()]
+        return json.dumps({"id": name, "title": name, "issue_type": kind, "dependencies": dependencies}) + "\n"
+
+    first = bead("one", "epic") + bead("a", "feature", parent_child="one")
+    imported(repo, "issues.jsonl", first + bead("two", "epic", blocks="one") + bead("b", "task", parent_child="two"))
+    assert [issue["title"] for issue in repo.json("issue", "list", "--ready")] == ["a"]
+    assert "role:engineer" in every_issue(repo)["a"]["labels"]
+    repo.cli("issue", "close", "2")
+    assert [issue["title"] for issue in repo.json("issue", "list", "--ready")] == ["b"]
 
 
 def test_a_deferred_task_waits_for_a_person_and_a_cancelled_one_for_nobody(repo):

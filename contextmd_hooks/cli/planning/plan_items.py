@@ -13,6 +13,7 @@ from ..options import Command, json_option
 from ..output import project, show, show_json, table, warn
 
 _TITLE_WIDTH = 80
+_DEPENDENCIES_WIDTH = 30
 _LOCK_SECONDS = 300
 
 
@@ -30,11 +31,13 @@ def items(file: str, as_json: bool) -> None:
     if as_json:
         show_json({"done": done, "total": len(plan.items), "items": [item.as_json() for item in plan.items]})
         return
-    rows = [
-        (item.id, _state(item), ", ".join(item.depends_on), text.line(item.title, _TITLE_WIDTH)) for item in plan.items
-    ]
-    table(("ID", "STATE", "DEPENDS ON", "TITLE"), rows)
+    table(("ID", "STATE", "DEPENDS ON", "TITLE"), map(_row, plan.items))
     show(f"\n{done:,} of {text.plural(len(plan.items), 'item')} done.")
+
+
+def _row(item: Item) -> tuple[str, ...]:
+    depends_on = text.line(", ".join(item.depends_on), _DEPENDENCIES_WIDTH)
+    return item.id, _state(item), depends_on, text.line(item.title, _TITLE_WIDTH)
 
 
 def _state(item: Item) -> str:
@@ -44,7 +47,7 @@ def _state(item: Item) -> str:
 
 
 @click.command(cls=Command, hidden=True, example="context-md plan step guard PLAN.md")
-@click.argument("name", type=click.Choice(("begin", "guard", "resume", "hand_in", "end")))
+@click.argument("name", type=click.Choice(("begin", "guard", "pause", "resume", "hand_in", "end")))
 @click.argument("file")
 def step(name: str, file: str) -> None:
     """Take a step for a loop's hook. Its arguments come as JSON on standard input."""

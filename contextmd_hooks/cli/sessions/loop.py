@@ -6,7 +6,7 @@ import click
 
 from ...claude import host
 from ...core import paths
-from ...session.events.actions import loops
+from ...session.events.actions import loops, plans
 from ...session.loop import loop_text
 from ...session.loop.description import describe
 from ...session.state.records import Loop
@@ -50,7 +50,7 @@ def cancel(every: bool, as_json: bool) -> None:
         ended = loops.cancel(session)
         if ended:
             cancelled.append((session, ended))
-            for line in loops.put_plan_down(session, ended).user.splitlines():
+            for line in plans.put_down(session, ended).user.splitlines():
                 click.echo(plain(line), err=True)
 
     if as_json:

@@ -129,11 +129,17 @@ def _files(session: Facts) -> list[str]:
     return lines + [f"not in the checkpoint: {name}" for name in session["left_out"][:_FILES_SHOWN]]
 
 
+def _show_the_plan(plan: Facts | None) -> None:
+    if not plan or not plan["total"]:
+        return
+    _heading("The plan")
+    show(f"  {plan['done']:,} of {text.plural(plan['total'], 'item')} ticked in {plan['file']}, as the run left it")
+    if plan["skipped"]:
+        show(f"  Skipped as optional: {text.line(', '.join(plan['skipped']), 500)}")
+
+
 def _show_what_next(run: Facts) -> None:
-    skipped = run["plan"]["skipped"] if run["plan"] else []
-    if skipped:
-        _heading("Skipped as optional")
-        show(f"  {text.line(', '.join(skipped), 500)}")
+    _show_the_plan(run["plan"])
     show()
     if run["carry_on_command"]:
         show(f"To carry on: {run['carry_on_command']}")

@@ -9,7 +9,7 @@ from ...core import text
 from ...planning.plans import order
 from ...planning.plans.plan import BEADS, MARKDOWN, Item, Plan
 from ..store import dependencies, issue_numbers, store, tracker
-from ..store.model import OPTIONAL_LABEL, PRIORITY_LABEL, TYPES, Issue, derived_id
+from ..store.model import GROUP_LABEL, OPTIONAL_LABEL, PRIORITY_LABEL, TYPES, Issue, derived_id
 from ..store.repo import Repo
 
 _LONGEST_TEXT = 200_000
@@ -26,6 +26,8 @@ def import_plan(repo: Repo, plan: Plan, name: str) -> Imported:
     """`name` is the file's path in the repository. All are stored in one change, or none."""
     order.refuse_cycle(plan.items, name)
     uids = {item.id: _uid(plan, name, item) for item in plan.items}
+    by_id = {item.id: item for item in plan.items}
+    parents = {item.parent for item in plan.items}
     base = repo.current_base()
 
     def change(draft: store.Draft) -> Imported:
@@ -36,7 +38,8 @@ def import_plan(repo: Repo, plan: Plan, name: str) -> Imported:
 
         wanted = []
         for item in missing:
-            changes = _changes(plan, name, item, [numbers[needed] for needed in item.depends_on])
+            depends_on = [numbers[needed] for needed in _needs(item, by_id)]
+            changes = _changes(plan, name, item, depends_on, has_children=item.id in parents)
             closing = tracker.closing() if item.done or item.cancelled else {}
             fields = {"uid": uids[item.id], "parent": uids.get(item.parent, ""), "base": base, **closing}
             wanted.append((changes, {"number": numbers[item.id], **fields}))
@@ -55,8 +58,24 @@ def _uid(plan: Plan, name: str, item: Item) -> str:
     return derived_id("plan", name, plan.scope, item.title, item.namesakes_before)
 
 
-def _changes(plan: Plan, name: str, item: Item, depends_on: list[int]) -> tracker.Changes:
+def _needs(item: Item, by_id: dict[str, Item]) -> list[str]:
+    """In beads, a child also waits for all that its ancestors wait for."""
+    family = {item.id: item}
+    while item.parent in by_id and item.parent not in family:
+        item = by_id[item.parent]
+        family[item.id] = item
+    own, *ancestors = family.values()
+    inherited = [name for each in ancestors for name in each.depends_on if by_id[name].parent not in family]
+    return [name for name in dict.fromkeys([*own.depends_on, *inherited]) if name not in family]
+
+
+def _changes(plan: Plan, name: str, item: Item, depends_on: list[int], has_children: bool) -> tracker.Changes:
     labels = list(item.labels)
+    # Here an epic is to be broken down, and a feature to be designed. In beads the first is, and the second is built.
+    if item.type == "epic" and has_children:
+        labels.append(GROUP_LABEL)
+    if item.type == "feature":
+        labels.append("role:engineer")
     if item.priority is not None:
         labels.append(f"{PRIORITY_LABEL}{max(int(item.priority), 0)}")
     if item.optional and not item.done:
@@ -71,7 +90,7 @@ def _changes(plan: Plan, name: str, item: Item, depends_on: list[int]) -> tracke
 
 def _body(plan: Plan, name: str, item: Item, depends_on: list[int]) -> str:
     origin = f"Imported from `{name}`" + (f", where it is {item.id}." if item.has_own_id else ".")
-    parts = [_without_issue_numbers(text.clip(item.text, _LONGEST_TEXT)), "## Origin", origin]
+    parts = [_without_issue_numbers(text.clip(item.whole, _LONGEST_TEXT)), "## Origin", origin]
     if plan.format != BEADS:
         parts[-1] += " Leave that file alone: this issue keeps the item's state."
     if plan.surroundings:

@@ -30,8 +30,9 @@ _ROLE_LABEL = "role:"
 # A number follows it. The lower, the sooner a run takes the issue.
 PRIORITY_LABEL = "priority:p"
 _USUAL_PRIORITY = 2
-# An issue with this label is never ready.
+# An issue with either of these is never ready. For those that wait for a group, it is done once its children are.
 OPTIONAL_LABEL = "plan:optional"
+GROUP_LABEL = "plan:group"
 
 # The states of a checklist's item.
 PASSED: Literal["passed"] = "passed"

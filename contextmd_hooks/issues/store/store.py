@@ -16,7 +16,7 @@ from ...checks.issue_progress import Standing
 from ...core import clock
 from ...core.errors import Error
 from . import issue_files
-from .model import BRANCH, CLOSED, OPEN, OPTIONAL_LABEL, Issue
+from .model import BRANCH, CLOSED, GROUP_LABEL, OPEN, OPTIONAL_LABEL, Issue
 from .objects import commit_header, fast_import, read_blobs
 from .repo import Repo
 
@@ -104,9 +104,15 @@ class Snapshot:
             needed = self.by_uid(dependency.uid)
             if needed is None:
                 numbers.append(dependency.written)
-            elif needed.status != CLOSED:
+            elif not self._is_done(needed, set()):
                 numbers.append(needed.number)
         return numbers
+
+    def _is_done(self, issue: Issue, seen: set[str]) -> bool:
+        if issue.status == CLOSED or GROUP_LABEL not in issue.labels or issue.uid in seen:
+            return issue.status == CLOSED
+        children = [child for child in self.all() if child.parent == issue.uid and OPTIONAL_LABEL not in child.labels]
+        return all(self._is_done(child, {*seen, issue.uid}) for child in children)
 
     def standings(self) -> list[Standing]:
         return [
@@ -115,7 +121,9 @@ class Snapshot:
         ]
 
     def is_ready(self, issue: Issue) -> bool:
-        if issue.status != OPEN or issue.claim is not None or OPTIONAL_LABEL in issue.labels:
+        if issue.status != OPEN or issue.claim is not None:
+            return False
+        if OPTIONAL_LABEL in issue.labels or GROUP_LABEL in issue.labels:
             return False
         # An escalation is for a person to deal with, and an outsider's text needs a maintainer's approval.
         if issue.escalates or not issue.vetted:

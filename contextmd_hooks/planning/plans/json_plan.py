@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import Any
 
 from ...core import files, text
@@ -15,7 +16,8 @@ from .plan import JSON, Item, Mark, Plan
 _LISTS = ("userStories", "user_stories", "stories", "features", "tasks")
 _FLAGS = ("passes", "done", "completed")
 _STATUS = "status"
-_DONE_STATUSES = ("done", "completed", "complete")
+_DONE_STATUSES = ("done", "completed", "complete", "passing", "passed", "closed")
+_OPEN_STATUSES = re.compile(r"none|pending|open|to.?do|not.started|in.progress|review|blocked|fail(?:ing|ed)|deferred")
 _CANCELLED_STATUSES = ("cancelled", "canceled")
 _DEPENDENCIES = ("dependencies", "dependsOn", "depends_on")
 _MAIN_TAG = "master"
@@ -33,7 +35,11 @@ def read(source: ExactText, path: str) -> Plan:
     about = {key: value for key, value in holder.value.items() if key not in (name, "metadata")} if name else {}
 
     flag = _usual_flag(entries, name)
-    items = [_item(content, entry, flag, f"Item {number} of {path}") for number, entry in enumerate(entries, 1)]
+    objects = [entry.value for entry in entries if isinstance(entry.value, dict)]
+    statuses = [_status(fields) for fields in objects if _flag_in(fields) == _STATUS]
+    warnings += _about_unknown_statuses(statuses)
+    done = _word_for_done(statuses)
+    items = [_item(content, entry, flag, done, f"Item {number} of {path}") for number, entry in enumerate(entries, 1)]
     return Plan(
         JSON,
         source,
@@ -95,11 +101,24 @@ def _usual_flag(entries: list[Span], list_name: str) -> str:
     return _STATUS if list_name == "tasks" else _FLAGS[0]
 
 
+def _about_unknown_statuses(statuses: list[str]) -> list[str]:
+    known = (*_DONE_STATUSES, *_CANCELLED_STATUSES)
+    unknown = [
+        status for status in dict.fromkeys(statuses) if status not in known and not _OPEN_STATUSES.fullmatch(status)
+    ]
+    return [f"An item is read as open if its status is {text.line(' or '.join(unknown))}."] if unknown else []
+
+
+def _word_for_done(statuses: list[str]) -> str:
+    usual = "passing" if "failing" in statuses else "done"
+    return next((status for status in statuses if status in _DONE_STATUSES), usual)
+
+
 def _flag_in(fields: dict[str, Any]) -> str:
     return next((name for name in (*_FLAGS, _STATUS) if name in fields), "")
 
 
-def _item(content: str, entry: Span, usual_flag: str, where: str) -> Item:
+def _item(content: str, entry: Span, usual_flag: str, word_for_done: str, where: str) -> Item:
     fields = entry.value
     title = json_text.title_in(fields) if isinstance(fields, dict) else ""
     if not title:
@@ -110,9 +129,11 @@ def _item(content: str, entry: Span, usual_flag: str, where: str) -> Item:
 
     members = json_spans.members(content, entry)
     status = _status(fields)
+    notes = [name for name in fields if name.lower().endswith("notes")]
     return Item(
         title=title,
-        text=json_text.describe({name: value for name, value in fields.items() if name not in _BOOKKEEPING}),
+        text=json_text.describe({name: fields[name] for name in fields if name not in (*_BOOKKEEPING, *notes)}),
+        notes=json_text.describe({name: fields[name] for name in notes}),
         done=_is_done(fields, flag),
         id=_id(fields.get("id")),
         optional=status in ("deferred", *_CANCELLED_STATUSES) or fields.get("optional") is True,
@@ -120,7 +141,7 @@ def _item(content: str, entry: Span, usual_flag: str, where: str) -> Item:
         depends_on=_dependencies(fields),
         priority=json_text.priority_in(fields),
         section=str(fields.get("category") or ""),
-        marks=[_mark(content, entry, members, flag)],
+        marks=[_mark(content, entry, members, flag, word_for_done)],
         steps=_steps(content, members),
     )
 
@@ -145,8 +166,8 @@ def _dependencies(fields: dict[str, Any]) -> list[str]:
     return list(filter(None, map(_id, listed)))
 
 
-def _mark(content: str, entry: Span, members: dict[str, Span], flag: str) -> Mark:
-    ticked = '"done"' if flag == _STATUS else "true"
+def _mark(content: str, entry: Span, members: dict[str, Span], flag: str, word_for_done: str = "done") -> Mark:
+    ticked = f'"{word_for_done}"' if flag == _STATUS else "true"
     if flag not in members:
         end = max(member.end for member in members.values())
         indent = content[entry.start + 1 : content.index('"', entry.start)] or " "

@@ -50,6 +50,10 @@ class Ledger(Record):
     checkpoint = ""
     is_in_a_span = False
     span_owner = ""
+    # The labels of the items that each owner stands for.
+    owned_items: dict[str, list[str]] = {}
+    # The items that an undo has opened again, while their ticks are still committed.
+    reopened: list[str] = []
     # What the spans with no owner hold, for the message of the commit that takes them.
     unowned: list[str] = []
     # The files in which the user has uncommitted changes.
@@ -66,8 +70,10 @@ def note_life(plan: str, at: float = 0) -> None:
     if not os.path.exists(ledger_file):
         return
     seen = file_of(plan, SEEN)
-    changed_at = files.modified(plan)
-    if abs(changed_at - files.modified(seen)) > 1e-6 and (not at or changed_at <= at):
+    # It goes by ctime, which `mv` sets too.
+    changed_at = os.stat(plan).st_ctime if os.path.exists(plan) else 0
+    was_there_by_then = not at or 0 < changed_at <= at
+    if was_there_by_then and abs(changed_at - files.modified(seen)) > 1e-6:
         files.write_atomic(seen, files.read_bytes(plan) or b"", mode=0o600, durable=False)
         os.utime(seen, (changed_at, changed_at))
     if not at or at > files.modified(ledger_file):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from markdown_it import MarkdownIt
@@ -15,6 +16,7 @@ from .markdown_words import BOX
 LABEL_LEVEL = 7
 
 _UNSPACED_HEADING = re.compile(r"^(#{2,6})(?=[^#\s])")
+_FENCE = re.compile(r"\s*```\s*(?P<language>[\w+#-]*)\s*")
 _TAG_ALONE = re.compile(r"\s*(?:</?(?!pre|code)[A-Za-z][^<>]*>\s*|<summary>.*</summary>\s*)+")
 _LONGEST_LABEL = 80
 # The parser drops the rest of the file at this depth. Each list takes two levels, and its default is 20.
@@ -124,7 +126,20 @@ def _is_never_closed(fence: Token, lines_inside: list[str]) -> bool:
 def _for_the_parser(lines: list[str]) -> str:
     """The same number of lines, less the front matter, and with common slips put right."""
     front_end = front_matter.line_count(lines)
-    return "\n" * front_end + "\n".join(map(_as_meant, lines[front_end:]))
+    return "\n" * front_end + "\n".join(map(_as_meant, _without_inner_fences(lines[front_end:])))
+
+
+def _without_inner_fences(lines: list[str]) -> Iterator[str]:
+    """A block of Markdown often holds code in fences like its own. By the rules, the first of those would close it."""
+    depth = 0
+    for line in lines:
+        fence = _FENCE.fullmatch(line) if "```" in line else None
+        was_inside = depth > 0
+        if fence and was_inside:
+            depth += 1 if fence["language"] else -1
+        elif fence and fence["language"] in ("markdown", "md"):
+            depth = 1
+        yield "" if fence and was_inside and depth else line
 
 
 def _as_meant(line: str) -> str:

@@ -10,7 +10,7 @@ from ...core import text
 from ..exact_text import ExactText
 from . import markdown_words as words
 from .markdown_outline import LABEL_LEVEL, Box, Heading, Outline
-from .plan import MARKDOWN, PRIORITIES, Item, Mark, Plan
+from .plan import MARKDOWN, Item, Mark, Plan
 
 
 def read(source: ExactText) -> Plan:
@@ -45,20 +45,32 @@ class _Reader:
         )
 
     def _items(self) -> list[Item]:
+        self._criteria |= self._closing_checklists()
+        not_work = self._criteria | {each for each in self._outline.headings if words.is_legend_heading(each.title)}
         items = []
         plain_items = []
         for task, boxes in itertools.groupby(self._outline.boxes, self._task_of):
             if task:
                 items.append(self._task_item(task, list(boxes)))
                 continue
-            found = [self._box_item(box) for box in boxes if self._criteria.isdisjoint(box.headings)]
+            found = [self._box_item(box) for box in boxes if not_work.isdisjoint(box.headings)]
             items += found
             plain_items += found
         _take_ids(plain_items)
-        if any(item.priority is not None for item in items):
-            for item in items:
-                item.priority = PRIORITIES["normal"] if item.priority is None else item.priority
+        _put_parents_last(plain_items)
+        _rank_the_rest(items)
         return items
+
+    def _closing_checklists(self) -> set[Heading]:
+        """Where the items are numbered, a checklist of boxes that are not says how to judge them."""
+        checklists = {each for each in self._outline.headings if each.level > 1 and "checklist" in each.title.lower()}
+        if not checklists:
+            return set()
+        boxes = self._outline.boxes
+        numbered = [box for box in boxes if self._task_of(box) or words.split_id(box.match["text"])[0]]
+        if 2 * len(numbered) <= len(boxes):
+            return set()
+        return checklists.difference(*(box.headings for box in numbered))
 
     def _task_of(self, box: Box) -> Heading | None:
         return next((heading for heading in box.headings if heading in self._tasks), None)
@@ -133,10 +145,28 @@ class _Reader:
     def _warnings(self) -> list[str]:
         hidden = self._outline.hidden
         warnings = [f"The box in line {line + 1} is not read as an item, because {hidden[line]}." for line in hidden]
+        warnings += self._about_hidden_tasks() + self._about_open_steps()
         for task in sorted(self._tasks, key=lambda heading: heading.start):
             if task.start not in self._lines_of_items:
                 warnings.append(f'"{text.line(task.title, 60)}" is not read as an item, because it has no box to tick.')
         return warnings
+
+    def _about_hidden_tasks(self) -> list[str]:
+        """One in code may be an example, unless the plan has no other task of that number."""
+        numbers = {named["id"] for task in self._tasks if (named := words.TASK_HEADING.match(task.title))}
+        hidden = []
+        for index, line in enumerate(self._lines if numbers else []):
+            named = words.TASK_HEADING.match(line) if line.startswith("##") else None
+            if named and named["id"] not in numbers:
+                hidden.append(str(index + 1))
+        why = "is in a code block or a comment, and so is no item"
+        return [f"The task in line {text.line(', '.join(hidden))} {why}."] if hidden else []
+
+    def _about_open_steps(self) -> list[str]:
+        ticked = [box for box in self._outline.boxes if _is_ticked(box) and not self._task_of(box)]
+        open_steps = [step for box in ticked for step in box.nested if not _is_ticked(step) and not step.match["star"]]
+        lines = text.line(", ".join(str(step.start + 1) for step in open_steps), 60)
+        return [f"An open step under a ticked item is not worked on: see line {lines}."] if open_steps else []
 
 
 def _is_a_task(heading: Heading) -> bool:
@@ -156,3 +186,24 @@ def _take_ids(items: list[Item]) -> None:
         if has_ids:
             item.id = name
         item.title = words.title_of(rest if has_ids else item.title)
+
+
+def _put_parents_last(items: list[Item]) -> None:
+    """Kiro may list 2.1 beside 2, and not under it. Then 2 is done by doing those."""
+    by_id = {item.id: item for item in items if item.id}
+    for item in items:
+        parent = by_id.get(item.id.rpartition(".")[0])
+        if parent and parent.optional:
+            item.optional = True
+        elif parent and not item.optional and not item.depends_on:
+            parent.depends_on.append(item.id)
+
+
+def _rank_the_rest(items: list[Item]) -> None:
+    """An item under a heading with no priority does not overtake any that is above it."""
+    lowest = min((item.priority for item in items if item.priority is not None), default=None)
+    if lowest is None:
+        return
+    for item in items:
+        item.priority = lowest if item.priority is None else item.priority
+        lowest = max(lowest, item.priority)

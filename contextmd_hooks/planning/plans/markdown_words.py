@@ -30,8 +30,11 @@ _DEPENDENCY_IN_A_TITLE = re.compile(rf"(?i)\s*\({_NEEDS}\b[^()]*\d[^()]*\)")
 _LONGEST_RANGE = 1000
 
 _KINDS = r"(?: (?:tasks?|items?|work|goals?|ideas?|features?|extras|enhancements?|improvements?|considerations?))?"
-_OPTIONAL = re.compile(rf"(?:optional|future|nice[ -]to[ -]haves?|stretch|out of scope){_KINDS}")
+_OPTIONAL = re.compile(
+    rf"(?:optional|future|nice[ -]to[ -]haves?|stretch|out of scope|deferred|postponed|someday){_KINDS}"
+)
 _CRITERIA = re.compile(r"(?:\w+ )?(?:success|acceptance) criteria|definition of done|done when")
+_LEGEND = re.compile(r"(?:\w+ )?legend")
 _COMMANDS = re.compile(r"(?:validation|verification) commands?")
 _PRIORITY = re.compile(rf"(?P<word>{'|'.join(PRIORITIES)})(?:[ -]priority{_KINDS})?|p(?P<number>\d)")
 _BETWEEN_PARTS = re.compile(r"[:/()\[\],&–—]| - ")
@@ -80,6 +83,10 @@ def is_optional_heading(title: str) -> bool:
 
 def is_criteria_heading(title: str) -> bool:
     return any(map(_CRITERIA.fullmatch, _parts(title)[:1]))
+
+
+def is_legend_heading(title: str) -> bool:
+    return any(map(_LEGEND.fullmatch, _parts(title)[:1]))
 
 
 def is_commands_heading(title: str) -> bool:

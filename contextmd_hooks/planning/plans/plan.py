@@ -50,10 +50,17 @@ class Item:
     # How many earlier items have its title.
     namesakes_before: int = 0
 
+    # What a JSON plan has under a name such as "notes". A model may rewrite that.
+    notes: str = ""
+
     # Only beads has these.
     parent: str = ""
     type: str = ""
     labels: list[str] = field(default_factory=list)
+
+    @property
+    def whole(self) -> str:
+        return f"{self.text}\n\n{self.notes}".strip()
 
     def as_json(self) -> dict[str, object]:
         return {

@@ -130,6 +130,12 @@ def _with_added_lines(kept: Plan, found: Plan) -> str:
     new_bare = [_bare(line) for line in new]
     edits = difflib.SequenceMatcher(None, old_bare, new_bare).get_opcodes()
     gone = {line for kind, start, end, _, _ in edits if kind != "equal" for line in old_bare[start:end] if line}
+    # An item is often moved to a list of what is done, with a remark added.
+    still_there = found.by_label()
+    removed = [item.title for item in kept.items if item.label not in still_there]
+    for item in found.items:
+        if item.done and any(title in item.title for title in removed):
+            gone.update(filter(None, map(_bare, item.text.split("\n"))))
     usual_ending = old[0][1] or "\n"
 
     lines = []

@@ -59,15 +59,19 @@ def ref(run_id: str, name: object) -> str:
     return f"{_REFS}/{run_id}/{name}"
 
 
-def take(git: Git, name: str, parent: str = "", *, ends_at: float = 0) -> str:
-    """Commit the files, to the ref `name` if there is one. With `ends_at`, one written since then is left out."""
+def take(git: Git, name: str, parent: str = "", *, ends_at: float = 0, doubts_deletions: bool = False) -> str:
+    """Commit the files, to the ref `name` if there is one. With `ends_at`, one written since then is left out.
+
+    Nothing says when a file was deleted. With `doubts_deletions`, it is left out if its folder has changed since then.
+    """
     found = git.changes("--ignored=matching")
     found = [change for change in found if project_files.is_work(change.path) or _is_tracked(change)]
     tree = snapshot.tree_with(git, [change for change in found if change.status != _IGNORED])
 
     left_out = dict(map(_path_and_reason, tree.left_out))
     if ends_at:
-        left_out |= dict.fromkeys(_written_since(git, parent, tree.id, ends_at), "changed after the run was killed")
+        late = _written_since(git, parent, tree.id, ends_at, doubts_deletions)
+        left_out |= dict.fromkeys(late, "changed after the work was cut off")
     ignored = [change.path for change in found if change.status == _IGNORED]
     untracked = git("ls-files", "-z", "--others", "--directory", "--exclude-standard").split("\0")
     folders = [path for path in untracked if path.endswith("/")]
@@ -94,13 +98,16 @@ def _path_and_reason(entry: str) -> tuple[str, str]:
     return path, reason
 
 
-def _written_since(git: Git, old: str, new: str, moment: float) -> list[str]:
+def _written_since(git: Git, old: str, new: str, moment: float, doubts_deletions: bool) -> list[str]:
     """It goes by ctime, which `mv` and `cp -p` set too. Moving a folder sets only that of the folder."""
     old_folders = set(git("ls-tree", "-r", "-d", "-z", "--name-only", old).split("\0"))
     written = []
     for change in between_trees(git, old, new):
         new_folders = [str(folder) for folder in PurePosixPath(change.path).parents][:-1]
         names = [change.path, *(folder for folder in new_folders if folder not in old_folders)]
+        if change.new is None and doubts_deletions:
+            folders = map(str, PurePosixPath(change.path).parents)
+            names.append(next(folder for folder in folders if os.path.isdir(os.path.join(git.folder, folder))))
         if any(_changed_at(os.path.join(git.folder, name)) > moment for name in names):
             written.append(change.path)
     return written

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import NamedTuple
 
-from ...core import text
+from ...checks import boxes
+from ...core import files, text
 from ...planning.plans.ledger import Ledger
 from ...planning.plans.order import Unit
 from ...planning.plans.plan import Plan
@@ -33,19 +35,24 @@ def whole(plan: Plan, name: str, unit: Unit, place: Place, ledger: Ledger) -> st
 
 def item(name: str, unit: Unit, place: Place, ledger: Ledger) -> str:
     """Without the text around it."""
-    which = f"item {place.number}"
-    if len(unit.items) > 1:
-        which = f"items {place.number} to {place.number + len(unit.items) - 1}"
     section = unit.items[0].section
     return text.prompt(
         "plan-item",
         file=name,
-        which=which,
-        total=place.total,
+        progress=f"{place.number - 1:,} of its {place.total:,}",
+        part=f"these {len(unit.items)} items" if len(unit.items) > 1 else "this item",
         section=f', under "{section}"' if section else "",
-        items="\n\n".join(each.text for each in unit.items),
+        items="\n\n".join(each.whole for each in unit.items),
         commit=text.prompt("plan-commits" if ledger.commits else "plan-no-commits"),
     )
+
+
+def open_steps(plan: Plan, unit: Unit) -> dict[str, int]:
+    """The text of each open box under its items, with how many boxes elsewhere in the plan have that text."""
+    its_items = [item for item in plan.items if item.steps and item.label in unit.labels]
+    own = Counter(step for item in its_items for step in boxes.open_items(item.text.partition("\n")[2]))
+    everywhere = Counter(boxes.open_items(files.decode(plan.with_marks({})))) if own else own
+    return {step: everywhere[step] - count for step, count in own.items()}
 
 
 def for_writing(name: str, goal: str) -> str:

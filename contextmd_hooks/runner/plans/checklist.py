@@ -29,6 +29,15 @@ class Checklist:
         candidates = (unit for unit in self.open_units() if unit.label not in set_aside)
         return next((unit for unit in candidates if not order.waits_for(unit, self._open)), None)
 
+    def successor(self, earlier: Plan, labels: list[str]) -> Unit | None:
+        """The open unit that has one of these items of an earlier version, as it was or reworded."""
+        before = earlier.by_label()
+        ids = {before[label].id for label in labels if label in before}
+        for unit in self.open_units():
+            if any(item.label in labels or (item.id in ids and item.label not in before) for item in unit.items):
+                return unit
+        return None
+
     def why_it_waits(self, unit: Unit) -> str:
         """Empty if it does not."""
         needed = order.waits_for(unit, self._open)

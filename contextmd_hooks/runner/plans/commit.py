@@ -17,9 +17,10 @@ class Work(NamedTuple):
     # The checkpoint of the files as they are.
     now: str
     changes: list[FileChange]
-    # The files that also hold changes of the user's, and those of items that are not done.
-    users_files: set[str]
-    shared_files: set[str]
+    # The files that also hold changes of the user's, or of items that are not done.
+    mixed: set[str]
+    # Those that it has made by renaming one of them.
+    renamed: set[str]
 
 
 class Prepared(NamedTuple):
@@ -27,26 +28,26 @@ class Prepared(NamedTuple):
     replay: Replay
     # The files that are taken as they are.
     whole: list[str]
-    # Those in which the work cannot be told from the user's changes, and so stays uncommitted.
+    # Those in which the work cannot be told from other changes, and so stays uncommitted.
     tangled: list[str]
 
 
 def prepare(git: Git, work: Work) -> Prepared:
     replay = Replay(git, git.resolve("HEAD") or git("mktree"))
-    mixed = work.users_files | work.shared_files
-    tangled = {change.path for change in work.changes if change.path in mixed and not replay.apply(change)}
+    tangled = {change.path for change in work.changes if change.path in work.mixed and not replay.apply(change)}
+    tangled |= work.renamed
     # The user may have thrown some of the work away since.
     in_the_files = Replay(git, work.now)
     tangled.update(change.path for change in replay.changes() if not in_the_files.apply(change))
     tangled.update(change.path for change in in_the_files.changes())
 
-    whole = {change.path for change in work.changes} - mixed | (tangled - work.users_files)
+    whole = {change.path for change in work.changes} - work.mixed - tangled
     versions = checkpoint.files_of(git, work.now)
     for path in tangled:
         replay.forget(path)
     for path in whole:
         replay.force(FileChange(path, None, versions.get(path)))
-    return Prepared(replay, sorted(whole), sorted(tangled - whole))
+    return Prepared(replay, sorted(whole), sorted(tangled))
 
 
 def make(git: Git, tree: str, message: str, seconds: float) -> str:

@@ -5,20 +5,20 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from ...checks import project_files
-from ...core import paths, text
+from ...core import files, paths, text
 from ...core.errors import Error
 from ...core.git import obstacle_to_a_commit
 from ...planning.plans import ledger, order
 from ...planning.plans.ledger import Ledger
 from ...planning.plans.order import Unit
 from ...planning.plans.plan import BEADS, Plan
-from ...planning.plans.repair import Repair
 from ...session.loop import success
 from ..results import UNVERIFIED, VERIFIED, Ending, NotAccepted
-from . import brief, commit
+from . import brief, commit, guarding
 from .checklist import Checklist
 from .landing import Landed, Lander, Landing
 from .plan_file import PlanFile
@@ -59,9 +59,10 @@ class Keeper:
         obstacle = obstacle_to_a_commit(self.spans.git) if self.spans and request.commits else ""
         if obstacle:
             raise Error(f"The items could not be committed, because {obstacle}.", "Put that right, or add --no-commit.")
-        if request.goal and (self.ledger.is_unwritten or not (os.path.exists(self.file.path) or self.ledger.in_hand)):
+        is_missing = self.file.is_missing(self.ledger.in_hand)
+        if request.goal and (is_missing or self._is_a_sessions_draft()):
             return None
-        if not os.path.exists(self.file.path) and not self.ledger.in_hand:
+        if is_missing:
             raise Error(f"{self.file.name} does not exist.", "To have it written first, give a task as well.")
         plan = self.file.as_it_stands()
         if plan.format == BEADS:
@@ -69,19 +70,51 @@ class Keeper:
             raise Error(fact, f"context-md issue import {self.file.name}, and then context-md run --issues")
         return Checklist(plan, request.per)
 
-    def begin(self, request: Request) -> None:
-        """Fix the list. Call `recover` first."""
-        checklist = self.preview(request)
+    def _is_a_sessions_draft(self) -> bool:
+        """Once the user has written in it, it is their plan."""
+        return self.ledger.is_unwritten and self.file.content() == files.read_bytes(self.file.own_file(ledger.SEEN))
+
+    def begin(self, request: Request, goes_on: bool = False) -> Landed | None:
+        """Fix the list. If the same command `goes_on`, the items that a model has added stay out of it.
+
+        Returns the item that an earlier command was landing, if there was one.
+        """
+        self.preview(request)  # a refusal must change nothing
         known = self.ledger
-        known.goal, known.per, _, known.commit_seconds = request
         known.commits = request.commits and self.spans is not None
+        known.commit_seconds = request.commit_seconds
+        if not goes_on:
+            known.remarks = []
+        landed = self.recover()
+
+        checklist = self.preview(request)
+        known.goal = request.goal
+        known.per = request.per
         known.is_unwritten = checklist is None
         known.was_refused = False
-        known.new_items = []
-        known.remarks = []
+        known.new_items = known.new_items if goes_on else []
+        self._pass_on_spans(checklist)
         self.save()
         if checklist:
             self._fix(checklist.plan)
+        return landed
+
+    def _pass_on_spans(self, checklist: Checklist | None) -> None:
+        """The user may since have reworded, regrouped, ticked or removed the item that half-done work is for."""
+        if self.spans is None or checklist is None:
+            return
+        open_labels = {unit.label for unit in checklist.open_units()}
+        owned, self.ledger.owned_items = self.ledger.owned_items, {}
+        for owner, labels in owned.items():
+            if owner in open_labels:
+                self.ledger.owned_items[owner] = labels
+                continue
+            heir = checklist.successor(self.file.copy(ledger.FIXED), labels) if labels else None
+            if heir:
+                self.spans.pass_on(owner, heir.label)
+                self.ledger.owned_items[heir.label] = heir.labels
+            elif left := self.spans.settle(owner):
+                self.ledger.remarks.append(f"Left from {guarding.listed([owner])}: {text.line(', '.join(left), 500)}")
 
     def _fix(self, plan: Plan) -> None:
         data = plan.with_marks({})
@@ -94,12 +127,12 @@ class Keeper:
             self.stop_work(quiet_since=self.file.quiet_since())
         if not self.ledger.landing:
             return None
-        try:
-            return self._land(Landing(**self.ledger.landing))
-        except (NotAccepted, Error):  # it is open again, or the user has since spoilt the plan
-            self.ledger.landing = {}
-            self.save()
-            return None
+        lander = Lander(self.file, self.ledger, self.spans, Landing(**self.ledger.landing))
+        landed = None
+        with suppress(NotAccepted, Error):  # it is open again, or the user has since spoilt the plan
+            landed = lander.land_again()
+        self._end_landing(landed)
+        return landed
 
     def close(self) -> None:
         """Nothing is kept once no work waits for its commit."""
@@ -125,97 +158,70 @@ class Keeper:
             return brief.for_writing(self.file.name, self.ledger.goal)
         return brief.whole(checklist.plan, self.file.name, unit, checklist.place(), self.ledger)
 
+    def open_steps(self, unit: Unit) -> dict[str, int]:
+        return brief.open_steps(self.file.copy(ledger.KEPT), unit) if unit.items else {}
+
     # --- Around a model's work
 
-    def start_work(self, label: str, items: list[str]) -> None:
-        self.ledger.in_hand = items
-        self.guard()
+    def start_work(self, unit: Unit) -> None:
+        self.guard(unit.labels)
         if self.spans:
-            self.spans.begin(label)
-        self.ledger.unit = label
+            self.spans.begin(unit.label)
+        self.ledger.unit = unit.label
+        self.ledger.in_hand = unit.labels
+        self.ledger.owned_items[unit.label] = unit.labels
         self.save()
         ledger.note_life(self.file.path)
 
     def stop_work(self, quiet_since: float = 0) -> None:
         """What has changed after `quiet_since` is the user's."""
-        if quiet_since and self.spans:  # the repair comes too late to be part of that span
+        if not quiet_since:
+            ledger.note_life(self.file.path)
+        elif self.spans:  # the repair comes too late to be part of that span
             self.spans.end(quiet_since)
-            self.spans.go_on(self.ledger.unit)
-        self.guard(quiet_since)
+            self.spans.go_on(self.ledger.span_owner)
+        self.guard(self.ledger.in_hand, quiet_since)
         if self.spans:
             self.spans.end()
         self.ledger.unit = ""
         self.ledger.in_hand = []
         self.save()
 
-    def guard(self, quiet_since: float = 0) -> bool:
-        """Take back what was done to the plan's items. Returns whether there was anything."""
-        if not self.ledger.in_hand:
-            return False
-        repaired = self.file.repaired(self.ledger.in_hand, quiet_since)
-        was_damaged = repaired.data != self.file.content()
-        if was_damaged or repaired.lost:
-            self._report(repaired)
-        self.file.write(repaired.data)
-        if not quiet_since:
-            self._note_new_items()
-        return was_damaged
-
-    def _report(self, repaired: Repair) -> None:
-        name = self.file.name
-        ticked_ahead = [label for label in repaired.ticked if label not in self.ledger.in_hand]
-        if ticked_ahead:
-            self._tell(f"ticked in {name} with no check, and so opened again: {_listed(ticked_ahead)}")
-        if repaired.drops_text:
-            what = f"{_listed(repaired.changed)} in {name}" if repaired.changed else name
-            news = f"{what} had been changed or removed, and is put back"
-            if self.file.content():
-                news += f". That version is kept as {paths.shown(self.file.back_up(self.ledger.project), os.getcwd())}"
-            self._tell(news)
-        if repaired.lost:
-            self._tell(f"warning: a session had changed or removed {_listed(repaired.lost)}, and you have edited there")
-
-    def _note_new_items(self) -> None:
-        now = [item.label for item in self.file.copy(ledger.KEPT).items]
-        known = {*self.file.copy(ledger.FIXED).by_label(), *self.ledger.new_items}
-        new = [label for label in now if label not in known]
-        if new:
-            self._tell(f"new in {self.file.name}, and left for a later command: {_listed(new)}")
-            self.ledger.new_items += new
+    def guard(self, in_hand: list[str], quiet_since: float = 0) -> bool:
+        """With no item in hand the plan is being written, and there is nothing to guard."""
+        return bool(in_hand) and guarding.put_right(self.file, self.ledger, in_hand, self._tell, quiet_since)
 
     # --- Landing
 
     def land(self, unit: Unit, ending: Ending, commands: str) -> Landed:
         """`commands` have passed. It raises NotAccepted if the model has more to do."""
-        self.ledger.in_hand = unit.labels
-        self.guard()
-        self.ledger.in_hand = []
+        self.guard(unit.labels)
         spans_before = len(self.ledger.spans)
         if not unit.items:
             ending = Ending(VERIFIED, self._accept_the_plan())
         elif ending.status == VERIFIED and self._only_the_plan_changed(unit):
             ending = Ending(UNVERIFIED, success.NOTHING_CHANGED)
 
-        checked = self._how_it_was_checked(ending, commands) if unit.items else ""
         head = self.spans.git.resolve("HEAD") if self.spans else ""
         landing = Landing(
-            unit.label, unit.labels, unit.title, ending.status, ending.detail, checked, head, spans_before
+            unit.label, unit.labels, unit.title, ending.status, ending.detail, commands, head, spans_before
         )
         self.ledger.landing = landing._asdict()
         self.save()
-        return self._land(landing)
-
-    def _land(self, landing: Landing) -> Landed:
         try:
             landed = Lander(self.file, self.ledger, self.spans, landing).land()
         except NotAccepted:
-            self.ledger.landing = {}
-            self.save()
+            self._end_landing(None)
             raise
-        self.ledger.landing = {}
-        self.ledger.is_unwritten = False
-        self.save()
+        self._end_landing(landed)
         return landed
+
+    def _end_landing(self, landed: Landed | None) -> None:
+        if landed:
+            self.ledger.is_unwritten = False
+            self.ledger.owned_items.pop(landed.landing.label, None)
+        self.ledger.landing = {}
+        self.save()
 
     def _accept_the_plan(self) -> str:
         try:
@@ -239,14 +245,3 @@ class Keeper:
         spans = self.spans.of(unit.label)
         changed = {change.path for change in self.spans.changes(spans)} | self.spans.left_out(spans).keys()
         return bool(spans) and changed <= {commit.path_in(self.spans.git, self.file.path)}
-
-    def _how_it_was_checked(self, ending: Ending, commands: str) -> str:
-        origin = f"From {os.path.basename(self.file.path)}."
-        if ending.status == VERIFIED:
-            return f"{origin} Verified by {commands}."
-        return f"{origin} Not verified: {ending.detail or 'no checks are set'}."
-
-
-def _listed(labels: list[str]) -> str:
-    shown = ", ".join(f'"{text.line(label, 60)}"' for label in labels[:5])
-    return f"{shown} and {len(labels) - 5:,} more" if len(labels) > 5 else shown

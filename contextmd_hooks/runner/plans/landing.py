@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from ...planning.plans.ledger import Ledger
 from ..checkpoints import checkpoint
 from ..checkpoints.checkpoint import FileChange, Version
 from ..checkpoints.replay import Replay
-from ..results import NotAccepted
+from ..results import VERIFIED, NotAccepted
 from . import commit
 from .plan_file import PlanFile
 from .spans import NOBODY, Spans
@@ -26,10 +27,10 @@ class Landing(NamedTuple):
     # The labels of the items to tick. There are none for the writing of the plan.
     items: list[str]
     title: str
-    # How it ended, as in an `ItemResult`, and in a sentence for the commit.
+    # How it ended, as in an `ItemResult`, and the commands that it passed.
     status: str
     detail: str
-    checked: str
+    commands: str
     # HEAD, and the number of spans, as they were when it began.
     head: str = ""
     spans: int = 0
@@ -52,6 +53,25 @@ class Lander:
         self._spans = spans
         self._landing = landing
 
+    def land_again(self) -> Landed | None:
+        """After a kill. The item stays open if its files are no longer those that were checked."""
+        if not set(self._landing.items) <= self._file.on_disk().by_label().keys():
+            return None
+        spans = self._spans
+        if spans and not self._was_committed(spans.git):
+            now = checkpoint.take(spans.git, name="")
+            changed = {change.path for change in checkpoint.between_trees(spans.git, self._ledger.checkpoint, now)}
+            its_own = {change.path for change in spans.changes(spans.of(self._landing.label))}
+            if (changed & its_own) - {commit.path_in(spans.git, self._file.path)}:
+                self._mark(done=False)
+                return None
+        return self.land()
+
+    def _was_committed(self, git: Git) -> bool:
+        """A commit outlives the process that began it, and may have been made since that was killed."""
+        commits = git.ask("log", "--format=%P %s", "--no-show-signature", "-100").split("\n")
+        return f"{self._landing.head} {self._subject()}" in commits
+
     def land(self) -> Landed:
         """Raises NotAccepted if a session should first mend what git's hooks object to."""
         self._mark(done=True)
@@ -69,7 +89,7 @@ class Lander:
         elif self._ledger.commits and not self._landing.items:
             spans.disown(self._landing.label, "")  # whatever else that session wrote has had no check yet
         else:
-            spans.settle(self._landing.label)
+            spans.settle(self._landing.label, NOBODY)
         head = spans.git.resolve("HEAD")
         if head != self._landing.head:
             news = f"committed {head[:7]}"
@@ -85,8 +105,9 @@ class Lander:
     def _commit_or_send_back(self, spans: Spans) -> str:
         """A model cannot mend every refusal, so after one try the work goes on uncommitted."""
         problem = self._commit(spans)
-        if problem and self._hooks_changed_files(spans):  # as a formatter does, which then passes
+        if self._note_what_hooks_changed(spans) and problem:  # as a formatter does, which then passes
             problem = self._commit(spans)
+            self._note_what_hooks_changed(spans)
         is_the_first = problem and not self._ledger.was_refused
         self._ledger.was_refused = bool(problem)
         if is_the_first:
@@ -94,7 +115,8 @@ class Lander:
             raise NotAccepted("git refused the commit.", text.prompt("plan-commit-refused", output=redact(problem)))
         return problem
 
-    def _hooks_changed_files(self, spans: Spans) -> bool:
+    def _note_what_hooks_changed(self, spans: Spans) -> bool:
+        """Returns whether they changed any file."""
         spans.go_on(self._landing.label)
         spans.end()
         return bool(spans.changes(self._ledger.spans[-1:]))
@@ -106,16 +128,15 @@ class Lander:
         if plan in self._ledger.users_files:
             self._tick_the_committed_plan(git, prepared.replay, plan)
 
-        # A commit outlives the process that began it, and may have been made since that was killed.
-        was_made = git.ask("log", "-1", "--format=%P %s") == f"{self._landing.head} {self._subject()}"
-        if prepared.replay.changes() and not was_made:
+        if prepared.replay.changes() and not self._was_committed(git):
             problem = commit.make(git, prepared.replay.tree(), self._message(), self._ledger.commit_seconds)
             if problem:
                 return problem
         commit.catch_up_index(git, self._landing.head, prepared.whole)
+        self._ledger.reopened = []
 
         reasons = spans.left_out(spans.of(self._landing.label))
-        reasons |= dict.fromkeys(prepared.tangled, "it is mixed with your own uncommitted changes")
+        reasons |= dict.fromkeys(prepared.tangled, "it is mixed with other uncommitted changes")
         listed = [
             f"{path} ({reason})" for path, reason in reasons.items() if path != plan and path not in prepared.whole
         ]
@@ -131,7 +152,8 @@ class Lander:
         if not self._landing.items:
             changes = [change for change in changes if change.path == plan]
         shared = {change.path for change in spans.changes(spans.of_others(*owners))} - {plan}
-        return commit.Work(self._ledger.checkpoint, changes, set(self._ledger.users_files), shared)
+        mixed = shared.union(self._ledger.users_files)
+        return commit.Work(self._ledger.checkpoint, changes, mixed, spans.moved_from(spans.of(*owners), mixed))
 
     def _tick_the_committed_plan(self, git: Git, replay: Replay, plan: str) -> None:
         """The user's own edits may be in the very next line, where git could not tell them from a tick."""
@@ -140,10 +162,11 @@ class Lander:
         if version is None:
             return
         with suppress(Error):  # what is committed may not be a plan yet
-            ticked = self._file.parse(git.raw("cat-file", "blob", version.id)).with_done(self._landing.items, True)
-            replay.force(
-                FileChange(plan, version, Version(version.mode, git("hash-object", "-w", "--stdin", stdin=ticked)))
-            )
+            content = git.raw("cat-file", "blob", version.id)
+            content = self._file.parse(content).with_done(self._ledger.reopened, False)
+            content = self._file.parse(content).with_done(self._landing.items, True)
+            ticked = Version(version.mode, git("hash-object", "-w", "--stdin", stdin=content))
+            replay.force(FileChange(plan, version, ticked))
 
     def _leave_for_the_next_commit(self, spans: Spans, problem: str) -> str:
         label = text.line(self._landing.label, 60)
@@ -160,7 +183,11 @@ class Lander:
         paragraphs = [self._subject()]
         if len(landing.items) > 1:
             paragraphs.append("\n".join(f"- {text.line(label, _LONGEST_SUBJECT)}" for label in landing.items))
-        paragraphs.append(landing.checked)
+        origin = f"From {os.path.basename(self._file.path)}."
+        if landing.items and landing.status == VERIFIED:
+            paragraphs.append(f"{origin} Verified by {landing.commands}.")
+        elif landing.items:
+            paragraphs.append(f"{origin} Not verified: {landing.detail or 'no checks are set'}.")
         if self._ledger.unowned and landing.items:
             paragraphs.append(f"It also holds {' and '.join(self._ledger.unowned)}.")
-        return redact("\n\n".join(filter(None, paragraphs))) + "\n"
+        return redact("\n\n".join(paragraphs)) + "\n"

@@ -10,7 +10,7 @@ from ...core.errors import Error
 from ...planning.plans import ledger
 from ...planning.plans.order import Unit
 from ..results import Ending, NotAccepted
-from . import brief, outline
+from . import brief, guarding, outline
 from .checklist import Checklist
 from .keeper import Keeper, Request
 from .plan_file import PlanFile
@@ -28,38 +28,51 @@ class Steps:
 
     def begin(self, request: dict[str, Any], checks: list[str]) -> None:
         keeper = self._keeper
-        keeper.recover()
         keeper.begin(Request(**request))
         if not keeper.ledger.is_unwritten:
             self._news += outline.remarks(keeper.checklist(), checks)
         self._start_next()
         keeper.close()
 
-    def guard(self) -> None:
-        self.answer["was_repaired"] = self._keeper.guard()
-        if self._keeper.ledger.unit:
-            self._keeper.save()
+    def pause(self, label: str) -> None:
+        self._unit_in_hand(label)
+        self._keeper.stop_work()
 
-    def resume(self) -> None:
-        """The user has had the files to themselves meanwhile."""
+    def resume(self, label: str, request: dict[str, Any]) -> None:
+        """After a pause, in which the user may have changed the plan and the files."""
         keeper = self._keeper
-        label, items = keeper.ledger.unit, keeper.ledger.in_hand
-        keeper.recover()
-        if label:
-            keeper.start_work(label, items)
+        was_open = self._open_labels() if label in keeper.ledger.owned_items else []
+        users_files = keeper.ledger.users_files
+        if keeper.recover():
+            was_open = []
+        # Whoever has ticked the item in hand, its work has yet to be checked and committed.
+        if keeper.ledger.owned_items.get(label):
+            keeper.file.mark(keeper.ledger.owned_items[label], done=False)
+        keeper.begin(Request(**request), goes_on=True)
+        self._start_next()
+
+        is_open = set(self._open_labels())
+        gone = [each for each in was_open if each not in is_open]
+        if gone:
+            self._news.append(f"ticked or changed in the pause, and so taken as your doing: {guarding.listed(gone)}")
+        changed = sorted(set(keeper.ledger.users_files) - set(users_files))
+        if changed:
+            self._news.append(f"changed in the pause, and so left for you to commit: {guarding.listed(changed)}")
+
+    def guard(self, label: str) -> None:
+        self._unit_in_hand(label)
+        self.answer["was_repaired"] = self._keeper.guard(self._keeper.ledger.in_hand)
+        self._keeper.save()
 
     def hand_in(self, label: str, status: str, detail: str, commands: str) -> None:
         keeper = self._keeper
-        if keeper.ledger.unit != label:
-            raise Error(f"something else has worked on {keeper.file.name} meanwhile. Start the loop again.")
-        unit, _ = self._next()
-        assert unit
+        unit = self._unit_in_hand(label)
         keeper.stop_work()
         try:
             landed = keeper.land(unit, Ending(status, detail), commands)
         except NotAccepted as refusal:
             self.answer["refusal"] = {"reason": refusal.reason, "evidence": refusal.evidence}
-            keeper.start_work(unit.label, unit.labels)
+            keeper.start_work(unit)
             return
         self.answer["landed"] = {"status": landed.landing.status, "detail": landed.landing.detail}
         what = f'"{text.line(unit.label, 60)}" is ticked' if unit.items else f"{keeper.file.name} is written"
@@ -79,6 +92,16 @@ class Steps:
         self._news += known.remarks
         keeper.close()
 
+    def _unit_in_hand(self, label: str) -> Unit:
+        unit = self._next()[0] if self._keeper.ledger.unit == label else None
+        if unit is None or unit.label != label:
+            raise Error(f"something else has worked on {self._keeper.file.name} meanwhile. Start the loop again.")
+        return unit
+
+    def _open_labels(self) -> list[str]:
+        _, checklist = self._next()
+        return [unit.label for unit in checklist.open_units()] if checklist else []
+
     def _next(self) -> tuple[Unit | None, Checklist | None]:
         if self._keeper.ledger.is_unwritten:
             return self._keeper.writing(), None
@@ -96,7 +119,7 @@ class Steps:
             self.answer["held_back"] = text.line("; ".join(held_back), 500)
             return
 
-        keeper.start_work(unit.label, unit.labels)
+        keeper.start_work(unit)
         whole = keeper.brief(unit, checklist)
         path = os.path.join(
             paths.agent_context(keeper.ledger.project, "plans"), f"item-{paths.key(keeper.file.path)[:8]}.md"
@@ -108,5 +131,6 @@ class Steps:
             "label": unit.label,
             "text": brief.item(keeper.file.name, unit, place, keeper.ledger) if checklist else whole,
             "path": path,
+            "steps": keeper.open_steps(unit),
             **place._asdict(),
         }

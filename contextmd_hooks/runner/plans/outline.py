@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 
 from ...core import text
+from ...planning.plans import order
 from .. import items
 from ..preflight import Outline
 from ..run import Run
@@ -27,7 +28,9 @@ def of(run: Run, keeper: Keeper, request: Request, checklist: Checklist | None) 
     about += remarks(checklist, checks)
     units = checklist.open_units()
     if len(units) > run.options.max_sessions:
-        about.append(f"it needs {len(units):,} sessions or more: raise --max-sessions, or use --per section")
+        has_sections = request.per == order.ITEM and len({item.section for item in checklist.plan.items}) > 1
+        advice = "raise --max-sessions" + (", or use --per section" if has_sections else "")
+        about.append(f"it needs {len(units):,} sessions or more: {advice}")
     return Outline([unit.label for unit in units] or ["nothing is left to do"], checks, about)
 
 

@@ -48,6 +48,12 @@ class PlanFile:
         warning = f"A session has ticked or changed items of {self.name}. With no check behind it, that does not count."
         return dataclasses.replace(plan, warnings=[*plan.warnings, warning])
 
+    def is_missing(self, in_hand: list[str]) -> bool:
+        """It is not, if a model has deleted it and it will be put back."""
+        if os.path.exists(self.path):
+            return False
+        return not in_hand or not self.repaired(in_hand, self.quiet_since()).data
+
     def content(self) -> bytes:
         return files.read_bytes(self.path) or b""
 
@@ -86,7 +92,7 @@ class PlanFile:
             return Repair(data)
         kept = self.copy(ledger.KEPT)
         seen = files.read_bytes(self.own_file(ledger.SEEN)) or b""
-        is_later = files.modified(self.path) > quiet_since or not os.path.exists(self.path)
+        is_later = not os.path.exists(self.path) or os.stat(self.path).st_ctime > quiet_since
         if not quiet_since or not is_later or data == seen:
             return repair.repair(kept, data, self.name, in_hand)
 

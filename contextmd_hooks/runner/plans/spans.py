@@ -54,7 +54,7 @@ class Spans:
         if not ledger.is_in_a_span:
             return
         before = ledger.checkpoint
-        ledger.checkpoint = checkpoint.take(self.git, self._ref, before, ends_at=at)
+        ledger.checkpoint = checkpoint.take(self.git, self._ref, before, ends_at=at, doubts_deletions=True)
         ledger.is_in_a_span = False
         ledger.spans.append({"owner": ledger.span_owner, "before": before, "after": ledger.checkpoint})
         if at:
@@ -79,21 +79,35 @@ class Spans:
             reasons |= {path: reason for path, reason in at_last.items() if path not in at_first}
         return reasons
 
-    def disown(self, owner: str, what: str) -> None:
+    def moved_from(self, spans: list[dict[str, str]], sources: set[str]) -> set[str]:
+        """The files that these spans have made by renaming one of `sources`."""
+        moved: set[str] = set()
+        for span in spans if sources else []:
+            options = ("-r", "-z", "--find-renames", "--diff-filter=R", "--name-status")
+            fields = self.git("diff-tree", *options, span["before"], span["after"]).split("\0")
+            moved.update(new for old, new in zip(fields[1::3], fields[2::3]) if old in sources or old in moved)
+        return moved
+
+    def pass_on(self, owner: str, heir: str) -> None:
         for span in self.of(owner):
-            span["owner"] = NOBODY
+            span["owner"] = heir
+
+    def disown(self, owner: str, what: str) -> None:
+        self.pass_on(owner, NOBODY)
         if what and what not in self._ledger.unowned:
             self._ledger.unowned.append(what)
 
-    def settle(self, owner: str) -> None:
-        """Whatever of its work is uncommitted now is the user's to commit."""
+    def settle(self, *owners: str) -> list[str]:
+        """Whatever of their work is uncommitted now is the user's to commit. Returns those files."""
         ledger = self._ledger
-        its_paths = {change.path for change in self.changes(self.of(owner, NOBODY))}
-        uncommitted = {change.path for change in self.git.changes()}
-        ledger.spans = self.of_others(owner, NOBODY)
+        their_paths = {change.path for change in self.changes(self.of(*owners))}
+        ledger.spans = self.of_others(*owners)
         still_in_hand = {change.path for change in self.changes(ledger.spans)}
-        ledger.users_files = sorted(uncommitted & (its_paths - still_in_hand).union(ledger.users_files))
-        ledger.unowned = []
+        left = {change.path for change in self.git.changes()} & their_paths - still_in_hand
+        ledger.users_files = sorted(left.union(ledger.users_files))
+        if NOBODY in owners:
+            ledger.unowned = []
+        return sorted(left)
 
     def forget(self) -> None:
         self.git.using(**OWN_IDENTITY).run("update-ref", "-d", self._ref)

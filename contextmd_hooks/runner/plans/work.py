@@ -18,6 +18,7 @@ from ..record import events
 from ..record.entries import Subject
 from ..results import SET_ASIDE, UNFINISHED, Ending, ItemResult, short_label
 from ..run import Run, Stop
+from .brief import Place
 from .checklist import Checklist
 from .keeper import Keeper, Request
 from .landing import Landed
@@ -37,7 +38,7 @@ class _Escort(Escort):
         self.landed: Landed | None = None
 
     def session_begins(self) -> None:
-        self._keeper.start_work(self._unit.label, self._unit.labels)
+        self._keeper.start_work(self._unit)
 
     def session_is_live(self) -> None:
         with suppress(Error, OSError):  # the model may be writing the plan just now
@@ -97,14 +98,14 @@ class PlanWork:
 
     def _begin(self) -> None:
         keeper = self._keeper
-        landed = keeper.recover()
+        # After an undo it is still the same command, and the ledger may have been closed in between.
+        earlier = self._run.record.history.latest.plan
+        if earlier:
+            keeper.ledger.new_items = earlier["new"]
+            keeper.ledger.remarks = earlier["remarks"]
+        landed = keeper.begin(self._request, goes_on=bool(earlier))
         if landed:
             self._finish(landed)
-        # After an undo it is still the same command, whose list stays as it was fixed.
-        earlier = self._run.record.history.latest.plan
-        keeper.begin(self._request)
-        keeper.ledger.new_items = earlier.get("new", [])
-        keeper.ledger.remarks += earlier.get("remarks", [])
         if not keeper.ledger.is_unwritten:
             self._checklist = keeper.checklist()
         self._has_begun = True
@@ -157,6 +158,7 @@ class PlanWork:
             run.options.arguments,
             check=run.options.until,
             brief=self._keeper.brief(unit, self._checklist),
+            plan_steps=self._keeper.open_steps(unit),
             escort=escort,
         )
         ending = Job(assignment).work()
@@ -183,8 +185,11 @@ class PlanWork:
 
     def _report(self) -> None:
         known = self._keeper.ledger
+        place = self._checklist.place() if self._checklist else Place(1, 0)
         about = {
             "file": self._keeper.file.name,
+            "done": place.number - 1,
+            "total": place.total,
             "skipped": self._checklist.skipped() if self._checklist else [],
             "new": known.new_items,
             "remarks": known.remarks,

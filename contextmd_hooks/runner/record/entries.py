@@ -47,7 +47,7 @@ class Invocation:
     max_cost: float = 0.0
     # What the run had cost before it.
     cost_before: float = 0.0
-    # For a plan: its `file`, the items that were `skipped` or are `new`, and `remarks` on what was not committed.
+    # For a plan: its `file`, the counts `done` and `total`, the items `skipped` and `new`, and `remarks` on commits.
     plan: dict[str, Any] = field(default_factory=dict)
     # Empty until it ends.
     status: str = ""

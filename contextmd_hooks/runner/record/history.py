@@ -176,7 +176,8 @@ class History:
                 self._head = self._follows[self._head]
 
     def _session_amended(self, event: Event) -> None:
-        fill(self.sessions[event["number"]], event)
+        if event["number"] in self.sessions:
+            fill(self.sessions[event["number"]], event)
 
     def _plan(self, event: Event) -> None:
         fill(self.latest, event)

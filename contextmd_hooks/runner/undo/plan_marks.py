@@ -32,6 +32,7 @@ def around_the_move(history: History, route: Route) -> Iterator[None]:
     with suppress(Error):  # the session that wrote the plan may be one of those undone
         file.mark(list(done), True)
         file.mark(list(_ticked_in(file) - done), False)
+    keeper.ledger.reopened = sorted(_finished_by(route.taken_back).union(keeper.ledger.reopened) - done)
     if keeper.spans:
         keeper.spans.end()
         keeper.spans.disown(NOBODY, "the undoing of earlier sessions")

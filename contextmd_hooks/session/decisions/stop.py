@@ -47,6 +47,7 @@ class LoopStep(Enum):
     WAIT = auto()
     WAIT_FOR_COMMAND = auto()
     PAUSE_FOR_USER = auto()
+    PAUSE_FOR_AN_ANSWER = auto()
     PAUSE_FOR_CONTEXT = auto()
     END = auto()
 
@@ -89,8 +90,15 @@ def decide(facts: Facts) -> Decision:
     ending = endings.after_checks(facts.evidence, facts.round)
     if _is_waiting_for_a_command(facts, facts.round, ending):
         return Decision(LoopStep.WAIT_FOR_COMMAND)
+    if ending and _plan_awaits_an_answer(facts, facts.evidence, ending):
+        return _turn_ends(facts, LoopStep.PAUSE_FOR_USER)._replace(
+            loop=LoopStep.PAUSE_FOR_AN_ANSWER, needs_the_user=True
+        )
     if ending:
         return _loop_ends(facts, ending)
+    if _loop_must_pause(facts.context) and facts.round.begins_an_item:
+        # The claim has been answered. Sent back, the model might repeat it, and it would be taken for the next item's.
+        return _pause_for_context(facts._replace(reply=""))
     if _loop_must_pause(facts.context):
         return _pause_or_answer_first(facts)
     return Decision(LoopStep.SEND_BACK, step=_while_the_loop_goes_on(facts.context), acts_on_level=True)
@@ -107,6 +115,12 @@ def _before_checks(facts: Facts, evidence: Evidence) -> Decision:
     return Decision(LoopStep.CHECK)
 
 
+def _plan_awaits_an_answer(facts: Facts, evidence: Evidence, ending: Ending) -> bool:
+    """If the loop ended, what the model did with the answer would be neither checked nor committed."""
+    is_the_models_own = ending.reason == loop_state.BLOCKED and bool(markers.blocked_because(facts.reply))
+    return bool(evidence.loop.planItem) and is_the_models_own
+
+
 def _wait_for_agent(facts: Facts) -> Decision:
     """The agent is still changing files, so there is nothing to check yet."""
     if facts.context.phase != wrap_up.ASKED:
@@ -120,7 +134,7 @@ def _wait_for_agent(facts: Facts) -> Decision:
 
 def _is_waiting_for_a_command(facts: Facts, round_: Round, ending: Ending | None) -> bool:
     """The model was sent back, and has done nothing but wait or look at its background command."""
-    if not facts.command_is_running or _loop_must_pause(facts.context):
+    if not facts.command_is_running or _loop_must_pause(facts.context) or round_.begins_an_item:
         return False
     if ending:
         return ending.reason in (loop_state.IDLE, loop_state.NO_PROGRESS)

@@ -53,15 +53,9 @@ def _tell_the_loop(session: Session, event: Prompt, loop: Loop, was_typed: bool)
         return Answer(user=f"contextmd: {loop_text.summary(loop)}")
 
     answers_the_loop = _awaits_an_answer(session.state) and loop_state.status(loop) == loop_state.PAUSED_FOR_CONTEXT
+    answers_the_loop = answers_the_loop or loop.waiting == loop_state.AN_ANSWER
     if was_typed and (answers_the_loop or keywords.is_continue(event.text, session.aliases)):
-        about_the_plan = _take_plan_up_again(session, loop)
-        loop_state.take_up_again(loop, files.size(session.transcript))
-        loop_state.note_activity(loop, now, event.turn)
-        # An answer may be a refusal to go on, in any words.
-        hint = f" {_HOW_TO_CANCEL}" if answers_the_loop else ""
-        return Answer(user=f"contextmd: {loop.progress()} goes on.{hint}", model=loop_text.brief(loop)).add(
-            about_the_plan
-        )
+        return _take_up_again(session, event, loop, answers_the_loop)
 
     if not loop.is_going:
         if was_typed:
@@ -78,12 +72,22 @@ def _tell_the_loop(session: Session, event: Prompt, loop: Loop, was_typed: bool)
     return Answer()
 
 
-def _take_plan_up_again(session: Session, loop: Loop) -> Answer:
-    if not loop.planItem:
-        return Answer()
-    from ..loop import plan_loop  # few loops need it
+def _take_up_again(session: Session, event: Prompt, loop: Loop, is_an_answer: bool) -> Answer:
+    about_the_plan = Answer()
+    had_stopped = not loop.is_going or signs.was_interrupted(session, loop) or _is_another_turn(loop, event)
+    if loop.planItem and had_stopped:
+        from .actions import plans  # few loops need it
 
-    return Answer(user=loop_text.news(plan_loop.resume(session, loop)), model=plan_loop.reminder(session, loop))
+        about_the_plan = plans.take_up_again(session, loop)
+    if not loop.active:
+        return Answer(user=f"contextmd: {loop_text.summary(loop)}").add(about_the_plan)
+
+    loop_state.take_up_again(loop, files.size(session.transcript))
+    loop_state.note_activity(loop, time.time(), event.turn)
+    # An answer may be a refusal to go on, in any words.
+    hint = f" {_HOW_TO_CANCEL}" if is_an_answer else ""
+    goes_on = Answer(user=f"contextmd: {loop.progress()} goes on.{hint}", model=loop_text.brief(loop))
+    return goes_on.add(about_the_plan)
 
 
 def _awaits_an_answer(state: State) -> bool:

@@ -224,6 +224,8 @@ def _move_loop(session: Session, loop: Loop, decision: Decision, was_checked: bo
         loop_state.wait(loop, loop_state.BACKGROUND_COMMAND)
     elif decision.loop is LoopStep.PAUSE_FOR_USER:
         loop_state.apply(loop, loop_state.INTERRUPTED)
+    elif decision.loop is LoopStep.PAUSE_FOR_AN_ANSWER:
+        loop_state.pause_for_an_answer(loop)
     elif decision.loop is LoopStep.PAUSE_FOR_CONTEXT:
         loop_state.apply(loop, loop_state.CONTEXT_FULL)
 
@@ -247,6 +249,8 @@ def _about_the_loop(session: Session, loop: Loop | None, decision: Decision, che
         return Answer(user=f"contextmd: {loop_text.summary(loop)}")
     if decision.loop is LoopStep.PAUSE_FOR_USER:
         return Answer(user=loop_text.interrupted(loop))
+    if decision.loop is LoopStep.PAUSE_FOR_AN_ANSWER:
+        return Answer(user=loop_text.awaits_an_answer(loop))
     if decision.loop is LoopStep.WAIT_FOR_COMMAND:
         return Answer(user=f"contextmd: {loop.progress()} waits for a background command, or for your next prompt.")
     return Answer()

@@ -18,7 +18,7 @@ from ..state.store import Session
 from ..words import commands, keywords
 from ..words.commands import Command, first_word
 from . import queue_command, status_command
-from .actions import handoffs, loops
+from .actions import handoffs, loops, plans
 
 _NOT_RESUMED = "/clear will not resume this work."
 _HITS_SHOWN = 10
@@ -130,7 +130,7 @@ def _cancel(session: Session, arguments: str) -> Answer:
     about_clear = _what_a_cancel_undoes(session)
     loop = loops.cancel(session)
     about_loop = loop_text.cancelled(loop) if loop else "contextmd: no loop is active."
-    lines = [f"{about_loop} {about_clear}".strip(), loops.put_plan_down(session, loop).user]
+    lines = [f"{about_loop} {about_clear}".strip(), plans.put_down(session, loop).user]
     return Answer(block="\n".join(filter(None, lines)))
 
 
@@ -140,9 +140,7 @@ def _cancel_word(session: Session, arguments: str) -> Answer:
     loop = loops.cancel(session)
     if loop:
         told = f"{loop_text.cancelled(loop)} {about_clear}".strip()
-        return Answer(user=told, model=text.prompt("loop-cancelled", mode=loop.mode)).add(
-            loops.put_plan_down(session, loop)
-        )
+        return Answer(user=told, model=text.prompt("loop-cancelled", mode=loop.mode)).add(plans.put_down(session, loop))
     if about_clear:
         return Answer(user=f"contextmd: {about_clear}")
     return Answer()

@@ -119,13 +119,16 @@ class Acceptance:
 
         folders = [self._loop.movedTo or self._session.start_dir, self._loop.folder]
         found = boxes.named_in(self._loop.item or self._loop.task, folders, other_than=self._loop.plan)
+        found += boxes.still_open(self._loop.plan, self._loop.planSteps)
         counts = [f"{text.plural(len(file.items), 'box')} in {text.line(file.file)}" for file in found]
         self.work.open_boxes = " and ".join(counts)
         if not found or ABOUT_BOXES in self.work.asked:
             return None
 
         listing = "\n\n".join(f"{file.file}:\n{_bullets(file.items)}" for file in found)
-        status = text.prompt("loop-open-boxes", items=text.clip(listing, 4000))
+        status = text.prompt(
+            "plan-open-steps" if self._loop.planSteps else "loop-open-boxes", items=text.clip(listing, 4000)
+        )
         return Objection(status, f"{self.work.open_boxes} still open", status, ABOUT_BOXES)
 
     def changed_tests(self) -> Objection | None:

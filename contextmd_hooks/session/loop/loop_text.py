@@ -27,7 +27,7 @@ def _prompt(name: str, loop: Loop, **more: str) -> str:
     return text.prompt(
         name,
         mode=loop.mode,
-        task=text.clip(loop.task, _LONGEST_TASK),
+        task=text.clip(loop.item if loop.planItem else loop.task, _LONGEST_TASK),
         rule=_rule(loop),
         count=loop.reinforcement_count,
         limit=loop.maxReinforcements,
@@ -89,6 +89,10 @@ def news(lines: list[str]) -> str:
 
 def cancelled(loop: Loop) -> str:
     return f"contextmd: {loop.progress()} is cancelled."
+
+
+def awaits_an_answer(loop: Loop) -> str:
+    return f"contextmd: {loop.progress()} waits for your answer, and then goes on. {HOW_TO_CANCEL}"
 
 
 def interrupted(loop: Loop) -> str:

@@ -43,20 +43,28 @@ def path_of(session: Session, options: PlanOptions) -> str:
 
 
 def begin(session: Session, loop: Loop, goal: str, options: PlanOptions) -> Step:
-    holder = holding.holder(loop.plan, other_than=session)
-    if holder:
-        raise Error(f"{holder} is already working through {options.file}.")
+    _require_no_other_holder(session, loop)
     _note_interrupt(session, session.active_loop())
-    request = {"goal": goal, "per": options.per, "commits": options.commits, "commit_seconds": _SECONDS_TO_COMMIT}
-    step = _take(session, loop, "begin", request=request, checks=[check["command"] for check in loop.checks])
+    loop.planRequest = {"goal": goal, "per": options.per, "commits": options.commits}
+    loop.planRequest["commit_seconds"] = _SECONDS_TO_COMMIT
+    step = _take(session, loop, "begin", request=loop.planRequest, checks=[check["command"] for check in loop.checks])
     if not step.item:
-        raise Error(f"{options.file} has nothing to do: {step.held_back or 'every item is ticked or optional'}.")
+        raise Error(f"{options.file} has nothing to do: {why_nothing_is_left(step)}.")
     holding.hold_for_loop(loop.plan, session)
     return step
 
 
+def why_nothing_is_left(step: Step) -> str:
+    return step.held_back or "every item is ticked or optional"
+
+
 def guard(session: Session, loop: Loop) -> Step:
-    return _take(session, loop, "guard")
+    return _take(session, loop, "guard", label=loop.item)
+
+
+def pause(session: Session, loop: Loop) -> Step:
+    """From now on, what changes is the user's."""
+    return _take(session, loop, "pause", label=loop.item)
 
 
 def hand_in(session: Session, loop: Loop, status: str, detail: str) -> Step:
@@ -64,22 +72,28 @@ def hand_in(session: Session, loop: Loop, status: str, detail: str) -> Step:
     return _take(session, loop, "hand_in", _SECONDS_TO_HAND_IN, **about)
 
 
-def resume(session: Session, loop: Loop) -> list[str]:
-    """After a pause. Returns lines for the user."""
-    return _take_or_tell(session, loop, "resume")
+def resume(session: Session, loop: Loop) -> Step:
+    """After a pause. The item to do may be another now."""
+    _require_no_other_holder(session, loop)
+    _note_interrupt(session, loop)
+    return _take(session, loop, "resume", label=loop.item, request=loop.planRequest)
 
 
 def end(session: Session, loop: Loop) -> list[str]:
     """Returns lines for the user. If this is never called, the next command on the plan does the same."""
-    return _take_or_tell(session, loop, "end")
-
-
-def _take_or_tell(session: Session, loop: Loop, name: str) -> list[str]:
+    if holding.holder(loop.plan, other_than=session):
+        return []
     try:
         _note_interrupt(session, loop)
-        return _take(session, loop, name).news
+        return _take(session, loop, "end").news
     except (Error, OSError) as error:
         return [f"warning: {paths.shown(loop.plan, session.start_dir)} could not be looked at: {error}"]
+
+
+def _require_no_other_holder(session: Session, loop: Loop) -> None:
+    holder = holding.holder(loop.plan, other_than=session)
+    if holder:
+        raise Error(f"{holder} is already working through {paths.shown(loop.plan, session.start_dir)}.")
 
 
 def _note_interrupt(session: Session, loop: Loop | None) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...core import text
 from ...core.errors import Error
+from ...planning.plans import ledger
 from ..state import loop_state
 from . import plan_loop, success
 from .acceptance import Objection
@@ -14,8 +15,6 @@ from .verdict import Judge, Verdict, starting_point
 
 class PlanJudge(Judge):
     def verdict(self) -> Verdict:
-        if self._is_blocked:
-            return Verdict()
         if self._loop.movedTo:
             return Verdict(
                 Ending(loop_state.BLOCKED, f"the session has left the plan's work tree, for {self._loop.movedTo}.")
@@ -24,8 +23,13 @@ class PlanJudge(Judge):
             return self._by_the_plan()
         except Error as error:
             return Verdict(Ending(loop_state.BLOCKED, error.fact))
+        finally:
+            ledger.note_life(self._loop.plan)  # what the checks have written is not the user's
 
     def _by_the_plan(self) -> Verdict:
+        if self._is_blocked:
+            self.news += plan_loop.pause(self._session, self._loop).news
+            return Verdict()
         # First, so that no check is passed by the model's own tick.
         guarded = plan_loop.guard(self._session, self._loop)
         self.news += guarded.news
@@ -54,6 +58,8 @@ class PlanJudge(Judge):
             return self._send_back(Objection(words, step.refusal["reason"].rstrip("."), words))
         if step.landed.get("status") == loop_state.UNVERIFIED and step.landed["detail"]:
             self.doubts.append(f'for "{text.line(self._loop.item, 60)}", {step.landed["detail"]}')
+        if self.acceptance.work.open_boxes:
+            self.remarks.append(f'For "{text.line(self._loop.item, 60)}", {success.left_open(self.acceptance.work)}')
         return self._go_on(step)
 
     def _send_back(self, objection: Objection) -> Verdict:

@@ -67,6 +67,7 @@ SUBAGENT = "subagent"
 RATE_LIMIT = "rate limit"
 BACKGROUND_COMMAND = "background command"
 API_ERROR = "API error"
+AN_ANSWER = "an answer"
 
 # Why it ended. These are stored as `deactivatedReason`, and docs/loops.md explains each.
 VERIFIED = "verified"
@@ -140,6 +141,11 @@ def wait(loop: Loop, reason: str) -> None:
     # A paused loop keeps the reason too, so that a long rate limit does not make it stale.
     loop.waiting = reason
     apply(loop, HELD_UP)
+
+
+def pause_for_an_answer(loop: Loop) -> None:
+    apply(loop, INTERRUPTED)
+    loop.waiting = AN_ANSWER
 
 
 def take_up_again(loop: Loop, transcript_size: int) -> None:
@@ -216,6 +222,7 @@ def begin_plan_item(loop: Loop, item: dict[str, Any]) -> None:
     """Each has the loop's full number of rounds."""
     loop.planItem = item
     loop.item = item["label"]
+    loop.planSteps = item["steps"]
     loop.reinforcement_count = 0
 
 

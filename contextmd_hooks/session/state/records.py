@@ -107,6 +107,10 @@ class Loop(Record):
     queue = ""
     # The file of the plan that the work comes from.
     plan = ""
+    # If the loop itself goes through it: the fields of a `Request` in runner/plans/keeper.py.
+    planRequest: dict[str, Any] = {}
+    # The text of each box that is open under the item in hand, with how many boxes elsewhere have that text.
+    planSteps: dict[str, int] = {}
 
     # --- loop_state.py
     active = False

@@ -11,7 +11,7 @@ from ...state import wrap_up
 from ...state.records import Loop
 from ...state.store import Session
 from ...words import markers
-from . import alerts, carrying_on, handoffs, items, loops, steps
+from . import alerts, carrying_on, handoffs, items, loops, plans, steps
 
 
 def carry_out(
@@ -20,7 +20,7 @@ def carry_out(
     """Returns the whole answer to the Stop, which begins with `about_loop`."""
     about_context = steps.carry_out(session, decision.step, usage, reply)
     if loop and decision.ending:
-        about_loop.add(loops.put_plan_down(session, loop))
+        about_loop.add(plans.put_down(session, loop))
     if loop and decision.ending == endings.CANCELLED:
         loops.after_cancel(session, loop)
     elif decision.step.trigger == wrap_up.DONE and decision.step.action is Action.NOTHING:

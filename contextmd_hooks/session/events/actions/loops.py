@@ -15,7 +15,7 @@ from ...state import item_in_hand, loop_state, wrap_up
 from ...state.records import Loop
 from ...state.store import Session
 from ...words import options
-from . import handoffs
+from . import handoffs, plans
 
 # The prompt's hook has 30 s.
 _SURVEY_SECONDS = 20
@@ -32,7 +32,9 @@ def start(session: Session, mode: str, typed: str) -> Answer:
     told: list[str] = []
     first_work = ""
     if request.plan:
-        first_work = _begin_plan(session, loop, request, told)
+        begun = plans.begin(session, loop, request.task, request.plan)
+        first_work = begun.model
+        told.append(begun.user)
     elif modes.done_rule(loop) == modes.QUEUE:
         first_work = _begin_pipeline(session, loop)
         told.append(Queue(loop.queue).listing(session.start_dir))
@@ -52,7 +54,7 @@ def start(session: Session, mode: str, typed: str) -> Answer:
     if replaced:
         told.append(f"It replaces {replaced.mode} ({text.line(replaced.task, 60)}).")
     if replaced and replaced.planItem and replaced.plan != loop.plan:
-        told += plan_loop.end(session, replaced)
+        told += plans.put_down(session, replaced).user.splitlines()
     told.append(loop_text.HOW_TO_CANCEL)
     return Answer(user="\n".join(told), model=loop_text.brief(loop)).add(Answer(model=first_work))
 
@@ -79,17 +81,6 @@ def _about_flags_left_in(request: options.Request) -> list[str]:
     if "--max-iterations" in left:
         told.append("--max-iterations was left in the task. As a limit it goes at the end: --max-iterations 10")
     return told
-
-
-def _begin_plan(session: Session, loop: Loop, request: options.Request, told: list[str]) -> str:
-    assert request.plan
-    if modes.done_rule(loop) in (modes.QUEUE, modes.ISSUES):
-        raise Error(f"{loop.mode} has a list of its own, so it takes no --plan.", "ralph: --plan FILE")
-    loop.plan = plan_loop.path_of(session, request.plan)
-    step = plan_loop.begin(session, loop, request.task, request.plan)
-    loop_state.begin_plan_item(loop, step.item)
-    told += [f"{loop.progress()}: {text.line(loop.item)}", *step.news]
-    return plan_loop.first_description(step)
 
 
 def _begin_pipeline(session: Session, loop: Loop) -> str:
@@ -146,11 +137,6 @@ def after_cancel(session: Session, loop: Loop) -> None:
     handoffs.settle_status(session)
     carried.note_cancel(session, loop.task)
     hold_back_item(session, loop)
-
-
-def put_plan_down(session: Session, loop: Loop | None) -> Answer:
-    """Call this once a loop has ended."""
-    return Answer(user=loop_text.news(plan_loop.end(session, loop) if loop and loop.planItem else []))
 
 
 def hold_back_item(session: Session, loop: Loop | None) -> None:
