@@ -279,6 +279,14 @@ def test_a_claim_that_never_passes_or_bends_a_test_is_not_ticked(host):
         assert world.read("plan.md") == plans.checklist("a") and not commits(world, start)
 
 
+def test_in_every_mode_an_item_needs_its_claim(host):
+    host.world.commit({"plan.md": plans.checklist("a")})
+    host.world.settings(executor={"max_task_attempts": 1})
+    host.script = lambda request: Reply("That is a start.") if request.turn else bash("touch a")
+    summary = run(host, "--plan", "plan.md", "--mode", "ultraqa", "--until", "test -e a", code=1)
+    assert statuses(summary) == [("T001 Make a", "set aside")]
+
+
 def test_a_review_comes_before_the_tick(host):
     world = host.world
     start = world.commit({"plan.md": plans.checklist("a")})

@@ -13,6 +13,7 @@ from contextmd_hooks.core.errors import Error
 from contextmd_hooks.core.worktree_marker import Marker
 from contextmd_hooks.issues.gate.original_tests import Approval
 from contextmd_hooks.planning.attempts import Attempts
+from contextmd_hooks.planning.plans import ledger
 from contextmd_hooks.runner.journal import Journal
 from contextmd_hooks.runner.record import catalog
 from contextmd_hooks.session.handoff.carried import Carried
@@ -22,6 +23,7 @@ from contextmd_hooks.session.queue.receipts import Receipt
 from contextmd_hooks.session.state.records import Loop, Opening, State
 
 from ..issues.helpers import shown
+from ..support import plans
 
 V1 = Path(__file__).parent / "v1"
 RECORDS = {
@@ -111,6 +113,15 @@ def test_a_runs_record_opens_whole(repo, in_process):
     assert first["review"]["approved"] and first["checks"][0]["passed"] and second["undone"]
     repo.cli("runs", "show", "--html", "report.html")
     assert "keep it short" in repo.read("report.html") and "no longer in the repository" in repo.read("report.html")
+
+
+def test_a_plans_ledger_still_takes_back_a_killed_sessions_ticks(world, in_process):
+    plan = str(world.write("plan.md", plans.checklist("a", "b").replace("[ ]", "[x]")))
+    world.write(ledger.file_of(plan, ledger.KEPT), plans.checklist("a", "b"))
+    lay(world, "../later/plan-ledger.json", ledger.file_of(plan, ledger.LEDGER))
+    assert world.json("plan", "items", "plan.md")["done"] == 0
+    world.write(ledger.file_of(plan, ledger.LEDGER), {"version": 2})
+    assert "newer contextmd" in world.cli("plan", "items", "plan.md", code=2).stderr
 
 
 def test_settings_queue_and_todo(world):

@@ -19,6 +19,8 @@ def done_rule(loop: Loop) -> str:
     if loop.planItem:
         return PLAN
     rule = front_matter.flat_values(_file(loop).front)["done"]
+    if loop.plan and rule == CHECKS:  # one command that passes says nothing about each of many items
+        return CLAIM
     if loop.until and rule == CLAIM:
         return CHECKS
     return rule
