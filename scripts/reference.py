@@ -50,7 +50,8 @@ them to an editor. A bad file or value is reported and ignored, except by `run` 
 
 def _leaves(group: click.Group, ctx: click.Context) -> Iterator[tuple[click.Command, click.Context]]:
     for name in group.list_commands(ctx):
-        if command := group.get_command(ctx, name):
+        command = group.get_command(ctx, name)
+        if command and not command.hidden:
             inner = click.Context(command, ctx, name)
             yield from _leaves(command, inner) if isinstance(command, click.Group) else [(command, inner)]
 

@@ -1,6 +1,7 @@
 """`run --plan`, in the real Claude Code."""
 
 import json
+import random
 import re
 import time
 
@@ -417,6 +418,34 @@ def test_in_the_terminal_an_answer_carries_a_blocked_item_on(host, terminal):
     terminal.type("lower case, please")
     terminal.see("the plan is done, and verified by")
     assert commits(world, start) == [("Make a", ["a", "plan.md"])] and "error" not in world.log()
+
+
+def test_a_draft_that_a_kill_cuts_short_is_not_taken_for_the_plan(host, gate):
+    host.script = lambda request: bash(f"echo '- [x] Make a' > PLAN.md; {gate.step().tools[0][1]['command']}")
+    with launch(host, "build the files", "--plan", "PLAN.md") as runner:
+        gate.wait()
+        runner.kill()
+    writing_a_plan(host)
+    assert [task for task, _ in statuses(run(host, "build the files", "--plan", "PLAN.md"))] == [
+        "Write PLAN.md",
+        "Make a",
+        "Make b",
+    ]
+
+
+def test_kills_at_random_moments_leave_six_commits(host):
+    world = host.world
+    start = world.commit({"plan.md": SIX})
+    host.script = making(a=TICK_ALL, c="sed -i '/Make e/d' plan.md", b=TICK_ALL)
+    chance = random.Random(0)
+    for _ in range(12):
+        with launch(host, "--plan", "plan.md", *CHECK) as runner:
+            time.sleep(chance.uniform(0.5, 2.5))
+            runner.kill()
+    time.sleep(1)  # a commit may have outlived the last
+    run(host, "--plan", "plan.md", *CHECK)
+    assert commits(world, start) == [(title, [title[-1], "plan.md"]) for title in IN_ORDER]
+    assert world.read("plan.md") == SIX.replace("[ ]", "[x]") and not world.git("status", "--porcelain")
 
 
 def test_plan_only_stops_for_the_user_to_edit(host):

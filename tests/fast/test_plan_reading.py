@@ -210,6 +210,11 @@ def test_ticking_changes_only_that_items_mark(drawn, save, data):
     assert plan.with_done([plan.items[index].label], True) == save("".join(pieces))
 
 
+def test_the_children_of_a_deferred_bead_are_optional():
+    deferred = plans.BEADS.replace('"open", "priority": 2', '"deferred", "priority": 2')
+    assert [item.id for item in read(deferred, "issues.jsonl").items if item.optional] == ["ex-1", "ex-1.1"]
+
+
 def test_a_status_is_ticked_in_the_plans_own_word():
     features = '[{"title": "a", "status": "passing"}, {"title": "b", "status": "failing"}]'
     assert rows(read(features)) == ["1 x a", "2 - b"]

@@ -1,5 +1,6 @@
 """`ralph: --plan FILE`, and through it what is committed for an item and what is put back in the plan."""
 
+import json
 import os
 import time
 
@@ -204,6 +205,63 @@ def test_another_plan_that_is_moved_into_its_place_stays(world, session):
     assert "item 1/1: Something else" in session.prompt(START).user
 
 
+@pytest.mark.parametrize("meanwhile", ["clear", "news", "hours"])
+def test_the_answer_is_taken_whatever_comes_first(world, session, meanwhile):
+    session.prompt(START)
+    if meanwhile == "clear":
+        session.tool(145_000)
+    assert "waits for your answer" in session.stop("CONTEXTMD_BLOCKED: which store?", 146_000).user
+    if meanwhile == "clear":
+        session, opening = session.clear()
+        assert "waits for your answer" in opening.user
+    elif meanwhile == "news":
+        session.tool()
+    else:
+        state = session.folder / "ralph-state.json"
+        state.write_text(
+            json.dumps(json.loads(state.read_text()) | {"lastActivityAt": clock.stamp(time.time() - 9000)})
+        )
+    assert "Make a" in session.prompt("Postgres").model
+    finishes(session, "touch a")
+    assert committed(world) == ["Make a", "a\nplan.md"]
+
+
+@pytest.mark.parametrize("pause", ["a full context", "a rate limit"])
+def test_what_the_user_does_in_another_pause_is_theirs_too(world, session, pause):
+    session.prompt(START)
+    does(session, "touch a; mv shared moved")
+    if pause == "a rate limit":
+        session.fire("StopFailure", error="rate_limit")
+    else:
+        session.prompt("handoff", mid_turn=True)
+        session.stop("## Next steps\n- a")
+    time.sleep(0.7)
+    world.write("mine", "mine")
+    if pause == "a rate limit":
+        told = session.prompt("try again")
+    else:
+        session, told = session.clear()
+    assert '"mine"' in told.user
+    finishes(session)
+    assert committed(world) == ["Make a", "a\nmoved\nplan.md\nshared"]
+
+
+@pytest.mark.parametrize("prompt", ["continue", START])
+def test_a_model_that_ticks_in_a_pause(world, session, prompt):
+    session.prompt(START)
+    presses_esc(session)
+    session.prompt("no, use lower case")
+    does(session, "sed -i 's/\\[ ]/[x]/' plan.md")
+    assert "opened again" in session.prompt(prompt).user and world.read("plan.md") == THREE
+
+
+def test_what_was_left_out_is_said_although_the_loop_is_started_again(world, session):
+    session.prompt(START)
+    finishes(session, "echo KEY=1 > .env")
+    session.prompt(START)
+    assert ".env" in session.prompt("/contextmd:cancel").reply
+
+
 def test_it_comes_back_after_a_clear_and_a_compaction(world, session):
     session.prompt(START)
     finishes(session, "touch a")
@@ -284,6 +342,16 @@ def test_renaming_a_file_does_not_commit_the_users_changes_to_it(world, session)
     session.prompt(START)
     finishes(session, "git mv shared moved; touch a")
     assert committed(world) == ["Make a", "a\nplan.md"] and "moved (it is" in session.prompt("/contextmd:cancel").reply
+
+
+def test_the_users_work_stays_theirs_through_a_models_stash(world, session):
+    world.write("shared", LINES.replace("line 0", "mine"))
+    session.prompt(START)
+    does(session, "git stash -q")
+    session.stop("CONTEXTMD_BLOCKED: which store?")
+    session.prompt("Postgres")
+    finishes(session, "git stash pop -q; touch a")
+    assert committed(world) == ["Make a", "a\nplan.md"] and world.git("status", "--porcelain") == " M shared"
 
 
 def test_work_left_uncommitted_on_request_is_not_swept_into_a_later_commit(world, session):

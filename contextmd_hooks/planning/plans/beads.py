@@ -36,7 +36,17 @@ def read(source: ExactText, path: str) -> Plan:
         if not fields.get("id") or not json_text.title_in(fields):
             raise Error(f"Line {number} of {path} is not an issue of beads: it lacks an id or a title.")
         items[fields["id"]] = None if fields.get("status") == "tombstone" else _item(fields)
-    return Plan(BEADS, source, [item for item in items.values() if item])
+    plan = Plan(BEADS, source, [item for item in items.values() if item])
+    _defer_children(plan.items)
+    return plan
+
+
+def _defer_children(items: list[Item]) -> None:
+    deferred = {item.id for item in items if item.optional}
+    while children := [item for item in items if item.parent in deferred and not item.optional]:
+        for child in children:
+            child.optional = True
+            deferred.add(child.id)
 
 
 def _fields(line: str, where: str) -> dict[str, Any]:

@@ -71,7 +71,9 @@ def take(git: Git, name: str, parent: str = "", *, ends_at: float = 0, doubts_de
     left_out = dict(map(_path_and_reason, tree.left_out))
     if ends_at:
         late = _written_since(git, parent, tree.id, ends_at, doubts_deletions)
-        left_out |= dict.fromkeys(late, "changed after the work was cut off")
+        for path in late:
+            is_there = os.path.lexists(os.path.join(git.folder, path))
+            left_out[path] = f"{'changed' if is_there else 'perhaps deleted'} after the work was cut off"
     ignored = [change.path for change in found if change.status == _IGNORED]
     untracked = git("ls-files", "-z", "--others", "--directory", "--exclude-standard").split("\0")
     folders = [path for path in untracked if path.endswith("/")]
@@ -101,16 +103,25 @@ def _path_and_reason(entry: str) -> tuple[str, str]:
 def _written_since(git: Git, old: str, new: str, moment: float, doubts_deletions: bool) -> list[str]:
     """It goes by ctime, which `mv` and `cp -p` set too. Moving a folder sets only that of the folder."""
     old_folders = set(git("ls-tree", "-r", "-d", "-z", "--name-only", old).split("\0"))
+    new_names = renames(git, old, new) if doubts_deletions else {}
     written = []
     for change in between_trees(git, old, new):
         new_folders = [str(folder) for folder in PurePosixPath(change.path).parents][:-1]
         names = [change.path, *(folder for folder in new_folders if folder not in old_folders)]
-        if change.new is None and doubts_deletions:
+        if change.path in new_names:
+            names.append(new_names[change.path])
+        elif change.new is None and doubts_deletions:
             folders = map(str, PurePosixPath(change.path).parents)
             names.append(next(folder for folder in folders if os.path.isdir(os.path.join(git.folder, folder))))
         if any(_changed_at(os.path.join(git.folder, name)) > moment for name in names):
             written.append(change.path)
     return written
+
+
+def renames(git: Git, old: str, new: str) -> dict[str, str]:
+    """Each renamed file's new name, by its old one."""
+    fields = git("diff-tree", "-r", "-z", "--find-renames", "--diff-filter=R", "--name-status", old, new).split("\0")
+    return dict(zip(fields[1::3], fields[2::3]))
 
 
 def _changed_at(path: str) -> float:

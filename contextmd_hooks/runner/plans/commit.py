@@ -34,7 +34,9 @@ class Prepared(NamedTuple):
 
 def prepare(git: Git, work: Work) -> Prepared:
     replay = Replay(git, git.resolve("HEAD") or git("mktree"))
-    tangled = {change.path for change in work.changes if change.path in work.mixed and not replay.apply(change)}
+    tangled = {
+        change.path for change in _joined(work.changes) if change.path in work.mixed and not replay.apply(change)
+    }
     tangled |= work.renamed
     # The user may have thrown some of the work away since.
     in_the_files = Replay(git, work.now)
@@ -48,6 +50,18 @@ def prepare(git: Git, work: Work) -> Prepared:
     for path in whole:
         replay.force(FileChange(path, None, versions.get(path)))
     return Prepared(replay, sorted(whole), sorted(tangled))
+
+
+def _joined(changes: list[FileChange]) -> list[FileChange]:
+    """A change that takes a file on from where the last one left it is made one with that, so that they can cancel out."""
+    by_path: dict[str, list[FileChange]] = {}
+    for change in changes:
+        earlier = by_path.setdefault(change.path, [])
+        if earlier and earlier[-1].new == change.old:
+            earlier[-1] = earlier[-1]._replace(new=change.new)
+        else:
+            earlier.append(change)
+    return [change for of_a_file in by_path.values() for change in of_a_file if change.old != change.new]
 
 
 def make(git: Git, tree: str, message: str, seconds: float) -> str:

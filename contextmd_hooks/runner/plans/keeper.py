@@ -72,7 +72,10 @@ class Keeper:
 
     def _is_a_sessions_draft(self) -> bool:
         """Once the user has written in it, it is their plan."""
-        return self.ledger.is_unwritten and self.file.content() == files.read_bytes(self.file.own_file(ledger.SEEN))
+        if not self.ledger.is_unwritten:
+            return False
+        was_being_written = bool(self.ledger.unit) and not self.file.has_changed_since(self.file.quiet_since())
+        return was_being_written or self.file.content() == files.read_bytes(self.file.own_file(ledger.SEEN))
 
     def begin(self, request: Request, goes_on: bool = False) -> Landed | None:
         """Fix the list. If the same command `goes_on`, the items that a model has added stay out of it.
@@ -83,8 +86,6 @@ class Keeper:
         known = self.ledger
         known.commits = request.commits and self.spans is not None
         known.commit_seconds = request.commit_seconds
-        if not goes_on:
-            known.remarks = []
         landed = self.recover()
 
         checklist = self.preview(request)
@@ -175,9 +176,8 @@ class Keeper:
 
     def stop_work(self, quiet_since: float = 0) -> None:
         """What has changed after `quiet_since` is the user's."""
-        if not quiet_since:
-            ledger.note_life(self.file.path)
-        elif self.spans:  # the repair comes too late to be part of that span
+        ledger.note_life(self.file.path, quiet_since)
+        if quiet_since and self.spans:  # the repair comes too late to be part of that span
             self.spans.end(quiet_since)
             self.spans.go_on(self.ledger.span_owner)
         self.guard(self.ledger.in_hand, quiet_since)

@@ -26,8 +26,11 @@ class Steps:
         self._keeper = Keeper(file, project, self._news.append)
         self.answer: dict[str, Any] = {"news": self._news}
 
-    def begin(self, request: dict[str, Any], checks: list[str]) -> None:
+    def begin(self, request: dict[str, Any], checks: list[str], doubts_ticks: bool) -> None:
+        """With `doubts_ticks`, a model has been at work while a loop on this plan was paused."""
         keeper = self._keeper
+        if doubts_ticks:
+            self._take_ticks_back(self._open_items())
         keeper.begin(Request(**request))
         if not keeper.ledger.is_unwritten:
             self._news += outline.remarks(keeper.checklist(), checks)
@@ -38,20 +41,17 @@ class Steps:
         self._unit_in_hand(label)
         self._keeper.stop_work()
 
-    def resume(self, label: str, request: dict[str, Any]) -> None:
+    def resume(self, label: str, request: dict[str, Any], doubts_ticks: bool) -> None:
         """After a pause, in which the user may have changed the plan and the files."""
         keeper = self._keeper
-        was_open = self._open_labels() if label in keeper.ledger.owned_items else []
+        was_open = self._open_items()
         users_files = keeper.ledger.users_files
-        if keeper.recover():
-            was_open = []
         # Whoever has ticked the item in hand, its work has yet to be checked and committed.
-        if keeper.ledger.owned_items.get(label):
-            keeper.file.mark(keeper.ledger.owned_items[label], done=False)
+        self._take_ticks_back(was_open if doubts_ticks else keeper.ledger.owned_items.get(label, []))
         keeper.begin(Request(**request), goes_on=True)
         self._start_next()
 
-        is_open = set(self._open_labels())
+        is_open = set(self._open_items())
         gone = [each for each in was_open if each not in is_open]
         if gone:
             self._news.append(f"ticked or changed in the pause, and so taken as your doing: {guarding.listed(gone)}")
@@ -90,6 +90,8 @@ class Steps:
             if labels:
                 self._news.append(f"{what}: {text.line(', '.join(labels), 300)}")
         self._news += known.remarks
+        known.remarks = []
+        keeper.save()
         keeper.close()
 
     def _unit_in_hand(self, label: str) -> Unit:
@@ -98,9 +100,24 @@ class Steps:
             raise Error(f"something else has worked on {self._keeper.file.name} meanwhile. Start the loop again.")
         return unit
 
-    def _open_labels(self) -> list[str]:
-        _, checklist = self._next()
-        return [unit.label for unit in checklist.open_units()] if checklist else []
+    def _open_items(self) -> list[str]:
+        """Less those that were being ticked when a hook was cut off."""
+        known = self._keeper.ledger
+        if known.is_unwritten or not os.path.exists(self._keeper.file.own_file(ledger.FIXED)):
+            return []
+        units = self._keeper.checklist().open_units()
+        return [label for unit in units for label in unit.labels if label not in known.landing.get("items", [])]
+
+    def _take_ticks_back(self, labels: list[str]) -> None:
+        file = self._keeper.file
+        landed = self._keeper.recover()
+        if landed or not labels or not os.path.exists(file.path):
+            return
+        doubted = set(labels)
+        ticked = [item.label for item in file.on_disk().items if item.done and item.label in doubted]
+        if ticked:
+            file.mark(ticked, done=False)
+            self._news.append(f"ticked in the pause with no check, and so opened again: {guarding.listed(ticked)}")
 
     def _next(self) -> tuple[Unit | None, Checklist | None]:
         if self._keeper.ledger.is_unwritten:

@@ -85,6 +85,9 @@ class PlanFile:
         """No model has been at work after this."""
         return files.modified(self.own_file(ledger.LEDGER)) + _MARGIN_SECONDS
 
+    def has_changed_since(self, moment: float) -> bool:
+        return not os.path.exists(self.path) or os.stat(self.path).st_ctime > moment
+
     def repaired(self, in_hand: list[str], quiet_since: float = 0) -> Repair:
         """What has changed after `quiet_since` is a person's doing, and stays."""
         data = self.content()
@@ -92,8 +95,7 @@ class PlanFile:
             return Repair(data)
         kept = self.copy(ledger.KEPT)
         seen = files.read_bytes(self.own_file(ledger.SEEN)) or b""
-        is_later = not os.path.exists(self.path) or os.stat(self.path).st_ctime > quiet_since
-        if not quiet_since or not is_later or data == seen:
+        if not quiet_since or not self.has_changed_since(quiet_since) or data == seen:
             return repair.repair(kept, data, self.name, in_hand)
 
         of_the_model = repair.repair(kept, seen, self.name, in_hand)

@@ -35,6 +35,8 @@ class Spans:
         users = {change.path for change in self.git.changes()}
         if earlier:
             users &= self._changed_between(earlier, ledger.checkpoint).union(ledger.users_files)
+            # A model may have stashed the user's changes, and bring them back later.
+            users |= {change.path for change in self.changes(ledger.spans)}.intersection(ledger.users_files)
         ledger.users_files = sorted(users)
         self.go_on(owner)
 
@@ -83,9 +85,8 @@ class Spans:
         """The files that these spans have made by renaming one of `sources`."""
         moved: set[str] = set()
         for span in spans if sources else []:
-            options = ("-r", "-z", "--find-renames", "--diff-filter=R", "--name-status")
-            fields = self.git("diff-tree", *options, span["before"], span["after"]).split("\0")
-            moved.update(new for old, new in zip(fields[1::3], fields[2::3]) if old in sources or old in moved)
+            renames = checkpoint.renames(self.git, span["before"], span["after"])
+            moved.update(new for old, new in renames.items() if old in sources or old in moved)
         return moved
 
     def pass_on(self, owner: str, heir: str) -> None:

@@ -102,7 +102,6 @@ class PlanWork:
         earlier = self._run.record.history.latest.plan
         if earlier:
             keeper.ledger.new_items = earlier["new"]
-            keeper.ledger.remarks = earlier["remarks"]
         landed = keeper.begin(self._request, goes_on=bool(earlier))
         if landed:
             self._finish(landed)
@@ -186,12 +185,15 @@ class PlanWork:
     def _report(self) -> None:
         known = self._keeper.ledger
         place = self._checklist.place() if self._checklist else Place(1, 0)
+        said_before = self._run.record.history.latest.plan.get("remarks", [])
         about = {
             "file": self._keeper.file.name,
             "done": place.number - 1,
             "total": place.total,
             "skipped": self._checklist.skipped() if self._checklist else [],
             "new": known.new_items,
-            "remarks": known.remarks,
+            "remarks": said_before + known.remarks,
         }
         self._run.record.add_if_possible(events.PLAN, plan=about)
+        known.remarks = []
+        self._keeper.save()

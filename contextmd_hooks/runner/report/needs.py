@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...claude import tool_approval
 from ...core import text
@@ -43,7 +43,7 @@ def find(history: History, run_id: str, is_live: bool) -> list[Need]:
     needs += _disturbed(history, run_id)
     needs += _open_items(history, is_live)
     needs += [_open_boxes(session) for session in latest if session.open_boxes and session.result]
-    needs += _about_the_plan(history.latest.plan)
+    needs += _about_the_plan(history)
     if not is_live:
         needs += _unchecked(history, run_id)
         needs += _unheard(history)
@@ -156,16 +156,16 @@ def _open_boxes(session: SessionEntry) -> Need:
     return Need(OPEN_BOXES, f'"{session.subject.item}" left something open', f"{session.open_boxes} stayed open.")
 
 
-def _about_the_plan(plan: dict[str, Any]) -> list[Need]:
+def _about_the_plan(history: History) -> list[Need]:
+    plan = history.latest.plan
+    remarks = [remark for invocation in history.invocations for remark in invocation.plan.get("remarks", ())]
     needs = []
     if plan.get("new"):
         title = f"{text.plural(len(plan['new']), 'new item')} appeared in {plan['file']} during the run"
         advice = "Read them first. Running the command again does them."
         needs.append(Need(NEW_ITEMS, title, _first([text.line(label) for label in plan["new"]]), advice))
-    if plan.get("remarks"):
-        needs.append(
-            Need(UNCOMMITTED, "Not everything was committed with its item", _first(plan["remarks"]), "git status")
-        )
+    if remarks:
+        needs.append(Need(UNCOMMITTED, "Not everything was committed with its item", _first(remarks), "git status"))
     return needs
 
 

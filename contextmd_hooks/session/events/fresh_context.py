@@ -15,7 +15,7 @@ from ..queue import receipts
 from ..state import item_in_hand, wrap_up
 from ..state.records import Opening
 from ..state.store import Session
-from .actions import items, loops
+from .actions import items, loops, plans
 
 _HANDOFFS_LOOKED_AT = 5
 
@@ -45,8 +45,9 @@ def _resume(session: Session, previous: Session) -> Opening:
     from .actions import fruitless, taking_up  # slow to load, and most starts resume nothing
 
     saved = taking_up.inherit(session, previous)
-    loop = loops.carry_over(previous, session)
     beside = Answer(user=handoff_text.resuming(saved, session.start_dir))
+    beside.add(plans.before_a_fresh_context(previous))
+    loop = loops.carry_over(previous, session)
     if loop:
         beside.add(loops.reintroduce(session, loop))
     fruitless.count_context(previous, session)

@@ -53,8 +53,8 @@ def _tell_the_loop(session: Session, event: Prompt, loop: Loop, was_typed: bool)
         return Answer(user=f"contextmd: {loop_text.summary(loop)}")
 
     answers_the_loop = _awaits_an_answer(session.state) and loop_state.status(loop) == loop_state.PAUSED_FOR_CONTEXT
-    answers_the_loop = answers_the_loop or loop.waiting == loop_state.AN_ANSWER
-    if was_typed and (answers_the_loop or keywords.is_continue(event.text, session.aliases)):
+    answers_the_loop = answers_the_loop or loop.awaitsAnAnswer
+    if was_typed and (answers_the_loop or keywords.is_continue(event.text, session.aliases) or _plan_has_halted(loop)):
         return _take_up_again(session, event, loop, answers_the_loop)
 
     if not loop.is_going:
@@ -75,7 +75,7 @@ def _tell_the_loop(session: Session, event: Prompt, loop: Loop, was_typed: bool)
 def _take_up_again(session: Session, event: Prompt, loop: Loop, is_an_answer: bool) -> Answer:
     about_the_plan = Answer()
     had_stopped = not loop.is_going or signs.was_interrupted(session, loop) or _is_another_turn(loop, event)
-    if loop.planItem and had_stopped:
+    if (loop.planItem and had_stopped) or _plan_has_halted(loop):
         from .actions import plans  # few loops need it
 
         about_the_plan = plans.take_up_again(session, loop)
@@ -88,6 +88,11 @@ def _take_up_again(session: Session, event: Prompt, loop: Loop, is_an_answer: bo
     hint = f" {_HOW_TO_CANCEL}" if is_an_answer else ""
     goes_on = Answer(user=f"contextmd: {loop.progress()} goes on.{hint}", model=loop_text.brief(loop))
     return goes_on.add(about_the_plan)
+
+
+def _plan_has_halted(loop: Loop) -> bool:
+    """Any prompt carries it on, and what has changed meanwhile is the user's."""
+    return bool(loop.planItem) and loop.is_going and loop.waiting in (loop_state.RATE_LIMIT, loop_state.API_ERROR)
 
 
 def _awaits_an_answer(state: State) -> bool:

@@ -44,10 +44,13 @@ def path_of(session: Session, options: PlanOptions) -> str:
 
 def begin(session: Session, loop: Loop, goal: str, options: PlanOptions) -> Step:
     _require_no_other_holder(session, loop)
-    _note_interrupt(session, session.active_loop())
+    earlier = session.active_loop()
+    _note_interrupt(session, earlier)
+    doubts_ticks = bool(earlier and earlier.plan == loop.plan and earlier.workedInThePause)
     loop.planRequest = {"goal": goal, "per": options.per, "commits": options.commits}
     loop.planRequest["commit_seconds"] = _SECONDS_TO_COMMIT
-    step = _take(session, loop, "begin", request=loop.planRequest, checks=[check["command"] for check in loop.checks])
+    checks = [check["command"] for check in loop.checks]
+    step = _take(session, loop, "begin", request=loop.planRequest, checks=checks, doubts_ticks=doubts_ticks)
     if not step.item:
         raise Error(f"{options.file} has nothing to do: {why_nothing_is_left(step)}.")
     holding.hold_for_loop(loop.plan, session)
@@ -76,7 +79,7 @@ def resume(session: Session, loop: Loop) -> Step:
     """After a pause. The item to do may be another now."""
     _require_no_other_holder(session, loop)
     _note_interrupt(session, loop)
-    return _take(session, loop, "resume", label=loop.item, request=loop.planRequest)
+    return _take(session, loop, "resume", label=loop.item, request=loop.planRequest, doubts_ticks=loop.workedInThePause)
 
 
 def end(session: Session, loop: Loop) -> list[str]:

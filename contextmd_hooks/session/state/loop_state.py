@@ -67,7 +67,6 @@ SUBAGENT = "subagent"
 RATE_LIMIT = "rate limit"
 BACKGROUND_COMMAND = "background command"
 API_ERROR = "API error"
-AN_ANSWER = "an answer"
 
 # Why it ended. These are stored as `deactivatedReason`, and docs/loops.md explains each.
 VERIFIED = "verified"
@@ -114,7 +113,7 @@ def apply(loop: Loop, trigger: str) -> None:
 
 def is_stale(loop: Loop, now: float) -> bool:
     last_activity = loop.lastActivityAt or loop.startedAt
-    if loop.waiting == RATE_LIMIT or not last_activity:
+    if loop.waiting == RATE_LIMIT or loop.awaitsAnAnswer or not last_activity:
         return False
     return last_activity < clock.stamp(now - _STALE_SECONDS)
 
@@ -145,12 +144,14 @@ def wait(loop: Loop, reason: str) -> None:
 
 def pause_for_an_answer(loop: Loop) -> None:
     apply(loop, INTERRUPTED)
-    loop.waiting = AN_ANSWER
+    loop.awaitsAnAnswer = True
 
 
 def take_up_again(loop: Loop, transcript_size: int) -> None:
     apply(loop, CONTINUED)
     loop.idleStops = 0
+    loop.awaitsAnAnswer = False
+    loop.workedInThePause = False
     ignore_last_interrupt(loop, transcript_size)
 
 
@@ -189,14 +190,16 @@ def note_tool_batch(loop: Loop, now: float, turn: str) -> None:
     if loop.active:
         note_activity(loop, now, turn)
         loop.batches += 1
+    if loop.planItem and loop.paused:
+        loop.workedInThePause = True
 
 
 def awaits_a_tool_batch(loop: Loop) -> bool:
     """Whether the next batch would tell the loop anything but the time. Only a round's first one does."""
+    if loop.planItem and loop.active:  # each helps to tell a model's edits from the user's
+        return True
     if not loop.is_going:
         return bool(loop.lastStop or (loop.active and loop.waiting))
-    if loop.planItem:  # the time of each tells a model's edits from those that the user makes afterwards
-        return True
     return bool(loop.waiting) or not loop.promptId or loop.batches == loop.batchesAtStop
 
 
@@ -220,10 +223,11 @@ def record_work(loop: Loop, *, item: str, issues: list[int], next_up: str, verif
 
 def begin_plan_item(loop: Loop, item: dict[str, Any]) -> None:
     """Each has the loop's full number of rounds."""
+    if item["label"] != loop.item:
+        loop.reinforcement_count = 0
     loop.planItem = item
     loop.item = item["label"]
     loop.planSteps = item["steps"]
-    loop.reinforcement_count = 0
 
 
 def record_findings(loop: Loop, work: Work, doubts: list[str], remarks: list[str]) -> None:

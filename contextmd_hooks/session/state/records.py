@@ -147,6 +147,10 @@ class Loop(Record):
     item = ""
     # If the loop itself goes through a plan: the `item` of the latest `Step`.
     planItem: dict[str, Any] = {}
+    # That item is blocked, and the user's next prompt is the answer.
+    awaitsAnAnswer = False
+    # The model has used a tool since the loop was paused.
+    workedInThePause = False
     # The issues that a swarm has seen ready or in progress.
     issues: list[int] = []
     # The command named by the last "Next Up" block.

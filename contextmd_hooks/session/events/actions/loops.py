@@ -200,6 +200,8 @@ def reintroduce(session: Session, loop: Loop) -> Answer:
         brief += "\n\n" + plan_loop.reminder(session, loop)
     elif loop.item:
         brief += "\n\n" + pipeline.reminder(session, loop)
+    if loop.awaitsAnAnswer:
+        return Answer(user=loop_text.awaits_an_answer(loop))
     if not loop.is_going:
         return Answer(user=f"contextmd: {loop.progress()} is paused. {loop_text.HOW_TO_CONTINUE}")
     return Answer(user=f"contextmd: {loop.progress()} carries on.", model=brief)

@@ -46,6 +46,17 @@ def take_up_again(session: Session, loop: Loop) -> Answer:
     return Answer(user=loop_text.news(step.news), model=plan_loop.description(step.item))
 
 
+def before_a_fresh_context(previous: Session) -> Answer:
+    """The user may have worked between the loop's last step and the `/clear`."""
+    with previous.lock():
+        loop = previous.active_loop()
+        if not loop or not loop.planItem or loop_state.status(loop) == loop_state.PAUSED_BY_USER:
+            return Answer()
+        told = take_up_again(previous, loop).user
+        previous.save_loop(loop)
+    return Answer(user=told if loop.active else f"contextmd: {loop_text.summary(loop)}\n{told}".strip())
+
+
 def put_down(session: Session, loop: Loop | None) -> Answer:
     """Call this once a loop has ended."""
     return Answer(user=loop_text.news(plan_loop.end(session, loop) if loop and loop.planItem else []))
