@@ -174,7 +174,7 @@ class Git:
         listing = self("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", *options)
         return [Change(status=entry[:2], path=entry[3:]) for entry in listing.split("\0") if entry]
 
-    def merge(self, current: bytes, old: bytes, new: bytes) -> bytes | None:
+    def merge_file(self, current: bytes, old: bytes, new: bytes) -> bytes | None:
         """`current` with the change from `old` to `new` made in it. None if it has changed in the same lines."""
         import tempfile  # slow to load, and no hook merges
 
@@ -229,6 +229,18 @@ def operation_in_progress(git: Git) -> str:
         if os.path.exists(os.path.join(git_dir, name)):
             return reason
     return ""
+
+
+def try_to_commit(git: Git, message: str, seconds: float, *options: str) -> str:
+    """Commit what is staged, with the user's hooks. Returns why git refused, if it did."""
+    before = git.resolve("HEAD")
+    try:
+        done = git.run("commit", "--file=-", *options, stdin=message.encode("utf-8", "replace"), timeout=seconds)
+        problem = complaint(done)
+    except Error as error:
+        problem = error.fact
+    # Go by HEAD, because the commit can exist although its post-commit hook ran out of time.
+    return problem if git.resolve("HEAD") == before else ""
 
 
 def obstacle_to_a_commit(git: Git) -> str:

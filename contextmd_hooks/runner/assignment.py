@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from ..core import paths
 from ..core.git import clean_environment
+from ..session.state.records import Loop
 from .first_look import Gated
 from .journal import JournalFile, Progress
 from .record.entries import Subject
@@ -30,7 +31,7 @@ class Escort:
     def session_has_ended(self) -> None:
         """Called before its checkpoint is taken."""
 
-    def hand_in(self, ending: Ending) -> None:
+    def hand_in(self, ending: Ending, loop: Loop) -> None:
         """The work has passed its checks and its review. This may raise NotAccepted."""
 
 

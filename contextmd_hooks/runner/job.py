@@ -96,15 +96,15 @@ class Job:
             self._run.note("the user's message came after the last step, so another session takes it up")
             goes_back = True
         else:
-            return self._hand_in(ending)
+            return self._hand_in(ending, loop)
         # Otherwise it would be taken for a success that was cut off.
         self._journal.data.latest.pop(self._assignment.key, None)
         self._assignment.save_progress(progress)
         return None if goes_back else ending
 
-    def _hand_in(self, ending: Ending) -> Ending | None:
+    def _hand_in(self, ending: Ending, loop: Loop) -> Ending | None:
         try:
-            self._assignment.escort.hand_in(ending)
+            self._assignment.escort.hand_in(ending, loop)
         except NotAccepted as refusal:
             self._journal.data.latest.pop(self._assignment.key, None)
             return self._attempts.fail(refusal.reason, refusal.evidence)

@@ -413,3 +413,17 @@ def test_a_first_commit_and_a_plan_that_git_does_not_track(world):
     finishes(session, "touch a")
     assert committed(world) == ["Make a", "a"] and world.git("status", "--porcelain") == "?? plan.md"
     assert (world.project / "plan.md").read_bytes() == plans.SAVED_AS["utf-16"](THREE.replace("[ ]", "[x]", 1))
+
+
+def test_a_section_is_one_commit_that_lists_its_items(world, session):
+    session.prompt(START + " --per section")
+    assert "the plan is done" in finishes(session, "touch a b c").user
+    assert committed(world) == ["Files", "a\nb\nc\nplan.md"]
+    assert "- T001 Make a\n- T002 Make b\n- T003 Make c" in world.git("log", "-1", "--format=%b")
+
+
+def test_a_plan_that_cannot_be_read_for_a_moment_does_not_break_a_tool_step(world, session):
+    session.prompt(START)
+    assert does(session, "rm plan.md; mkdir plan.md").silent and "error" not in world.log()
+    assert "item 2/3" in finishes(session, "rmdir plan.md; touch a").user
+    assert world.read("plan.md") == THREE.replace("[ ]", "[x]", 1)

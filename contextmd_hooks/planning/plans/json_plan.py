@@ -30,8 +30,7 @@ def read(source: ExactText, path: str) -> Plan:
     content = source.content
     files.parse_json(content, path)
     holder, name, warnings = _find_list(content, path)
-    listed = json_spans.members(content, holder)[name] if name else holder
-    entries = json_spans.elements(content, listed)
+    entries = _entries(content, holder, name)
     about = {key: value for key, value in holder.value.items() if key not in (name, "metadata")} if name else {}
 
     flag = _usual_flag(entries, name)
@@ -55,7 +54,12 @@ def entries_of(plan: Plan) -> list[Span]:
     """Where each of its items is."""
     content = plan.source.content
     holder, name, _ = _find_list(content, "")
-    return json_spans.elements(content, json_spans.members(content, holder)[name] if name else holder)
+    return _entries(content, holder, name)
+
+
+def _entries(content: str, holder: Span, list_name: str) -> list[Span]:
+    listed = json_spans.members(content, holder)[list_name] if list_name else holder
+    return json_spans.elements(content, listed)
 
 
 def _find_list(content: str, path: str) -> tuple[Span, str, list[str]]:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 
 from ...core import files, paths
+from ...core.errors import Error
 from ...core.record import Record
 
 TYPE_CHECKING = False
@@ -60,12 +62,22 @@ class Ledger(Record):
     users_files: list[str] = []
 
 
+def full_path(typed: str, start_dir: str) -> str:
+    """A plan has one ledger, however its path is written."""
+    return os.path.realpath(os.path.join(start_dir, os.path.expanduser(typed)))
+
+
 def file_of(plan: str, name: str) -> str:
     return os.path.join(paths.run_dir(plan), "plan", name)
 
 
 def note_life(plan: str, at: float = 0) -> None:
     """A model is at work, or was until `at`. What changes after the last such moment is a person's doing."""
+    with suppress(Error, OSError):  # the model may be writing the plan just now
+        _note_life(plan, at)
+
+
+def _note_life(plan: str, at: float) -> None:
     ledger_file = file_of(plan, LEDGER)
     if not os.path.exists(ledger_file):
         return

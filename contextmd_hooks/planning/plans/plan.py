@@ -93,6 +93,9 @@ class Plan:
     def by_label(self) -> dict[str, Item]:
         return {item.label: item for item in self.items}
 
+    def to_bytes(self) -> bytes:
+        return self.source.encode(self.source.content)
+
     def with_marks(self, changes: dict[Mark, str]) -> bytes:
         """The file, with those marks changed and every other byte as it was."""
         content = self.source.content

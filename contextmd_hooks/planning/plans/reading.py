@@ -16,10 +16,10 @@ _START_OF_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{"\]])')
 _AN_ITEM = 'An item is a line such as "- [ ] Add the parser", outside code, comments and lists of criteria.'
 
 
-def bytes_of(path: str) -> bytes:
+def bytes_of(path: str, name: str) -> bytes:
     data = files.read_bytes(path, MAX_BYTES)
     if data is None:
-        raise Error(f"{path} does not exist.")
+        raise Error(f"{name} does not exist.")
     return data
 
 

@@ -33,7 +33,7 @@ def repair(kept: Plan, data: bytes, path: str, in_hand: list[str]) -> Repair:
     """`kept` is the plan as it should be, and `data` the file as it is. The items `in_hand` may have steps ticked."""
     found = _parse(data, path)
     if found is None:
-        return Repair(kept.with_marks({}), drops_text=True)
+        return Repair(kept.to_bytes(), drops_text=True)
     ticked = newly_ticked(kept, found)
     changed = changed_items(kept, found)
     if not changed and _has_lines(found.criteria, kept.criteria):
@@ -41,7 +41,7 @@ def repair(kept: Plan, data: bytes, path: str, in_hand: list[str]) -> Repair:
 
     rebuilt = _parse(_with_additions(kept, found), path)
     if rebuilt is None or changed_items(kept, rebuilt):
-        return Repair(kept.with_marks({}), ticked, changed, drops_text=True)
+        return Repair(kept.to_bytes(), ticked, changed, drops_text=True)
     return Repair(_with_marks_put_back(kept, rebuilt, in_hand), ticked, changed, drops_text=True)
 
 
@@ -101,12 +101,12 @@ def _with_marks_put_back(kept: Plan, found: Plan, in_hand: list[str]) -> bytes:
 
 def _with_additions(kept: Plan, found: Plan) -> bytes:
     if found.format != kept.format:
-        return kept.with_marks({})
+        return kept.to_bytes()
     content = _with_added_lines(kept, found) if kept.format == MARKDOWN else _with_added_entries(kept, found)
     try:
         return kept.source.encode(content)
     except Error:  # its encoding cannot hold what was added
-        return kept.with_marks({})
+        return kept.to_bytes()
 
 
 def _with_added_entries(kept: Plan, found: Plan) -> str:
@@ -130,12 +130,7 @@ def _with_added_lines(kept: Plan, found: Plan) -> str:
     new_bare = [_bare(line) for line in new]
     edits = difflib.SequenceMatcher(None, old_bare, new_bare).get_opcodes()
     gone = {line for kind, start, end, _, _ in edits if kind != "equal" for line in old_bare[start:end] if line}
-    # An item is often moved to a list of what is done, with a remark added.
-    still_there = found.by_label()
-    removed = [item.title for item in kept.items if item.label not in still_there]
-    for item in found.items:
-        if item.done and any(title in item.title for title in removed):
-            gone.update(filter(None, map(_bare, item.text.split("\n"))))
+    gone |= _lines_of_items_moved_to_done(kept, found)
     usual_ending = old[0][1] or "\n"
 
     lines = []
@@ -151,6 +146,17 @@ def _with_added_lines(kept: Plan, found: Plan) -> str:
         indented = list(itertools.takewhile(lambda addition: addition[0][:1].isspace(), additions))
         lines += indented + old[old_start:old_end] + additions[len(indented) :]
     return "".join(line + (ending or usual_ending) for line, ending in lines[:-1]) + "".join(lines[-1])
+
+
+def _lines_of_items_moved_to_done(kept: Plan, found: Plan) -> set[str]:
+    """An item is often moved to a list of what is done, with a remark added."""
+    still_there = found.by_label()
+    removed = [item.title for item in kept.items if item.label not in still_there]
+    lines: set[str] = set()
+    for item in found.items:
+        if item.done and any(title in item.title for title in removed):
+            lines.update(map(_bare, item.text.split("\n")))
+    return lines - {""}
 
 
 def _drop_rewordings(added: dict[int, str], replaced: list[str]) -> None:

@@ -62,7 +62,7 @@ class Replay:
         if any(version.mode not in checkpoint.REGULAR_MODES for version in versions):
             return None
 
-        merged = self._git.merge(*(self._git.raw("cat-file", "blob", version.id) for version in versions))
+        merged = self._git.merge_file(*(self._git.raw("cat-file", "blob", version.id) for version in versions))
         if merged is None:
             return None
         mode = change.new.mode if current.mode == change.old.mode else current.mode

@@ -51,7 +51,7 @@ def open_steps(plan: Plan, unit: Unit) -> dict[str, int]:
     """The text of each open box under its items, with how many boxes elsewhere in the plan have that text."""
     its_items = [item for item in plan.items if item.steps and item.label in unit.labels]
     own = Counter(step for item in its_items for step in boxes.open_items(item.text.partition("\n")[2]))
-    everywhere = Counter(boxes.open_items(files.decode(plan.with_marks({})))) if own else own
+    everywhere = Counter(boxes.open_items(files.decode(plan.to_bytes()))) if own else own
     return {step: everywhere[step] - count for step, count in own.items()}
 
 

@@ -6,8 +6,7 @@ import os
 from typing import NamedTuple
 
 from ...core import snapshot
-from ...core.errors import Error
-from ...core.git import Git, complaint
+from ...core.git import Git, try_to_commit
 from ..checkpoints import checkpoint
 from ..checkpoints.checkpoint import FileChange
 from ..checkpoints.replay import Replay
@@ -34,9 +33,10 @@ class Prepared(NamedTuple):
 
 def prepare(git: Git, work: Work) -> Prepared:
     replay = Replay(git, git.resolve("HEAD") or git("mktree"))
-    tangled = {
-        change.path for change in _joined(work.changes) if change.path in work.mixed and not replay.apply(change)
-    }
+    tangled = set()
+    for change in _joined(work.changes):
+        if change.path in work.mixed and not replay.apply(change):
+            tangled.add(change.path)
     tangled |= work.renamed
     # The user may have thrown some of the work away since.
     in_the_files = Replay(git, work.now)
@@ -66,16 +66,9 @@ def _joined(changes: list[FileChange]) -> list[FileChange]:
 
 def make(git: Git, tree: str, message: str, seconds: float) -> str:
     """Returns why git refused, if it did. The user's index is not read, so what they have staged stays out."""
-    before = git.resolve("HEAD")
     with snapshot.scratch_index(git, tree) as scratch:
         scratch.run("update-index", "-q", "--refresh")  # or a hook would take every file for changed
-        try:
-            arguments = ("commit", "--cleanup=whitespace", "--file=-")
-            problem = complaint(scratch.run(*arguments, stdin=message.encode("utf-8", "replace"), timeout=seconds))
-        except Error as error:
-            problem = error.fact
-    # Go by HEAD, because the commit can exist although its post-commit hook ran out of time.
-    return problem if git.resolve("HEAD") == before else ""
+        return try_to_commit(scratch, message, seconds, "--cleanup=whitespace")
 
 
 def catch_up_index(git: Git, old_head: str, whole: list[str]) -> None:

@@ -97,7 +97,7 @@ class Keeper:
         self._pass_on_spans(checklist)
         self.save()
         if checklist:
-            self._fix(checklist.plan)
+            self._take_as_the_list(checklist.plan)
         return landed
 
     def _pass_on_spans(self, checklist: Checklist | None) -> None:
@@ -117,8 +117,8 @@ class Keeper:
             elif left := self.spans.settle(owner):
                 self.ledger.remarks.append(f"Left from {guarding.listed([owner])}: {text.line(', '.join(left), 500)}")
 
-    def _fix(self, plan: Plan) -> None:
-        data = plan.with_marks({})
+    def _take_as_the_list(self, plan: Plan) -> None:
+        data = plan.to_bytes()
         self.file.save_copy(ledger.FIXED, data)
         self.file.write(data)
 
@@ -136,7 +136,12 @@ class Keeper:
         return landed
 
     def close(self) -> None:
-        """Nothing is kept once no work waits for its commit."""
+        """Call this once the user has had the remarks. Nothing is kept if no work waits for its commit."""
+        self.ledger.remarks = []
+        self.save()
+        self.forget_if_finished()
+
+    def forget_if_finished(self) -> None:
         if self.ledger.spans or self.ledger.unit or self.ledger.landing or self.ledger.is_unwritten:
             return
         if self.spans:
@@ -233,7 +238,7 @@ class Keeper:
             raise NotAccepted(f"the plan cannot be used: every item of {self.file.name} is optional.")
         if self.spans:
             self.spans.go_on(self.writing().label)
-        self._fix(plan)
+        self._take_as_the_list(plan)
         if self.spans:
             self.spans.end()
         return f"it has {text.plural(len(plan.items), 'item')}"

@@ -35,7 +35,7 @@ class Steps:
         if not keeper.ledger.is_unwritten:
             self._news += outline.remarks(keeper.checklist(), checks)
         self._start_next()
-        keeper.close()
+        keeper.forget_if_finished()
 
     def pause(self, label: str) -> None:
         self._unit_in_hand(label)
@@ -90,8 +90,6 @@ class Steps:
             if labels:
                 self._news.append(f"{what}: {text.line(', '.join(labels), 300)}")
         self._news += known.remarks
-        known.remarks = []
-        keeper.save()
         keeper.close()
 
     def _unit_in_hand(self, label: str) -> Unit:
@@ -138,9 +136,8 @@ class Steps:
 
         keeper.start_work(unit)
         whole = keeper.brief(unit, checklist)
-        path = os.path.join(
-            paths.agent_context(keeper.ledger.project, "plans"), f"item-{paths.key(keeper.file.path)[:8]}.md"
-        )
+        folder = paths.agent_context(keeper.ledger.project, "plans")
+        path = os.path.join(folder, f"item-{paths.key(keeper.file.path)[:8]}.md")
         files.write_atomic(path, whole.encode("utf-8", "replace"), mode=0o600)
         place = checklist.place() if checklist else brief.Place(0, 0)
         self.answer["whole"] = whole

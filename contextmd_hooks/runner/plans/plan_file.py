@@ -7,7 +7,6 @@ import functools
 import os
 
 from ...core import clock, files, paths
-from ...core.errors import Error
 from ...core.git import Git
 from ...planning.plans import ledger, reading, repair
 from ...planning.plans.ledger import Ledger
@@ -24,7 +23,7 @@ _parse = functools.lru_cache(maxsize=4)(reading.parse)
 
 class PlanFile:
     def __init__(self, path: str, start_dir: str) -> None:
-        self.path = os.path.realpath(os.path.join(start_dir, os.path.expanduser(path)))
+        self.path = ledger.full_path(path, start_dir)
         # As it is shown to someone in `start_dir`.
         self.name = paths.shown(self.path, os.path.realpath(start_dir))
 
@@ -32,9 +31,7 @@ class PlanFile:
         return _parse(data, self.name)
 
     def on_disk(self) -> Plan:
-        if not os.path.exists(self.path):
-            raise Error(f"{self.name} does not exist.")
-        return self.parse(reading.bytes_of(self.path))
+        return self.parse(reading.bytes_of(self.path, self.name))
 
     def as_it_stands(self) -> Plan:
         """Without the edits of a model that is at work, or was when it was killed. Nothing is written."""
@@ -61,7 +58,7 @@ class PlanFile:
         return ledger.file_of(self.path, name)
 
     def copy(self, name: str) -> Plan:
-        return self.parse(reading.bytes_of(self.own_file(name)))
+        return self.parse(reading.bytes_of(self.own_file(name), f"The {name} copy of {self.name}"))
 
     def save_copy(self, name: str, data: bytes) -> None:
         paths.private_dir(os.path.dirname(self.own_file(name)))
@@ -101,9 +98,8 @@ class PlanFile:
         of_the_model = repair.repair(kept, seen, self.name, in_hand)
         if of_the_model.data == seen or not data:
             return Repair(data)
-        merged = Git(os.path.dirname(self.path)).merge(data, seen, of_the_model.data)
+        merged = Git(os.path.dirname(self.path)).merge_file(data, seen, of_the_model.data)
         if merged is not None:
             return of_the_model._replace(data=merged)
-        return Repair(
-            self.parse(data).with_done(of_the_model.ticked, False), of_the_model.ticked, lost=of_the_model.changed
-        )
+        without_its_ticks = self.parse(data).with_done(of_the_model.ticked, False)
+        return Repair(without_its_ticks, of_the_model.ticked, lost=of_the_model.changed)

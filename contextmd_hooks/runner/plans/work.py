@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
 from ...core import text
-from ...core.errors import Error
 from ...planning.plans import ledger
 from ...planning.plans.order import Unit
+from ...session.loop import loop_text
 from ...session.queue import holding
+from ...session.state.records import Loop
 from .. import account, items
 from ..answers import Answers
 from ..assignment import Assignment, Escort
@@ -31,24 +30,22 @@ def journal_name(file: PlanFile) -> str:
 
 
 class _Escort(Escort):
-    def __init__(self, keeper: Keeper, unit: Unit, commands: str) -> None:
+    def __init__(self, keeper: Keeper, unit: Unit) -> None:
         self._keeper = keeper
         self._unit = unit
-        self._commands = commands
         self.landed: Landed | None = None
 
     def session_begins(self) -> None:
         self._keeper.start_work(self._unit)
 
     def session_is_live(self) -> None:
-        with suppress(Error, OSError):  # the model may be writing the plan just now
-            ledger.note_life(self._keeper.file.path)
+        ledger.note_life(self._keeper.file.path)
 
     def session_has_ended(self) -> None:
         self._keeper.stop_work()
 
-    def hand_in(self, ending: Ending) -> None:
-        self.landed = self._keeper.land(self._unit, ending, self._commands)
+    def hand_in(self, ending: Ending, loop: Loop) -> None:
+        self.landed = self._keeper.land(self._unit, ending, loop_text.commands(loop))
 
 
 class PlanWork:
@@ -148,8 +145,7 @@ class PlanWork:
         run = self._run
         file = self._keeper.file
         subject = Subject(short_label(unit.label), unit.label, run.start_dir, run.worktree, journal_name(file))
-        commands = " and ".join(f"`{command}`" for command in items.check_commands(run, unit.label))
-        escort = _Escort(self._keeper, unit, commands)
+        escort = _Escort(self._keeper, unit)
         assignment = Assignment(
             run,
             self._journal,
@@ -195,5 +191,3 @@ class PlanWork:
             "remarks": said_before + known.remarks,
         }
         self._run.record.add_if_possible(events.PLAN, plan=about)
-        known.remarks = []
-        self._keeper.save()

@@ -91,14 +91,10 @@ def decide(facts: Facts) -> Decision:
     if _is_waiting_for_a_command(facts, facts.round, ending):
         return Decision(LoopStep.WAIT_FOR_COMMAND)
     if ending and _plan_awaits_an_answer(facts, facts.evidence, ending):
-        return _turn_ends(facts, LoopStep.PAUSE_FOR_USER)._replace(
-            loop=LoopStep.PAUSE_FOR_AN_ANSWER, needs_the_user=True
-        )
+        paused = _turn_ends(facts, LoopStep.PAUSE_FOR_USER)
+        return paused._replace(loop=LoopStep.PAUSE_FOR_AN_ANSWER, needs_the_user=True)
     if ending:
         return _loop_ends(facts, ending)
-    if _loop_must_pause(facts.context) and facts.round.begins_an_item:
-        # The claim has been answered. Sent back, the model might repeat it, and it would be taken for the next item's.
-        return _pause_for_context(facts._replace(reply=""))
     if _loop_must_pause(facts.context):
         return _pause_or_answer_first(facts)
     return Decision(LoopStep.SEND_BACK, step=_while_the_loop_goes_on(facts.context), acts_on_level=True)
@@ -163,6 +159,9 @@ def _loop_must_pause(context: Context) -> bool:
 
 def _pause_or_answer_first(facts: Facts) -> Decision:
     """No countdown follows a question or a claim of done. So the loop answers that, once, and asks for notes."""
+    if facts.round and facts.round.begins_an_item:
+        # The claim has been answered. Sent back, the model might repeat it, and it would be taken for the next item's.
+        return _pause_for_context(facts._replace(reply=""))
     is_left_alone = facts.counts_down and wrap_up.is_left_to_contextmd(facts.paused_by, loop_is_paused=True)
     if is_left_alone and _expects_an_answer(facts.reply) and not facts.was_sent_back:
         return Decision(LoopStep.SEND_BACK, step=Step(Action.ASK_AGAIN, trigger=wrap_up.SENT_BACK), acts_on_level=True)

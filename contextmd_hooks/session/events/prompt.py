@@ -52,10 +52,12 @@ def _tell_the_loop(session: Session, event: Prompt, loop: Loop, was_typed: bool)
         loop_state.end(loop, endings.STALE.reason, endings.STALE.message, now)
         return Answer(user=f"contextmd: {loop_text.summary(loop)}")
 
-    answers_the_loop = _awaits_an_answer(session.state) and loop_state.status(loop) == loop_state.PAUSED_FOR_CONTEXT
-    answers_the_loop = answers_the_loop or loop.awaitsAnAnswer
-    if was_typed and (answers_the_loop or keywords.is_continue(event.text, session.aliases) or _plan_has_halted(loop)):
-        return _take_up_again(session, event, loop, answers_the_loop)
+    is_held_by_a_question = (
+        _awaits_an_answer(session.state) and loop_state.status(loop) == loop_state.PAUSED_FOR_CONTEXT
+    )
+    is_an_answer = is_held_by_a_question or loop.awaitsAnAnswer
+    if was_typed and (is_an_answer or keywords.is_continue(event.text, session.aliases) or _plan_has_halted(loop)):
+        return _take_up_again(session, event, loop, is_an_answer)
 
     if not loop.is_going:
         if was_typed:
@@ -74,8 +76,7 @@ def _tell_the_loop(session: Session, event: Prompt, loop: Loop, was_typed: bool)
 
 def _take_up_again(session: Session, event: Prompt, loop: Loop, is_an_answer: bool) -> Answer:
     about_the_plan = Answer()
-    had_stopped = not loop.is_going or signs.was_interrupted(session, loop) or _is_another_turn(loop, event)
-    if (loop.planItem and had_stopped) or _plan_has_halted(loop):
+    if loop.planItem and _had_stopped(session, event, loop):
         from .actions import plans  # few loops need it
 
         about_the_plan = plans.take_up_again(session, loop)
@@ -88,6 +89,12 @@ def _take_up_again(session: Session, event: Prompt, loop: Loop, is_an_answer: bo
     hint = f" {_HOW_TO_CANCEL}" if is_an_answer else ""
     goes_on = Answer(user=f"contextmd: {loop.progress()} goes on.{hint}", model=loop_text.brief(loop))
     return goes_on.add(about_the_plan)
+
+
+def _had_stopped(session: Session, event: Prompt, loop: Loop) -> bool:
+    if not loop.is_going or _plan_has_halted(loop):
+        return True
+    return signs.was_interrupted(session, loop) or _is_another_turn(loop, event)
 
 
 def _plan_has_halted(loop: Loop) -> bool:

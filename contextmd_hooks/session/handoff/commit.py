@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from ...core import text
-from ...core.errors import Error
-from ...core.git import Git, complaint, obstacle_to_a_commit
+from ...core.git import Git, obstacle_to_a_commit, try_to_commit
 from ...core.redact import redact
 
 _SECONDS = 90
@@ -16,20 +15,10 @@ def commit_staged(folder: str) -> str:
     git = Git.find(folder)
     if git is None or not _has_staged_changes(git):
         return ""
-    obstacle = obstacle_to_a_commit(git)
-    if obstacle:
-        return _not_committed(obstacle)
-
-    before = git.resolve("HEAD")
-    try:
-        problem = complaint(git.run("commit", "-m", _MESSAGE, timeout=_SECONDS))
-    except Error as error:
-        problem = error.fact
-    # Go by HEAD, because the commit can exist although its post-commit hook ran out of time.
-    after = git.resolve("HEAD")
-    if after == before:
+    problem = obstacle_to_a_commit(git) or try_to_commit(git, _MESSAGE, _SECONDS)
+    if problem:
         return _not_committed(problem)
-    return f"Staged work was committed as {after[:7]}."
+    return f"Staged work was committed as {git.resolve('HEAD')[:7]}."
 
 
 def _has_staged_changes(git: Git) -> bool:

@@ -126,9 +126,8 @@ class Acceptance:
             return None
 
         listing = "\n\n".join(f"{file.file}:\n{_bullets(file.items)}" for file in found)
-        status = text.prompt(
-            "plan-open-steps" if self._loop.planSteps else "loop-open-boxes", items=text.clip(listing, 4000)
-        )
+        prompt = "plan-open-steps" if self._loop.planSteps else "loop-open-boxes"
+        status = text.prompt(prompt, items=text.clip(listing, 4000))
         return Objection(status, f"{self.work.open_boxes} still open", status, ABOUT_BOXES)
 
     def changed_tests(self) -> Objection | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any, NamedTuple
 
 from ...claude import transcript
@@ -38,17 +37,17 @@ class Step(NamedTuple):
     refusal: dict[str, str] = {}
 
 
-def path_of(session: Session, options: PlanOptions) -> str:
-    return os.path.realpath(os.path.join(session.start_dir, os.path.expanduser(options.file)))
-
-
 def begin(session: Session, loop: Loop, goal: str, options: PlanOptions) -> Step:
     _require_no_other_holder(session, loop)
     earlier = session.active_loop()
     _note_interrupt(session, earlier)
     doubts_ticks = bool(earlier and earlier.plan == loop.plan and earlier.workedInThePause)
-    loop.planRequest = {"goal": goal, "per": options.per, "commits": options.commits}
-    loop.planRequest["commit_seconds"] = _SECONDS_TO_COMMIT
+    loop.planRequest = {
+        "goal": goal,
+        "per": options.per,
+        "commits": options.commits,
+        "commit_seconds": _SECONDS_TO_COMMIT,
+    }
     checks = [check["command"] for check in loop.checks]
     step = _take(session, loop, "begin", request=loop.planRequest, checks=checks, doubts_ticks=doubts_ticks)
     if not step.item:
@@ -101,8 +100,10 @@ def _require_no_other_holder(session: Session, loop: Loop) -> None:
 
 def _note_interrupt(session: Session, loop: Loop | None) -> None:
     """No hook hears of the tool step that Esc cuts short, but what it wrote is the model's work."""
-    interrupted_at = loop and loop.plan and transcript.first_interrupted_at(session.transcript, loop.transcriptOffset)
-    if loop and interrupted_at:
+    if loop is None or not loop.plan:
+        return
+    interrupted_at = transcript.first_interrupted_at(session.transcript, loop.transcriptOffset)
+    if interrupted_at:
         ledger.note_life(loop.plan, interrupted_at)
 
 

@@ -16,9 +16,8 @@ from .verdict import Judge, Verdict, starting_point
 class PlanJudge(Judge):
     def verdict(self) -> Verdict:
         if self._loop.movedTo:
-            return Verdict(
-                Ending(loop_state.BLOCKED, f"the session has left the plan's work tree, for {self._loop.movedTo}.")
-            )
+            message = f"the session has left the plan's work tree, for {self._loop.movedTo}."
+            return Verdict(Ending(loop_state.BLOCKED, message))
         try:
             return self._by_the_plan()
         except Error as error:
@@ -56,8 +55,8 @@ class PlanJudge(Judge):
         if step.refusal:
             words = f"{step.refusal['reason']}\n\n{step.refusal['evidence']}".strip()
             return self._send_back(Objection(words, step.refusal["reason"].rstrip("."), words))
-        if step.landed.get("status") == loop_state.UNVERIFIED and step.landed["detail"]:
-            self.doubts.append(f'for "{text.line(self._loop.item, 60)}", {step.landed["detail"]}')
+        if step.landed["status"] == loop_state.UNVERIFIED:
+            self._keep_doubt(step.landed["detail"])
         if self.acceptance.work.open_boxes:
             self.remarks.append(f'For "{text.line(self._loop.item, 60)}", {success.left_open(self.acceptance.work)}')
         return self._go_on(step)

@@ -125,14 +125,16 @@ class Judge:
         if refusal:
             return Verdict(refusal)
 
-        doubt = success.doubt(work)
+        self._keep_doubt(success.doubt(work))
+        if work.open_boxes:
+            self.remarks.append(success.left_open(work))
+        return None
+
+    def _keep_doubt(self, doubt: str) -> None:
         if doubt and self._loop.item:
             doubt = f'for "{text.line(self._loop.item, 60)}", {doubt}'
         if doubt:
             self.doubts.append(doubt)
-        if work.open_boxes:
-            self.remarks.append(success.left_open(work))
-        return None
 
     def _done(self, what: str) -> Verdict:
         if self._loop.checks:

@@ -7,6 +7,7 @@ import time
 from ....claude.answer import Answer
 from ....core import text
 from ....core.errors import Error
+from ....planning.plans import ledger
 from ...loop import loop_text, modes, plan_loop, verdict
 from ...state import loop_state
 from ...state.records import Loop
@@ -17,7 +18,7 @@ from ...words.options import PlanOptions
 def begin(session: Session, loop: Loop, goal: str, options: PlanOptions) -> Answer:
     if modes.done_rule(loop) in (modes.QUEUE, modes.ISSUES):
         raise Error(f"{loop.mode} has a list of its own, so it takes no --plan.", "ralph: --plan FILE")
-    loop.plan = plan_loop.path_of(session, options)
+    loop.plan = ledger.full_path(options.file, session.start_dir)
     try:
         step = plan_loop.begin(session, loop, goal, options)
     except Error as error:
