@@ -66,3 +66,30 @@ class Command(click.Command):
 class Group(Command, click.Group):
     command_class = Command
     group_class = type  # click's way to say that subgroups are of this class too
+
+
+class _Number(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    name = "number"
+
+    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        digits = str(value).strip().removeprefix("#")
+        if not digits.isdecimal():
+            self.fail(f"{value!r} is not an issue number.", param, ctx)
+        return int(digits)
+
+
+class _Numbers(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    name = "numbers"
+
+    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> list[int]:
+        words = str(value).replace(",", " ").split() or [""]
+        return [NUMBER.convert(word, param, ctx) for word in words]
+
+
+NUMBER = _Number()
+NUMBERS = _Numbers()
+
+
+def joined(lists: tuple[list[int], ...]) -> list[int]:
+    """The values of a repeated option of NUMBERS."""
+    return [number for numbers in lists for number in numbers]

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import click
 
@@ -13,6 +14,7 @@ from ..core import fastjson, paths, process_info
 from .options import level
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def project() -> str:
@@ -56,6 +58,15 @@ def show_json(value: object) -> None:
         click.echo(fastjson.dumps(value))
 
 
+def show_patch(make_patch: Callable[..., bytes]) -> None:
+    """In colour on a terminal, and otherwise as `git apply` takes it. `make_patch` is given options for git."""
+    if not sys.stdout.isatty():
+        click.echo(make_patch("--binary"), nl=False)
+        return
+    for line in plain(make_patch().decode("utf-8", "replace")).removesuffix("\n").split("\n"):
+        show(line, _DIFF_COLOURS.get(line[:1]), bold=line.startswith("diff "))
+
+
 def in_words(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
@@ -69,6 +80,13 @@ def show_fields(fields: Mapping[str, object]) -> None:
     for name, value in fields.items():
         label = name.replace("_", " ").ljust(width)
         show(f"  {label}{in_words(value)}")
+
+
+class Indented(NamedTuple):
+    """A table's cell that keeps the spaces before its text."""
+
+    indent: str
+    text: str
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -93,4 +111,6 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def _one_line(value: object) -> str:
+    if isinstance(value, Indented):
+        return value.indent + _one_line(value.text)
     return " ".join(plain(value).split())

@@ -74,6 +74,14 @@ class Difference(NamedTuple):
     new_id: str
 
 
+class LineCount(NamedTuple):
+    """The lines that a file has gained and lost. A binary file has none."""
+
+    path: str
+    added: int
+    removed: int
+
+
 def clean_environment() -> dict[str, str]:
     """Our environment, without the variables that tie git to one repository."""
     return {name: value for name, value in os.environ.items() if name not in LOCAL_VARIABLES}
@@ -174,6 +182,10 @@ class Git:
         listing = self("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", *options)
         return [Change(status=entry[:2], path=entry[3:]) for entry in listing.split("\0") if entry]
 
+    def unresolved(self) -> list[str]:
+        """The files that a merge has left in conflict."""
+        return [path for path in self("diff", "--name-only", "--diff-filter=U", "-z").split("\0") if path]
+
     def merge_file(self, current: bytes, old: bytes, new: bytes) -> bytes | None:
         """`current` with the change from `old` to `new` made in it. None if it has changed in the same lines."""
         import tempfile  # slow to load, and no hook merges
@@ -194,6 +206,17 @@ class Git:
             old_mode, new_mode, old_id, new_id, _ = summary.removeprefix(":").split()
             found.append(Difference(path, old_mode, new_mode, _id_or_empty(old_id), _id_or_empty(new_id)))
         return found
+
+    def patch(self, old: str, new: str, *options: str) -> bytes:
+        """Whatever the user's git settings are, it is a plain patch."""
+        return self.raw("diff-tree", "-r", "--patch", "--find-renames", *options, old, new)
+
+    def line_counts(self, old: str, new: str) -> list[LineCount]:
+        counts = []
+        for entry in filter(None, self("diff-tree", "-r", "-z", "--no-renames", "--numstat", old, new).split("\0")):
+            added, removed, path = entry.split("\t", 2)
+            counts.append(LineCount(path, int(added.replace("-", "0")), int(removed.replace("-", "0"))))
+        return counts
 
 
 def _id_or_empty(object_id: str) -> str:

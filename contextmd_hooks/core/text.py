@@ -6,6 +6,10 @@ import os
 
 from . import paths
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 _CUT_MARK = "\n[… cut …]\n"
 # Text is broken between lines or words only if that wastes less than this.
 MOST_WASTED = 500
@@ -90,3 +94,9 @@ def estimate_tokens(text: str) -> int:
     if text.isascii():
         return len(text) // 4
     return len(text.encode("utf-8", "replace")) // 4
+
+
+def split_at_commas(values: Iterable[str]) -> list[str]:
+    """The names in some values, each of which may hold several."""
+    names = [" ".join(name.split()) for value in values for name in value.split(",")]
+    return [name for name in names if name]

@@ -30,7 +30,7 @@ _MOST_DENIALS = 20
 def open_session(record: RunRecord, subject: Subject, session_id: str, heard: int) -> SessionEntry:
     with record.lock:  # jobs in parallel must not take the same number
         number = record.history.next_number()
-        before = _take_checkpoint(record, subject.start_dir, number)
+        before = _take_checkpoint(record, subject, number)
         about = subject._asdict()
         record.add_if_possible(
             events.SESSION_STARTED, number=number, session_id=session_id, about=about, heard=heard, before=before
@@ -105,12 +105,13 @@ def _about_the_files(record: RunRecord, entry: SessionEntry, killed_at: float) -
         return {}
 
 
-def _take_checkpoint(record: RunRecord, start_dir: str, number: int) -> str:
-    git = project_files.around(paths.find_project(start_dir)).git
+def _take_checkpoint(record: RunRecord, subject: Subject, number: int) -> str:
+    git = project_files.around(paths.find_project(subject.start_dir)).git
     if git is None:
         return ""
     try:
-        return checkpoint.take(git, checkpoint.ref(record.id, number))
+        # An issue's conflicts are the run's own doing, and an undo must not put their markers back.
+        return checkpoint.take(git, checkpoint.ref(record.id, number), without_conflicts=bool(subject.issue))
     except (Error, OSError) as error:
         _warn(record, number, error)
         return ""

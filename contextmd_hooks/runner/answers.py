@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from .record.entries import Subject
+from .record.entries import SessionEntry, Subject
 from .run import Run
 
 
@@ -14,11 +14,11 @@ class Answers:
         # The sessions whose questions have been dealt with.
         self._taken: set[int] = set()
 
-    def take(self, is_set_aside: Callable[[Subject], bool]) -> list[Subject]:
-        """The items to take up again. Each question gives its item once."""
+    def take(self, is_set_aside: Callable[[Subject], bool]) -> list[SessionEntry]:
+        """The sessions whose items are to be taken up again. Each question gives its item once."""
         with self._record.lock:
             self._record.refresh()
             answered = self._record.history.answered_questions()
         new = [session for session in answered if session.number not in self._taken and is_set_aside(session.subject)]
         self._taken.update(session.number for session in new)
-        return [session.subject for session in new]
+        return new

@@ -12,6 +12,7 @@ from .first_look import Gated
 from .journal import JournalFile, Progress
 from .record.entries import Subject
 from .results import Ending
+from .review_verdict import Verdict
 from .run import Run
 
 
@@ -21,6 +22,17 @@ def _no_stop_reason() -> str:
 
 class Escort:
     """What a source of work does around a job's sessions. By default that is nothing."""
+
+    def news(self) -> str:
+        """Why the work has come back, for a session that is about to begin. It includes any findings of a review."""
+        return ""
+
+    def inspection(self) -> str:
+        """What tools have found in the work, without failing it."""
+        return ""
+
+    def reviewed(self, verdict: Verdict) -> None:
+        pass
 
     def session_begins(self) -> None:
         pass

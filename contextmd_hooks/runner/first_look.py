@@ -24,17 +24,20 @@ class Gated(NamedTuple):
 
     # The file in which the gate says how the tests of the base fare.
     report: str
-    # The branch holds no work, so the gate is known to fail without being run.
-    is_empty: bool
+    # The branch holds no work of this role's, or has come back as it is, so the gate need not be run first.
+    is_known_to_fail: bool
     # For a reviewer: the issue's text, and the branch that the work is for.
     request: str
     base: str
+    criteria: list[str]
+    # False if another role follows, which leaves the review to the whole.
+    is_reviewed: bool
 
 
 def take(run: Run, session: Session, loop: Loop, gated: Gated | None, progress: Progress) -> None:
     """Bring `progress` up to date. If an earlier run left it, the user may since have changed the check or the files."""
     progress.first_failure = ""
-    failed = bool(gated and gated.is_empty)
+    failed = bool(gated and gated.is_known_to_fail)
     # The checks of a claim never end a loop by themselves.
     if modes.done_rule(loop) == modes.CHECKS and not gated:
         result = _run_checks(run, loop)

@@ -117,7 +117,8 @@ class Items:
         return waiting
 
     def _next(self) -> Held | None:
-        for subject in self._answers.take(lambda subject: subject.task in self._set_aside):
+        for session in self._answers.take(lambda subject: subject.task in self._set_aside):
+            subject = session.subject
             del self._set_aside[subject.task]
         for held in self._candidates():
             if held.text and held.text not in self._set_aside:

@@ -15,6 +15,7 @@ from .attempts import Attempts
 from .backoff import Backoff
 from .ended_session import EndedSession, was_accepted
 from .job_sessions import Sessions
+from .journal import Progress
 from .record import entries
 from .results import SET_ASIDE, Ending, NotAccepted
 from .review_verdict import Verdict
@@ -63,6 +64,8 @@ class Job:
 
     def _acceptance_still_holds(self, loop: Loop) -> bool:
         accepted_with = self._assignment.progress().accepted_with
+        if self._assignment.gated and self._assignment.gated.is_known_to_fail:
+            return False
         if not accepted_with:  # the runner was killed before it noted which files had passed
             return not loop.checks
         return accepted_with == self._files_and_checks()
@@ -84,9 +87,17 @@ class Job:
         progress = self._assignment.progress()
         progress.accepted_with = self._files_and_checks()
         progress.last_failure = ""
+        progress.inspection = "" if progress.was_inspected else self._assignment.escort.inspection()
+        if progress.inspection:
+            progress.was_inspected = True
+            self._run.note(f"{self._subject.item}: its tools report findings on changed lines, so a worker gets those")
+            self._reopen(progress)
+            return None
         self._assignment.save_progress(progress)
 
-        needs_a_review = self._run.options.review and not self._has_unheard_words(session)
+        gated = self._assignment.gated
+        is_reviewed = self._run.options.review and (gated is None or gated.is_reviewed)
+        needs_a_review = is_reviewed and not self._has_unheard_words(session)
         verdict = self._review(session, loop) if needs_a_review else None
         ending = review_verdict.ending(loop, verdict)
         if ending.status == SET_ASIDE:
@@ -97,10 +108,13 @@ class Job:
             goes_back = True
         else:
             return self._hand_in(ending, loop)
-        # Otherwise it would be taken for a success that was cut off.
+        self._reopen(progress)
+        return None if goes_back else ending
+
+    def _reopen(self, progress: Progress) -> None:
+        """Otherwise it would be taken for a success that was cut off."""
         self._journal.data.latest.pop(self._assignment.key, None)
         self._assignment.save_progress(progress)
-        return None if goes_back else ending
 
     def _hand_in(self, ending: Ending, loop: Loop) -> Ending | None:
         try:
@@ -128,10 +142,14 @@ class Job:
             start=progress.start_tree or self._journal.data.start_commit,
             base=gated.base if gated else "",
             loop=loop,
+            criteria=gated.criteria[: review_verdict.MOST_CRITERIA] if gated else [],
+            inspection=self._assignment.escort.inspection(),
         )
         entry = self._run.record.history.by_id(session.id)
         self._activity.number = entry.number if entry else 0
-        return Reviewer(self._assignment, self._activity).review(to_review)
+        verdict = Reviewer(self._assignment, self._activity).review(to_review)
+        self._assignment.escort.reviewed(verdict)
+        return verdict
 
     def _after_unfinished(self, session: Session, ended: EndedSession, watcher: Watcher) -> Ending | None:
         stop = ended.reason_to_end(self._run) or self._stop_for_want_of_hooks(ended)

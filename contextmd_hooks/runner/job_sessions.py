@@ -81,7 +81,7 @@ class Sessions:
         session.save_loop(loop)
         self._journal.data.notes = self._journal.data.notes or f"{self._run.record.id}-run"
         carried.share_notes(session, self._journal.data.notes, paths.handoffs_dir(self._run.project))
-        heard = opening.write(self._run, session, loop, self._assignment.prompt, progress, self._session_to_resume())
+        heard = opening.write(self._assignment, session, loop, progress, self._session_to_resume())
 
         self._journal.data.latest[self._assignment.key] = session.id
         self._assignment.save_progress(progress)

@@ -27,6 +27,9 @@ class Progress(Record):
     # What the last review found, and how often findings have gone back.
     findings: list[str] = []
     review_rounds = 0
+    # What tools found in work that had passed, while a session has yet to see to it. It is sent back for that once.
+    inspection = ""
+    was_inspected = False
     # Fingerprints of the files as its sessions have found and left them. To come back to one is no progress.
     trees_seen: list[str] = []
     # Why its last attempt failed, as the model is told it.

@@ -8,16 +8,17 @@ from ..session.events.actions import loops, taking_up
 from ..session.handoff import carried
 from ..session.state.records import Loop, Opening
 from ..session.state.store import Session
+from .assignment import Assignment
 from .journal import Progress
-from .run import Run
 
 # One hook's answer has to hold these, the loop's brief and at least the start of a handoff.
 _LONGEST_FEEDBACK = 3000
 _ROOM_FOR_MESSAGES = 3000
 
 
-def write(run: Run, session: Session, loop: Loop, prompt: str, progress: Progress, previous: Session | None) -> int:
+def write(assignment: Assignment, session: Session, loop: Loop, progress: Progress, previous: Session | None) -> int:
     """`previous` is the session whose handoff it starts from. Returns how many of the user's messages it will have had."""
+    run = assignment.run
     with run.record.lock:
         run.record.refresh()
         history = run.record.history
@@ -32,18 +33,22 @@ def write(run: Run, session: Session, loop: Loop, prompt: str, progress: Progres
     carried.add_remarks(session, new_messages)
 
     rules = Answer(model=text.prompt("unattended")).add(loops.reintroduce(session, loop))
-    rules.add(Answer(model=_feedback(progress, is_first=previous is None)))
+    rules.add(Answer(model=_feedback(progress, assignment.escort.news(), is_first=previous is None)))
     if progress.was_undone:
         rules.add(Answer(model=text.prompt("run-undone")))
     rules.add(Answer(model=_about_messages(new_messages, run.log_path)))
 
-    _with_what_came_before(session, prompt, previous, rules).save(session.opening_file)
+    _with_what_came_before(session, assignment.prompt, previous, rules).save(session.opening_file)
     return len(said)
 
 
-def _feedback(progress: Progress, is_first: bool) -> str:
+def _feedback(progress: Progress, news: str, is_first: bool) -> str:
     parts = []
-    if progress.findings:
+    if progress.inspection:
+        parts.append(text.prompt("run-inspection", findings=text.clip(progress.inspection, _LONGEST_FEEDBACK)))
+    elif news:
+        parts.append(text.clip(news, _LONGEST_FEEDBACK))
+    elif progress.findings:
         findings = "\n".join(f"- {finding}" for finding in progress.findings)
         parts.append(text.prompt("review-findings", findings=text.clip(findings, _LONGEST_FEEDBACK)))
     if progress.last_failure:

@@ -71,7 +71,7 @@ def plan(run: Run, outline: Outline) -> Plan:
 def describe(plan: Plan, in_full: bool) -> str:
     rows = {
         "Plan": "\n".join(plan.plan),
-        "Work": "\n".join(_first_few(plan.work, len(plan.work) if in_full and plan.plan else WORK_LINES_SHOWN)),
+        "Work": "\n".join(_first_few(plan.work, len(plan.work) if in_full else WORK_LINES_SHOWN)),
         "Mode": plan.mode,
         "Branch": plan.branch or "none: not a git repository, so nothing can be undone",
         "Uncommitted": ", ".join(_first_few(plan.uncommitted, _PATHS_SHOWN)) or "nothing",

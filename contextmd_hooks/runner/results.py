@@ -15,6 +15,9 @@ UNFINISHED = "unfinished"
 # The status of a run that has nothing left to do.
 ALL_DONE = "done"
 
+# How the detail begins of an issue that a person is to merge.
+IN_REVIEW = "in review"
+
 SUCCESSES = (VERIFIED, UNVERIFIED)
 
 

@@ -28,6 +28,9 @@ class Subject(NamedTuple):
     base: str
     loop: Loop
     was_taken_up: bool
+    criteria: list[str] = []
+    # What tools have found on the changed lines.
+    inspection: str = ""
 
 
 def tree_now(git: Git) -> snapshot.Tree:
@@ -80,6 +83,11 @@ def _about_the_work(subject: Subject) -> str:
         parts.append(
             text.prompt("review-changed-tests", doubt=work.doubt, files=listing, output=output, reasons=reasons)
         )
+    if subject.inspection:
+        parts.append(text.prompt("review-inspection", findings=subject.inspection))
+    if subject.criteria:
+        numbered = [f"{number}. {text.line(each, 1000)}" for number, each in enumerate(subject.criteria, 1)]
+        parts.append(text.prompt("review-criteria", criteria="\n".join(numbered)))
     return "".join(f"\n\n{part}" for part in parts)
 
 

@@ -39,27 +39,26 @@ class Reviewer:
             brief = review_brief.write(git, subject, folder)
             tries = 0
             while True:
-                exited = self._run_session(brief, folder)
+                exited = self._run_session(brief, review_verdict.schema(subject.criteria), folder)
                 if exited.stream.throttled and not self._stop_reason():
                     backoff.wait(exited.stream)
                     continue
                 tries += 1
-                verdict = _verdict(exited)
+                verdict = _verdict(exited, subject.criteria)
                 if not verdict.problem or tries >= _TRIES or self._stop_reason():
-                    self._record(verdict._asdict(), cost=0.0)
+                    self._record(verdict.for_the_record())
                     return verdict
 
-    def _record(self, review: dict[str, object] | None, cost: float) -> None:
-        self._run.record.add_if_possible(events.REVIEWED, number=self._activity.number, review=review, cost_usd=cost)
+    def _record(self, review: dict[str, object] | None, cost: float = 0.0, tokens: int = 0) -> None:
+        number = self._activity.number
+        self._run.record.add_if_possible(events.REVIEWED, number=number, review=review, cost_usd=cost, tokens=tokens)
 
-    def _run_session(self, brief: str, folder: str) -> headless.Exit:
+    def _run_session(self, brief: str, schema: dict[str, object], folder: str) -> headless.Exit:
         run = self._run
         run.raise_if_spent()
         launch = headless.Launch(
             program=run.options.claude,
-            arguments=read_only.arguments(
-                self._assignment.arguments, run.settings["review.model"], review_verdict.SCHEMA, folder
-            ),
+            arguments=read_only.arguments(self._assignment.arguments, run.settings["review.model"], schema, folder),
             budget_usd=run.budget_for_a_session(),
             session_id=str(uuid.uuid4()),
             start_dir=self._start_dir,
@@ -71,7 +70,7 @@ class Reviewer:
         run.log(f"review session id {launch.session_id}")
         exited = launching.run_session(run, launch, self._may_go_on)
         run.add_cost(exited.stream.cost)
-        self._record(None, exited.stream.cost)
+        self._record(None, exited.stream.cost, exited.stream.spending.tokens)
 
         run.raise_if_halted()
         if exited.stream.over_budget and not exited.stream.answer:
@@ -88,8 +87,8 @@ class Reviewer:
         return not self._run.stop and not self._stop_reason()
 
 
-def _verdict(exited: headless.Exit) -> Verdict:
+def _verdict(exited: headless.Exit, criteria: list[str]) -> Verdict:
     failure = exited.crash or exited.stream.error
     if failure and not exited.stream.answer:
         return Verdict(problem=f"the review failed ({failure})")
-    return review_verdict.parse(exited.stream.answer)
+    return review_verdict.parse(exited.stream.answer, criteria)

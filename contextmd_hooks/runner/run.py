@@ -38,6 +38,10 @@ class Options:
     jobs: int
     merge: bool
     review: bool
+    # Which issues to take. Where one of these is empty or None, it leaves none out.
+    only: list[int] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    limit: int | None = None
 
 
 class Work(Protocol):

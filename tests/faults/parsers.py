@@ -5,11 +5,11 @@ from contextlib import suppress
 from contextmd_hooks.claude import entries, instructions, messages, transcript
 from contextmd_hooks.core import redact, settings
 from contextmd_hooks.core.errors import Error
-from contextmd_hooks.issues.briefing import guidance, named_files, preflight, task_rules
+from contextmd_hooks.issues.briefing import guidance, named_files, task_rules
 from contextmd_hooks.issues.gate import coverage, deliverables
 from contextmd_hooks.issues.github import data
 from contextmd_hooks.issues.reports import stuck
-from contextmd_hooks.issues.store import body
+from contextmd_hooks.issues.store import blockers, body
 from contextmd_hooks.issues.store.model import Issue
 from contextmd_hooks.planning import fields, lists, roadmap, todos, yaml_values
 from contextmd_hooks.planning.document import Document
@@ -63,7 +63,7 @@ def issue_body(text, _):
         task_rules._stranger(issue, parsed),
         named_files.in_section(parsed, body.REFERENCES, bool),
     )
-    return named, judged, parsed.dependencies(), stuck.threshold(issue), preflight.blockers(issue)
+    return named, judged, parsed.dependencies(), stuck.threshold(issue), blockers.of(issue)
 
 
 def phases(text, _):

@@ -53,8 +53,9 @@ def test_an_epic_that_has_its_children_is_no_work_and_is_done_with_them(repo):
     first = bead("one", "epic") + bead("a", "feature", parent_child="one")
     imported(repo, "issues.jsonl", first + bead("two", "epic", blocks="one") + bead("b", "task", parent_child="two"))
     assert [issue["title"] for issue in repo.json("issue", "list", "--ready")] == ["a"]
-    assert "role:engineer" in every_issue(repo)["a"]["labels"]
-    repo.cli("issue", "close", "2")
+    assert every_issue(repo)["a"]["role"] == "architect"
+    repo.cli("issue", "close", "2", "--done")
+    assert every_issue(repo)["one"]["status"] == "closed"
     assert [issue["title"] for issue in repo.json("issue", "list", "--ready")] == ["b"]
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from unittest import mock
 
 from contextmd_hooks.issues.sharing import claims
-from contextmd_hooks.issues.store import store, tracker
+from contextmd_hooks.issues.store import store, tracker, transitions
 
 
 @contextmanager
@@ -32,7 +32,8 @@ def merged(repo, title, ago, took, failing=(), role="engineer", tokens=4000):
     issue = claimed(repo, title, ago, role)
 
     def finish(draft):
-        done = draft.same(issue).model_copy(update=tracker.closing())
+        done = draft.same(issue)
+        transitions.close(done, is_done=True)
         draft.put(done, "context", tokens=tokens, role=role)
         for commit, item in enumerate([*failing, None]):
             draft.put(
@@ -65,7 +66,7 @@ def ten_weeks(repo, last_title="Retry failed uploads"):
                 repo, "Earlier work", week * 168 + 9, chance.uniform(0.5, 6), failing, role, chance.randint(3000, 9000)
             )
         if week in (4, 7):
-            tracker.close(repo, filed(repo, "A regression", week * 168, type="bug", parent=done.number))
+            tracker.close(repo, filed(repo, "A regression", week * 168, type="bug", parent=done.number), is_done=True)
     stuck = claimed(repo, "Import statements in OFX format", 31)
     needed = claimed(repo, last_title, 1)
     for title in ("Match imported rows to invoices", "Show import errors", "Document the importer"):

@@ -1,6 +1,6 @@
 import pytest
 
-from contextmd_hooks.issues.lifecycle import merging
+from contextmd_hooks.issues.lifecycle import base_branch
 from contextmd_hooks.issues.store import store
 from contextmd_hooks.issues.store.repo import Repo
 
@@ -170,4 +170,4 @@ def test_a_squashed_dependency_is_found_after_the_base_is_rebased(pair, in_proce
     one.git("pull", "-q", "--rebase", "origin", "main"), one.git("push", "-q", "origin", "main")
     assert (one.project / "a").exists() and shown(one, 2)["ready"]
     repo = Repo(str(one.project))
-    assert merging.fetch_dependencies(repo, store.read(repo).get(2)) == []
+    assert base_branch.fetch_dependencies(repo, store.read(repo).get(2)) == []

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from contextmd_hooks.core import locks
-from contextmd_hooks.issues.lifecycle import completion, merging
+from contextmd_hooks.issues.lifecycle import base_branch, completion, merging
 from contextmd_hooks.issues.store import store
 from contextmd_hooks.issues.store.repo import Repo
 
@@ -139,13 +139,14 @@ def test_an_issue_that_is_renumbered_as_it_is_completed_gets_its_pull_request(te
     assert team.json("metrics", "show")["overall"]["merged"] == 1
 
 
-def test_work_that_a_run_cannot_merge_gets_a_pull_request(team, github, in_process):
-    worked_on(team, {"app.py": "ours"}), team.cli("sync"), team.commit({"app.py": "theirs"})
+def test_work_that_the_remote_will_not_let_a_run_merge_gets_a_pull_request(team, github, in_process):
+    worked_on(team, {"app.py": "ours"}), team.cli("sync")
+    team.script("hooks/update", '[ "$1" != refs/heads/main ]', team.remote)
     repo = Repo(str(team.project))
-    done = completion.complete(repo, store.read(repo).get(1), to_merge=True)
+    done = completion.complete(repo, store.read(repo).get(1), completion.Account(to_merge=True))
     assert team.json("sync")["pull_requests"] == []
-    with pytest.raises(merging.NotMerged, match="conflicts"):
-        merging.merge(repo, done.issue, team.env)
+    with pytest.raises(base_branch.NotMerged, match="refused the merge"):
+        merging.Merger(repo, done.issue, team.env, print, is_attended=False).merge()
     assert team.json("sync")["pull_requests"]
 
 

@@ -161,9 +161,9 @@ def test_three_clones_converge_after_random_edits(team, in_process, seed):
 WORKER = """
 from contextmd_hooks.issues.store.repo import Repo
 from contextmd_hooks.issues.sharing.outcome import Outcome
-from contextmd_hooks.runner.backlog import claim_next
+from contextmd_hooks.runner.issues.selection import claim_next
 for _ in range(15):
-    if issue := claim_next(Repo("."), set(), Outcome()):
+    if issue := claim_next(Repo("."), lambda _: True, Outcome()):
         print(issue.number)
 """
 

@@ -6,16 +6,18 @@ import click
 
 from ...core import text
 from ...core.errors import Error
+from ...issues.reports.work import rejection_json
 from ...issues.store import store, untrusted
 from ...issues.store.audit import Entry, events, verify
 from ...issues.store.model import Certificate, Gate, Issue
-from ..options import Group, json_option
+from ..options import NUMBER, Group, json_option
 from ..output import in_words, say, show, show_json, table
-from .repository import NUMBER, here, number_argument, show_items
+from . import work_view
+from .repository import here, number_argument, show_items
 
 _COLUMNS = ("at", "issue", "action", "by")
 # The keys that the DETAIL column leaves out.
-_NOT_DETAILS = (*_COLUMNS, "uid", "digest", "id", "items", "exit_codes")
+_NOT_DETAILS = (*_COLUMNS, "agent", "uid", "digest", "id", "items", "exit_codes")
 _MAX_DETAIL_LENGTH = 40
 
 
@@ -48,8 +50,8 @@ def _row(event: Entry) -> list[object]:
     for key, value in event.items():
         if key not in _NOT_DETAILS:
             details.append(f"{key}={in_words(value)[:_MAX_DETAIL_LENGTH]}")
-    cells = [event.get(column) for column in _COLUMNS]
-    return [*cells, " ".join(details)]
+    by = f"{event.get('by')} ({event['agent']})" if event.get("agent") else event.get("by")
+    return [event["at"], event["issue"], event["action"], by, " ".join(details)]
 
 
 @audit.command("verify", example="context-md audit verify")
@@ -92,6 +94,13 @@ def certificate(number: int, as_json: bool) -> None:
     show(f"Issue {number} ({issue.uid}): {untrusted.title(issue)}", bold=True)
     show(f"Commit {commit}, {_merge_in_words(issue.certificate)}")
     _show_gate(gate)
+    work_view.show_objections(issue.rejections, _changed_tests(gate), in_full=True)
+    if issue.was_merged_though_rejected:
+        show("It was merged although that work was rejected.", "red")
+
+
+def _changed_tests(gate: Gate | None) -> str:
+    return gate.changed_tests if gate else ""
 
 
 def _certificate_json(issue: Issue, commit: str, gate: Gate | None) -> dict[str, object]:
@@ -101,6 +110,9 @@ def _certificate_json(issue: Issue, commit: str, gate: Gate | None) -> dict[str,
         "commit": commit,
         "merged": None,
         "gate": None,
+        "rejections": [rejection_json(comment) for comment in issue.rejections],
+        "merged_though_rejected": issue.was_merged_though_rejected,
+        "changed_tests": _changed_tests(gate) or None,
     }
     if issue.certificate:
         fields["merged"] = issue.certificate.model_dump(include={"base", "base_commit", "at"})

@@ -11,9 +11,9 @@ from ...issues.store.model import CLOSED, REVIEW, Issue
 from ...issues.store.store import Snapshot
 from ...issues.worktrees import removal
 from ...issues.worktrees.removal import Removal
-from ..options import Command, json_option
+from ..options import NUMBER, Command, json_option
 from ..output import say, show_json
-from .repository import NUMBER, changing, force_option, show_removal
+from .repository import changing, force_option, show_removal
 
 
 @click.command(cls=Command, example="context-md cleanup --all")

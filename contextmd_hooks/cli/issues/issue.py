@@ -8,25 +8,18 @@ from typing import Any, BinaryIO
 
 import click
 
+from ...checks.issue_progress import numbered
 from ...claude import host
-from ...core import files
 from ...core.errors import Error
 from ...issues.reports import stuck
-from ...issues.store import notes, store, tracker, untrusted
-from ...issues.store.model import CLOSED, STATUSES, TYPES, Issue
-from ...issues.store.repo import Repo
-from ..options import Group, json_option
+from ...issues.store import blockers, notes, store, tracker, untrusted
+from ...issues.store.model import CLOSED, REVIEW, TYPES, Issue
+from ...issues.store.store import Snapshot
+from ..options import NUMBER, NUMBERS, Group, joined, json_option
 from ..output import say, show, show_json, warn
-from . import issue_import, issue_view
-from .repository import NUMBER, changing, here, mention_unfetched, number_argument, show_stuck
-
-# A character takes up to four bytes. The rest is room for a byte order mark, and for one character too many.
-_MAX_BODY_BYTES = tracker.MAX_BODY * 4 + 8
-
-_body_option = click.option("--body", metavar="TEXT", help="Markdown.")
-_body_file_option = click.option(
-    "--body-file", type=click.File("rb"), metavar="FILE", help="Read the body from FILE, or - for standard input."
-)
+from . import issue_import, issue_list, issue_review, issue_view
+from .body_options import body_file_option, body_option, read_body
+from .repository import changing, here, mention_unfetched, number_argument, refuse_a_worker, show_stuck, sync_at_once
 
 
 def _field_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -35,10 +28,13 @@ def _field_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--type", type=click.Choice(TYPES, case_sensitive=False), help="A new issue is a story by default."
         ),
-        _body_option,
-        _body_file_option,
+        body_option,
+        body_file_option,
         click.option("--label", "labels", multiple=True, metavar="LABEL", help="Add a label. Can be repeated."),
         click.option("--parent", type=NUMBER, metavar="N", help="The issue that this is part of; 0 for none."),
+        click.option("--priority", type=click.IntRange(0, 4), metavar="0..4", help="0 is taken first. Unset, it is 2."),
+        click.option("--assignee", metavar="NAME", help="A GitHub login, if you sync with GitHub; none for nobody."),
+        click.option("--depends-on", type=NUMBERS, multiple=True, metavar="N,N", help="Add dependencies."),
         json_option,
     )
     for option in reversed(options):  # as with decorators, the one applied last is listed first
@@ -46,27 +42,12 @@ def _field_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _read_body(body: str | None, body_file: BinaryIO | None) -> str | None:
-    if body is not None and body_file:
-        raise click.UsageError("Give --body or --body-file, not both.")
-    if body_file:
-        body = files.decode(body_file.read(_MAX_BODY_BYTES))
-    if body and tracker.without_keys(body) != body:
-        warn("a credential in the text was replaced with [redacted].")
-    return body
-
-
-def _report(repo: Repo, changed: Issue, as_json: bool, message: str) -> None:
-    """Confirm a change. `message` may have the fields `{number}` and `{branch}`."""
-    snapshot = store.read(repo)
-    for dependency in changed.dependencies:
-        if not dependency.uid:
-            warn(f"it depends on #{dependency.written}, which does not exist yet.")
-    latest = snapshot.same(changed)  # a sync may have given it another number
-    if as_json:
-        show_json(issue_view.summary_json(snapshot, latest))
-    else:
-        say(message.format(number=latest.number, branch=latest.branch))
+def _changes(
+    body: str | None, depends_on: tuple[list[int], ...], remove_dependencies: tuple[list[int], ...] = (), **fields: Any
+) -> tracker.Changes:
+    return tracker.Changes(
+        body=body, depends_on=joined(depends_on), remove_dependencies=joined(remove_dependencies), **fields
+    )
 
 
 @click.group(cls=Group, example="context-md issue list --ready")
@@ -75,65 +56,51 @@ def issue() -> None:
 
 
 issue.add_command(issue_import.import_file)
+issue.add_command(issue_list.list_issues)
+issue.add_command(issue_review.diff)
+issue.add_command(issue_review.merge)
+issue.add_command(issue_review.reject)
 
 
 @issue.command(example='context-md issue create --title "Export to CSV" --body-file task.md --label api')
 @click.option("--title", required=True, metavar="TEXT")
 @_field_options
 def create(body: str | None, body_file: BinaryIO | None, as_json: bool, **fields: Any) -> None:
-    """Create an issue and its branch. Its dependencies are read from the body."""
+    """Create an issue and its branch. Dependencies that its body names count too."""
     with changing() as repo:
         mention_unfetched(repo)
-        changes = tracker.Changes(body=_read_body(body, body_file), **fields)
+        changes = _changes(read_body(body, body_file), **fields)
         created = tracker.create(repo, changes)
-    _report(repo, created, as_json, "Created issue {number} on branch {branch}.")
+    issue_view.report(repo, created, as_json, "Created issue {number} on branch {branch}.")
 
 
 @issue.command(example="context-md issue edit 7 --label security")
 @number_argument
 @click.option("--title", metavar="TEXT", help="A new title.")
 @click.option("--remove-label", "remove_labels", multiple=True, metavar="LABEL", help="Can be repeated.")
+@click.option(
+    "--remove-dependency", "remove_dependencies", type=NUMBERS, multiple=True, metavar="N,N", help="Undo --depends-on."
+)
 @_field_options
 def edit(number: int, body: str | None, body_file: BinaryIO | None, as_json: bool, **fields: Any) -> None:
     """Change an issue."""
     with changing() as repo:
-        changes = tracker.Changes(body=_read_body(body, body_file), **fields)
+        changes = _changes(read_body(body, body_file), **fields)
+        before = store.read(repo).get(number)
         changed = tracker.edit(repo, number, changes)
-    _report(repo, changed, as_json, "Issue {number} is saved.")
-
-
-@issue.command("list", example="context-md issue list --status review --json")
-@click.option("--status", type=click.Choice([*STATUSES, "all"]), help="The default is all but closed.")
-@click.option("--ready", is_flag=True, help="Only those that are open, unclaimed, and wait on nothing.")
-@json_option
-def list_issues(status: str | None, ready: bool, as_json: bool) -> None:
-    """List issues."""
-    repo = here()
-    snapshot, branches = store.read_all(repo)
-    found = [each for each in snapshot.all() if _has_status(each, status)]
-    if ready:
-        found = [each for each in found if snapshot.is_ready(each)]
-    notes.refresh(repo, snapshot, branches)
-    if as_json:
-        show_json([issue_view.summary_json(snapshot, each) for each in found])
-    elif found:
-        issue_view.show_table(snapshot, found)
-    else:
-        say("There are no such issues.")
-        mention_unfetched(repo)
-
-
-def _has_status(candidate: Issue, status: str | None) -> bool:
-    if status is None:
-        return candidate.status != CLOSED
-    return status in ("all", candidate.status)
+    lost = [each.written for each in before.dependencies if each not in changed.dependencies]
+    if lost and not changes.remove_dependencies:
+        warn(f"the new body does not name {numbered(lost)}, so it no longer depends on that.")
+    if blockers.of(changed) and not blockers.of(before):
+        sync_at_once(repo)
+    issue_view.report(repo, changed, as_json, "Issue {number} is saved.")
 
 
 @issue.command("show", example="context-md issue show 7")
 @number_argument
 @json_option
 def show_issue(number: int, as_json: bool) -> None:
-    """Show an issue with its comments."""
+    """Show an issue with its comments, its work and its cost."""
     repo = here()
     snapshot = store.read(repo)
     found = untrusted.readable(snapshot.get(number))
@@ -148,35 +115,70 @@ def show_issue(number: int, as_json: bool) -> None:
 
 @issue.command(example='context-md issue comment 7 --body "The header row is optional."')
 @number_argument
-@_body_option
-@_body_file_option
+@body_option
+@body_file_option
 @json_option
 def comment(number: int, body: str | None, body_file: BinaryIO | None, as_json: bool) -> None:
-    """Add a comment."""
+    """Add a comment. If a worker has asked a question, that answers it."""
     with changing() as repo:
         found = store.read(repo).get(number)
-        changed = tracker.comment(repo, found, _read_body(body, body_file) or "")
-    _report(repo, changed, as_json, "Commented on issue {number}.")
+        changed = tracker.comment(repo, found, read_body(body, body_file) or "")
+    message = "Commented on issue {number}."
+    if found.open_question and not changed.open_question:
+        sync_at_once(repo)
+        message += " That answers its question, and its next worker gets it."
+    issue_view.report(repo, changed, as_json, message)
 
 
 @issue.command(example="context-md issue close 7")
 @number_argument
+@click.option("--done", is_flag=True, help="Its work is in the base by other means, or is not needed by others.")
 @json_option
-def close(number: int, as_json: bool) -> None:
-    """Close an issue without a merge. Its branch and worktree are kept."""
+def close(number: int, done: bool, as_json: bool) -> None:
+    """Close an issue without a merge. Its branch and worktree are kept.
+
+    Without --done it counts as not done, and no run merges an issue that depends on it.
+    """
+    from ...issues.lifecycle import detect_merge  # most `issue` commands need not load it
+
+    refuse_a_worker("close an issue")
     with changing() as repo:
-        changed = tracker.close(repo, store.read(repo).get(number))
-    _report(repo, changed, as_json, "Issue {number} is closed.")
+        detect_merge.notice(repo, *store.read_all(repo))  # no hook may have seen its merge
+        closed = tracker.close(repo, store.read(repo).get(number), is_done=done)
+    _warn_of_what_is_left(store.read(repo), closed)
+    message = "Issue {number} is closed as not done." if closed.is_dropped else "Issue {number} is closed."
+    issue_view.report(repo, closed, as_json, message)
+
+
+def _warn_of_what_is_left(snapshot: Snapshot, closed: Issue) -> None:
+    unclosed = [each for each in snapshot.all() if each.status != CLOSED]
+    lacking = [each.number for each in unclosed if closed.number in snapshot.dropped_dependencies(each)]
+    if lacking:
+        command = f"context-md issue close {closed.number} --done"
+        warn(f"no run will merge {numbered(lacking)}, which would lack its work. If that is not needed: {command}")
+    children = [each.number for each in unclosed if each.parent == closed.uid]
+    if children:
+        warn(f"its children stay open: {numbered(children)}")
 
 
 @issue.command(example="context-md issue reopen 7")
 @number_argument
+@body_option
+@body_file_option
 @json_option
-def reopen(number: int, as_json: bool) -> None:
-    """Make an issue open again, and free any claim on it."""
+def reopen(number: int, body: str | None, body_file: BinaryIO | None, as_json: bool) -> None:
+    """Make an issue open again, and free any claim on it. The body says why.
+
+    For one in review, that rejects its work.
+    """
     with changing() as repo:
-        changed = tracker.reopen(repo, store.read(repo).get(number))
-    _report(repo, changed, as_json, "Issue {number} is open.")
+        found = store.read(repo).get(number)
+        changed = tracker.reopen(repo, found, (read_body(body, body_file) or "").strip())
+    message = "Issue {number} is open."
+    if found.status == REVIEW:
+        sync_at_once(repo)
+        message += " The work that was in review is rejected, and is not merged as it is."
+    issue_view.report(repo, changed, as_json, message)
 
 
 @issue.command(example="context-md issue approve 7")
@@ -191,7 +193,7 @@ def approve(number: int, as_json: bool) -> None:
         if not as_json:
             _confirm_text(found)
         changed = tracker.approve(repo, found)
-    _report(repo, changed, as_json, "This text of issue {number} is approved.")
+    issue_view.report(repo, changed, as_json, "This text of issue {number} is approved.")
 
 
 def _confirm_text(found: Issue) -> None:

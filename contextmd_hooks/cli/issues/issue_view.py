@@ -1,14 +1,15 @@
-"""How `context-md issue` prints issues, as text and as JSON."""
+"""How `context-md issue` prints an issue, as text and as JSON."""
 
 from __future__ import annotations
 
-from ...core import text
-from ...issues.store import untrusted
-from ...issues.store.model import CLOSED, Comment, Issue
+from ...issues.reports import needs
+from ...issues.reports.work import Work
+from ...issues.store import changes, store, untrusted
+from ...issues.store.model import Comment, Issue
+from ...issues.store.repo import Repo
 from ...issues.store.store import Snapshot
-from ..output import show, table
-
-_TITLE_WIDTH = 70
+from ..output import say, show, show_json, warn
+from . import work_view
 
 
 def summary_json(snapshot: Snapshot, issue: Issue) -> dict[str, object]:
@@ -27,7 +28,7 @@ def summary_json(snapshot: Snapshot, issue: Issue) -> dict[str, object]:
         "waits_for": snapshot.waiting_on(issue),
         "checked": issue.is_checked,
         "parent": parent.number if parent else None,
-        "depends_on": _dependency_numbers(snapshot, issue),
+        "depends_on": [snapshot.number_of(dependency) for dependency in issue.dependencies],
         "claimed_by": issue.claim.owner if issue.claim else None,
         "set_aside": bool(issue.set_aside),
         "needs_approval": not issue.vetted,
@@ -35,68 +36,77 @@ def summary_json(snapshot: Snapshot, issue: Issue) -> dict[str, object]:
         "created_at": issue.created_at,
         "activity_at": issue.activity_at,
         "closed_at": issue.closed_at or None,
+        "priority": issue.priority,
+        "assignee": issue.assignee or None,
+        "not_done": issue.is_dropped,
+        "dependencies_not_done": snapshot.dropped_dependencies(issue),
+        "asks": issue.open_question is not None,
     }
-
-
-def _dependency_numbers(snapshot: Snapshot, issue: Issue) -> list[int]:
-    numbers = []
-    for dependency in issue.dependencies:
-        needed = snapshot.by_uid(dependency.uid)
-        numbers.append(needed.number if needed else dependency.written)
-    return numbers
 
 
 def full_json(snapshot: Snapshot, issue: Issue) -> dict[str, object]:
+    need = needs.of(snapshot, issue)
     return {
         **summary_json(snapshot, issue),
         "body": issue.body,
-        "comments": [comment.model_dump(include={"author", "at", "body", "trusted"}) for comment in issue.comments],
+        "comments": [_comment_json(comment) for comment in issue.comments],
         "conflicts": [conflict.model_dump() for conflict in issue.conflicts],
+        "need": need._asdict() if need else None,
+        "work": Work.of(issue, changes.of(snapshot.repo, issue)).as_json(),
     }
 
 
-def show_table(snapshot: Snapshot, issues: list[Issue]) -> None:
-    rows = []
-    for issue in issues:
-        title = text.line(untrusted.title(issue), _TITLE_WIDTH)
-        rows.append((issue.number, _status_in_words(snapshot, issue), issue.type, title, ", ".join(issue.labels)))
-    table(("N", "STATUS", "TYPE", "TITLE", "LABELS"), rows)
+def _comment_json(comment: Comment) -> dict[str, object]:
+    fields = comment.model_dump(include={"author", "at", "body", "trusted"})
+    return {**fields, "agent": comment.agent or None, "kind": comment.kind or None}
+
+
+def report(repo: Repo, changed: Issue, as_json: bool, message: str) -> None:
+    """Confirm a change. `message` may have the fields `{number}`, `{branch}` and `{role}`."""
+    snapshot = store.read(repo)
+    for dependency in changed.dependencies:
+        if not dependency.uid:
+            warn(f"it depends on #{dependency.written}, which does not exist yet.")
+    latest = snapshot.same(changed)  # a sync may have given it another number
+    if as_json:
+        show_json(summary_json(snapshot, latest))
+    else:
+        say(message.format(number=latest.number, branch=latest.branch, role=latest.effective_role))
 
 
 def show_in_full(snapshot: Snapshot, issue: Issue) -> None:
     show(f"#{issue.number} {issue.title}", bold=True)
-    facts = (_status_in_words(snapshot, issue), issue.type, ", ".join(issue.labels), issue.branch)
-    show(" · ".join(fact for fact in facts if fact))
-    if issue.set_aside:
-        show(f"A run could not finish it. Its clone has the reason in {issue.set_aside}", "yellow")
-    show()
+    show(" · ".join(filter(None, _facts(snapshot, issue))))
+    need = needs.of(snapshot, issue)
+    if need:
+        show(f"{need.text}\n  {need.command}", "yellow")
+    if issue.was_merged_though_rejected:
+        show("It was merged although that work was rejected.", "red")
     body = issue.body.strip()
     if body:
-        show(body)
+        show(f"\n{body}")
     for comment in issue.comments:
         _show_comment(comment)
     for conflict in issue.conflicts:
         show(f"\nA sync kept this {conflict.field}; the other one was:\n{conflict.other}", "yellow")
+    work_view.show_work(Work.of(issue, changes.of(snapshot.repo, issue)), issue.number)
+
+
+def _facts(snapshot: Snapshot, issue: Issue) -> list[str]:
+    parent = snapshot.by_uid(issue.parent)
+    return [
+        needs.status_in_words(snapshot, issue),
+        issue.type,
+        ", ".join(issue.labels),
+        f"assigned to {issue.assignee}" if issue.assignee else "",
+        f"part of #{parent.number}" if parent else "",
+        issue.branch,
+    ]
 
 
 def _show_comment(comment: Comment) -> None:
-    heading = f"\n{comment.author}, {comment.at}"
+    heading = f"\n{comment.signature}, {comment.at}"
     if not comment.trusted:
         heading += " (no write access)"
     show(heading, bold=True)
     show(comment.body.strip())
-
-
-def _status_in_words(snapshot: Snapshot, issue: Issue) -> str:
-    """The status, with whatever holds the issue up."""
-    waiting = []
-    if issue.status != CLOSED:
-        waiting = snapshot.waiting_on(issue)
-        if not issue.vetted:
-            return f"{issue.status} (needs approval)"
-    if issue.set_aside:
-        return f"{issue.status} (set aside)"
-    if waiting:
-        numbers = ", ".join(f"#{number}" for number in waiting)
-        return f"{issue.status} (waits on {numbers})"
-    return issue.status

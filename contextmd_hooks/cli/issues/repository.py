@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ...claude import host
 from ...core import text
+from ...core.errors import Error
 from ...issues.store import notes, store
 from ...issues.store.model import FAILED, PASSED, ROLES, UNCHECKED, Item
 from ...issues.store.repo import Repo
+from ..options import NUMBER
 from ..output import say, show, table, warn
 
 if TYPE_CHECKING:  # most issue commands never touch a worktree, and need not load that code
@@ -25,17 +28,6 @@ _LOST_FILES_WIDTH = 300
 _TITLE_WIDTH = 60
 
 
-class _Number(click.ParamType):  # type: ignore[type-arg,unused-ignore]
-    name = "number"
-
-    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        digits = str(value).strip().removeprefix("#")
-        if not digits.isdecimal():
-            self.fail(f"{value!r} is not an issue number.", param, ctx)
-        return int(digits)
-
-
-NUMBER = _Number()
 number_argument = click.argument("number", metavar="N", type=NUMBER)
 role_option = click.option("--role", type=click.Choice(ROLES), help="By default it follows from the issue.")
 force_option = click.option("--force", is_flag=True, help="Remove a worktree even if work would be lost.")
@@ -57,6 +49,24 @@ def changing() -> Iterator[Repo]:
     else:
         yield repo
     notes.refresh(repo)
+
+
+def sync_at_once(repo: Repo) -> None:
+    """After `changing`, for what a run in another clone must hear of before it merges, or is waiting for."""
+    if repo.settings["mode"] != "github":
+        sync_if_shared(repo)
+
+
+def sync_if_shared(repo: Repo) -> None:
+    """Issues that have never left this clone stay in it."""
+    if repo.settings["mode"] != "local" or (repo.remote and repo.git.resolve(store.REMOTE_REF)):
+        _sync(repo)
+
+
+def refuse_a_worker(to_do: str) -> None:
+    """This keeps a model from doing it in passing. One that may run any command can get round it."""
+    if host.is_inside_a_run():
+        raise Error(f"A run's own session cannot {to_do}.", "Commit your work, and end your reply.")
 
 
 def _sync(repo: Repo) -> None:

@@ -7,13 +7,16 @@ from typing import Any, NamedTuple
 
 import click
 
+from ...checks.issue_progress import numbered
 from ...core import text
 from ...core.errors import Error
 from ...core.settings import Settings
 from ...issues.lifecycle import detect_merge
-from ...issues.reports import blocking, overview, stuck
+from ...issues.reports import blocking, needs, overview, stuck
 from ...issues.reports.blocking import Blocker
+from ...issues.reports.needs import Need
 from ...issues.store import notes, store
+from ...issues.store.model import Issue
 from ...runner.report import facts, phrases
 from ...session.handoff import folders, handoff_file
 from ...session.loop import description
@@ -31,9 +34,10 @@ class _Issues(NamedTuple):
     # How many issues have each status. None outside a git repository.
     counts: dict[str, int] | None
     worktrees: list[dict[str, Any]]
-    # The numbers of the issues that this command found to be merged, and closed.
-    merged: list[int]
+    # The issues that this command found to be merged.
+    merged: list[Issue]
     set_aside: list[int]
+    needs: list[Need]
     stuck: list[dict[str, Any]]
     blocking: list[Blocker]
 
@@ -76,7 +80,7 @@ def _gather_issues() -> _Issues:
         repo = here()
     except Error:
         mode = Settings(project())["mode"]
-        return _Issues(mode, counts=None, worktrees=[], merged=[], set_aside=[], stuck=[], blocking=[])
+        return _Issues(mode, counts=None, worktrees=[], merged=[], set_aside=[], needs=[], stuck=[], blocking=[])
 
     snapshot, tips = store.read_all(repo)
     merged = [issue for issue, _ in detect_merge.notice(repo, snapshot, tips)]
@@ -92,7 +96,8 @@ def _gather_issues() -> _Issues:
         mode=repo.settings["mode"],
         counts=overview.counts(snapshot),
         worktrees=overview.worktrees(repo, snapshot),
-        merged=[issue.number for issue in merged],
+        merged=merged,
+        needs=needs.find(snapshot),
         set_aside=[issue.number for issue in snapshot.all() if issue.set_aside],
         stuck=[stuck.describe(snapshot, entry) for entry in stuck.find(snapshot)],
         blocking=blocking.most(snapshot),
@@ -123,7 +128,8 @@ def _as_json(issues: _Issues, sessions: _Sessions) -> dict[str, Any]:
         "mode": issues.mode,
         "issues": issues.counts,
         "worktrees": issues.worktrees,
-        "merged": issues.merged,
+        "merged": [issue.number for issue in issues.merged],
+        "needs": [need._asdict() for need in issues.needs],
         "set_aside": issues.set_aside,
         "stuck": issues.stuck,
         "blocking": [blocker._asdict() for blocker in issues.blocking],
@@ -155,11 +161,12 @@ def _show_issue_summary(issues: _Issues) -> None:
     if issues.counts:
         counts = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in issues.counts.items())
         show(f"Issues: {counts}")
-    for number in issues.merged:
-        show(f"Issue {number} is merged, and now closed.", "green")
-    if issues.set_aside:
-        numbers = ", ".join(f"#{number}" for number in issues.set_aside)
-        show(f"Set aside by a run: {numbers}", "yellow")
+    for issue in issues.merged:
+        show(f"Issue {issue.number} {detect_merge.in_words(issue)}", "green")
+    for kind, heading in needs.HEADINGS.items():
+        numbers = [need.number for need in issues.needs if need.kind == kind]
+        if numbers:
+            show(f"{heading}: {numbered(numbers)}", "yellow")
 
 
 def _show_sessions(sessions: _Sessions) -> None:

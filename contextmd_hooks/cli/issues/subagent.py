@@ -17,14 +17,14 @@ from ...issues.lifecycle import completion
 from ...issues.lifecycle.completion import Completion
 from ...issues.reports import overview
 from ...issues.store import notes, store
-from ...issues.store.model import BRANCH, REVIEW
+from ...issues.store.model import BRANCH, REJECTION, REVIEW
 from ...issues.store.repo import Repo
 from ...issues.worktrees import creation, deny_rules, provision, recovery
 from ...issues.worktrees.creation import Spawned
-from ..options import Group, claude_option, json_option
+from ..options import NUMBER, Group, claude_option, json_option
 from ..output import say, show, show_fields, show_json, warn
+from . import work_view
 from .repository import (
-    NUMBER,
     changing,
     force_option,
     here,
@@ -113,22 +113,29 @@ def list_worktrees(as_json: bool) -> None:
 @_optional_number
 @json_option
 def status(number: int | None, as_json: bool) -> None:
-    """Show the commits, uncommitted files and last gate of one worktree, or of each."""
+    """Show the work, gate and cost of each issue that has a worktree, or of issue N even if it no longer has."""
     repo = here()
     snapshot = store.read(repo)
     worktrees = overview.worktrees(repo, snapshot)
     if number is not None:
         worktrees = [worktree for worktree in worktrees if worktree["issue"] == number]
-        if not worktrees:
-            raise Error(f"Issue {number} has no worktree.", f"context-md subagent spawn {number}")
 
     details = [overview.in_detail(repo, snapshot, worktree) for worktree in worktrees]
+    if number is not None and not details:
+        details = [overview.without_a_worktree(repo, snapshot.get(number))]
+        if details[0].work.is_empty:
+            raise Error(f"Issue {number} has no worktree and no work.", f"context-md subagent spawn {number}")
+
     if as_json:
-        show_json(details if number is None else details[0])
+        listed = [{**fields, "work": work.as_json()} for fields, work in details]
+        show_json(listed if number is None else listed[0])
         return
-    for entry in details:
-        show(f"#{entry['issue']} {entry['title']}", bold=True)
-        show_fields({name: entry[name] for name in _STATUS_FIELDS})
+    for index, (fields, work) in enumerate(details):
+        if index:
+            show()
+        show(f"#{fields['issue']} {fields['title']}", bold=True)
+        show_fields({name: fields[name] for name in _STATUS_FIELDS})
+        work_view.show_work(work, fields["issue"])
 
 
 @subagent.command(example="context-md subagent complete 7")
@@ -138,13 +145,13 @@ def status(number: int | None, as_json: bool) -> None:
 def complete(number: int | None, force: bool, as_json: bool) -> int:
     """Run the gate, push, put the issue in review, open its pull request and remove its worktree.
 
-    On an issue's branch, N can be left out. --force never skips the gate.
+    If another role follows, it is opened for that instead. On an issue's branch, N can be left out. --force never skips the gate.
     """
     repo = here()
     if number is None:
         number = _number_of_current_branch(repo)
 
-    done = completion.complete(repo, store.read(repo).get(number), force=force)
+    done = completion.complete(repo, store.read(repo).get(number), completion.Account(), force=force)
     pull_requests = []
     if done.gate.passed:
         pull_requests = completion.announce(repo, done, warn)
@@ -184,8 +191,10 @@ def _show_handed_in(repo: Repo, done: Completion, pull_requests: list[str]) -> N
     issue = done.issue
     if issue.status == REVIEW:
         message = f"Issue {issue.number} is in review."
-    else:
+    elif issue.standing(REJECTION):
         message = f"Issue {issue.number} is open again, as its review rejects it."
+    else:
+        message = f"Issue {issue.number} is open for its {issue.effective_role}, who gets these documents."
     if done.pushed:
         message += f" {issue.branch} is pushed."
     say(message)

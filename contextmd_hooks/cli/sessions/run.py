@@ -9,13 +9,14 @@ import click
 
 from ...checks import project_files
 from ...claude import headless, program
+from ...core import text
 from ...core.errors import Error
 from ...core.settings import Settings
 from ...runner import invocation, items, preflight
 from ...runner.report import facts
 from ...runner.run import Options, Run
 from ...session.words import keywords
-from ..options import Command, claude_option, duration, json_option, level
+from ..options import NUMBERS, Command, claude_option, duration, joined, json_option, level
 from ..output import is_attended, plain, project, show_json
 from . import check_offer, run_plan, run_report, run_view
 
@@ -89,6 +90,9 @@ class _PassingOn(Command):
 )
 @click.option("--jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="With --issues: how many at a time.")
 @click.option("--merge", is_flag=True, help="With --issues: merge each, so that its dependants become ready.")
+@click.option("--only", type=NUMBERS, multiple=True, metavar="N,N", help="With --issues: take just these.")
+@click.option("--label", "labels", multiple=True, metavar="LABEL", help="With --issues: only those with this label.")
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="With --issues: take at most N.")
 @click.option("--dry-run", is_flag=True, help="Show what would run, and stop.")
 @claude_option
 @json_option
@@ -102,7 +106,11 @@ def run(
     The same command carries on after any interruption. The exit code is 0 only when all is done.
     `context-md runs` watches it, steers it and takes it back.
     """
+    chosen["only"] = joined(chosen["only"])
+    chosen["labels"] = text.split_at_commas(chosen["labels"])
     _check_options(task, issues, until=chosen["until"], jobs=chosen["jobs"], merge=chosen["merge"])
+    if not issues and (chosen["only"] or chosen["labels"] or chosen["limit"]):
+        raise click.UsageError("--only, --label and --limit go with --issues.")
     arguments = ctx.meta[_PASSED_ON]
     headless.check_arguments(arguments)
     settings = _valid_settings()
@@ -165,9 +173,9 @@ def _valid_settings() -> Settings:
 def _outline(current: Run, task: str, issues: bool) -> preflight.Outline:
     if not issues:
         return items.outline(current, task)
-    from ...runner import backlog  # it imports pydantic, which is slow
+    from ...runner.issues import outline  # it imports pydantic, which is slow
 
-    return backlog.outline(current)
+    return outline.outline(current)
 
 
 def _source(current: Run, task: str, issues: bool) -> invocation.Source:
@@ -179,14 +187,14 @@ def _source(current: Run, task: str, issues: bool) -> invocation.Source:
             open=lambda journal: items.Items(current, journal, task),
             waiting=lambda: items.waiting(current, task),
         )
-    from ...runner import backlog  # it imports pydantic, which is slow
+    from ...runner.issues import backlog, outline  # it imports pydantic, which is slow
 
     return invocation.Source(
         name="the issues",
         has_many_items=True,
         journal_name=_ISSUES_JOURNAL,
         open=lambda _: backlog.Backlog(current),
-        waiting=lambda: backlog.waiting(current),
+        waiting=lambda: outline.waiting(current),
     )
 
 

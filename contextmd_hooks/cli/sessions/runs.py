@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import os
-import sys
 import time
 
 import click
@@ -20,12 +19,11 @@ from ...runner.report import facts, page, phrases
 from ...runner.undo import undoing
 from .. import output
 from ..options import Group, json_option
-from ..output import is_attended, plain, project, show_json, table
+from ..output import is_attended, project, show_json, table
 from . import run_report, run_view, undo_report
 
 _TICK_SECONDS = 0.1
 _EARLIER_EVENTS_SHOWN = 200
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 _id_argument = click.argument("run_id", metavar="[ID]", default="")
 
@@ -180,15 +178,8 @@ def diff(run_id: str, number: int | None) -> None:
     spans = diffs.spans(git, [diffs.up_to_now(session) for session in sessions])
     if not spans:
         click.echo("No file has changed.", err=True)
-    elif sys.stdout.isatty():
-        _show_patch(diffs.patch(git, spans))
     else:
-        click.echo(diffs.patch(git, spans, "--binary"), nl=False)
-
-
-def _show_patch(patch: bytes) -> None:
-    for line in plain(patch.decode("utf-8", "replace")).removesuffix("\n").split("\n"):
-        output.show(line, _DIFF_COLOURS.get(line[:1]), bold=line.startswith("diff "))
+        output.show_patch(lambda *options: diffs.patch(git, spans, *options))
 
 
 @runs.command(example="context-md runs undo --to 2")

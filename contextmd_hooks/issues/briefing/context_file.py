@@ -15,7 +15,7 @@ from ..store.body import Body
 from ..store.model import Issue
 from ..store.repo import Repo
 from ..store.store import Snapshot
-from . import deliverable_paths, guidance, named_files
+from . import deliverable_paths, guidance, named_files, news
 
 WARN_TOKENS = 100_000
 MAX_TOKENS = 150_000
@@ -127,6 +127,7 @@ def _content(repo: Repo, snapshot: Snapshot, issue: Issue) -> str:
         issue=issue,
         time=_TIME_PLACEHOLDER,
         tokens=_TOKENS_PLACEHOLDER,
+        news=news.for_the_worker(issue),
         instructions=guidance.role_instructions(repo.root, issue.effective_role),
         comments=[comment for comment in issue.comments if comment.trusted],
         dependencies=dependencies,

@@ -13,3 +13,7 @@ BY_ROLE = {
     "reviewer": (REVIEW,),
     "ux": (UX,),
 }
+
+
+def is_code(path: str) -> bool:
+    return not path.startswith("docs/") and not path.endswith(".md")

@@ -13,6 +13,7 @@ from ..store.store import Snapshot
 
 _APPROVED = "approved"
 _REJECTED = "rejected"
+_FEEDBACK_TITLES = "feedback|findings|required changes"
 
 # A fenced block in any other language is a code example.
 _DIAGRAM_LANGUAGES = ("", "text", "txt", "ascii", "mermaid", "plantuml", "puml", "dot", "graphviz", "d2")
@@ -55,6 +56,11 @@ def rejects(repo: Repo, issue: Issue, commit: str) -> bool:
     """Whether `commit` holds a review that rejects the issue's work."""
     review = repo.file_at(commit, deliverable_paths.REVIEW.format(issue.number))
     return decision(review or "") == _REJECTED
+
+
+def feedback(repo: Repo, issue: Issue, commit: str) -> str:
+    review = repo.file_at(commit, deliverable_paths.REVIEW.format(issue.number))
+    return _section_text(review or "", _FEEDBACK_TITLES)
 
 
 def decision(review: str) -> str:
@@ -113,7 +119,7 @@ def _check_review(review: _Document) -> list[Item]:
         _item("decision", bool(verdict), 'Add "Decision: approved" or "Decision: rejected".'),
     ]
     if verdict == _REJECTED:
-        items.append(_section_item(review, "Feedback", "feedback|findings|required changes"))
+        items.append(_section_item(review, "Feedback", _FEEDBACK_TITLES))
     return items
 
 

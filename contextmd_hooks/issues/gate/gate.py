@@ -9,9 +9,9 @@ from ...checks.originals.comparison import Comparison
 from ...core import paths, text
 from ...core.git import Git, clean_environment
 from ..store import branches, store
-from ..store.model import CLOSED, FAILED, PASSED, UNCHECKED, Gate, Issue, Item
-from ..store.repo import Repo
-from . import deliverables, original_tests, project_checks, secrets
+from ..store.model import CLOSED, ENGINEER, FAILED, PASSED, REVIEWER, UNCHECKED, Gate, Issue, Item
+from ..store.repo import Base, Repo
+from . import deliverables, earlier_work, original_tests, project_checks, secrets
 
 _OUR_FILES = (paths.PROJECT_SETTINGS.replace(os.sep, "/"), f"{paths.PLANNING}/queue.json")
 
@@ -27,14 +27,22 @@ def run(
     if env is None:
         env = clean_environment()
     settings = repo.settings_of(issue)
-    base, base_tip = repo.base_of(issue)
+    base = repo.base_of(issue)
+    base_tip = base.tip
     target = commit or branches.tip(repo, issue) or base_tip
+    snapshot = store.read(repo)
+    issue = snapshot.same(issue)  # it may have been rejected since the caller read it
 
-    items = [_committed(repo, issue, target, base, base_tip, with_work_tree=not commit)]
-    if role != "engineer":
-        items += deliverables.check(repo, store.read(repo), issue, role, target)
+    items = [_committed(repo, issue, role, target, base, with_work_tree=not commit)]
+    is_a_rejection = role == REVIEWER and deliverables.rejects(repo, issue, target)
+    if not is_a_rejection:
+        items += earlier_work.rejection_items(repo, issue, target, base)
+        items += earlier_work.merge_items(repo, issue, target, base)
+    if role != ENGINEER:
+        items += deliverables.check(repo, snapshot, issue, role, target)
     tests = Comparison(comparison.UNCHANGED)
-    if _needs_project_checks(repo, issue, role, base_tip, target):
+    # Code is checked whatever the role. But a review that rejects the code can be handed in while that fails.
+    if role == ENGINEER or (not is_a_rejection and earlier_work.changes_code(repo, target, base)):
         start = repo.git.ask("merge-base", base_tip, target) or base_tip
         checked, tests = project_checks.run(repo, issue, start, target, settings, env)
         items += checked
@@ -53,7 +61,7 @@ def run(
 
     tree = repo.git.resolve(f"{target}^{{tree}}")
     passed = all(item.state != FAILED for item in items)
-    result = Gate(commit=target, tree=tree, role=role, passed=passed, items=items)
+    result = Gate(commit=target, tree=tree, role=role, passed=passed, items=items, changed_tests=tests.doubt)
     _record(repo, issue, result)
     return result
 
@@ -73,12 +81,14 @@ def uncommitted(folder: str) -> list[str]:
     return found
 
 
-def _committed(repo: Repo, issue: Issue, commit: str, base: str, base_tip: str, with_work_tree: bool) -> Item:
+def _committed(repo: Repo, issue: Issue, role: str, commit: str, base: Base, with_work_tree: bool) -> Item:
     problem = ""
     if with_work_tree:
         problem = _work_tree_problem(repo, issue)
-    if not problem and not _has_work(repo, issue, commit, base_tip):
-        problem = f"the branch adds nothing to {base}"
+    if not problem and not _has_work(repo, issue, commit, base.tip):
+        problem = f"the branch adds nothing to {base.name}"
+    if not problem and issue.status != CLOSED and earlier_work.builds_nothing(repo, issue, role, commit, base):
+        problem = "the branch holds the design, and nothing that is built from it"
 
     if problem:
         return Item(name="committed", state=FAILED, detail=problem, remedy=f"Commit the work to {issue.branch}.")
@@ -100,20 +110,6 @@ def _has_work(repo: Repo, issue: Issue, commit: str, base_tip: str) -> bool:
     if issue.status == CLOSED and issue.certificate and issue.certificate.commit == commit:
         return True
     return branches.adds_to(repo, commit, base_tip)
-
-
-def _needs_project_checks(repo: Repo, issue: Issue, role: str, base_tip: str, commit: str) -> bool:
-    """Code is checked whatever the role. But a review that rejects the code can be handed in while that fails."""
-    if role == "engineer":
-        return True
-    if role == "reviewer" and deliverables.rejects(repo, issue, commit):
-        return False
-    changed = repo.git("diff", "--name-only", "--no-renames", "-z", f"{base_tip}...{commit}").split("\0")
-    return any(_is_code(path) for path in changed if path)
-
-
-def _is_code(path: str) -> bool:
-    return not path.startswith("docs/") and not path.endswith(".md")
 
 
 def _with_failed_security(items: list[Item], leaks: list[str]) -> list[Item]:

@@ -7,7 +7,7 @@ from typing import Any, Optional
 
 from pydantic import BaseModel
 
-from ..store import issue_numbers, tracker
+from ..store import issue_numbers, texts
 from ..store.model import CLOSED, TYPE_LABEL, Issue, type_of
 from ..store.store import Snapshot
 
@@ -54,7 +54,7 @@ class Written(BaseModel):
     @property
     def text(self) -> str:
         without_marker = _MARKER.sub("", self.body or "")
-        return tracker.cleaned(without_marker).strip()
+        return texts.cleaned(without_marker).strip()
 
 
 class RemoteComment(Written):
@@ -82,7 +82,7 @@ class RemoteIssue(Written):
 
     def shared_fields(self) -> SharedFields:
         return {
-            "title": tracker.cleaned(" ".join(self.title.split())).strip(),
+            "title": texts.cleaned(" ".join(self.title.split())).strip(),
             "body": self.text,
             "labels": sorted(label.name for label in self.labels),
             "state": self.state,

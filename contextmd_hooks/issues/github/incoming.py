@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ..sharing import renumbering, three_way
 from ..sharing.outcome import Disagreement, Outcome
-from ..store import dependencies, store, tracker
-from ..store.model import OPEN, Conflict, GitHubLink, Issue, derived_id, type_of
+from ..store import dependencies, store, transitions
+from ..store.model import Conflict, GitHubLink, Issue, derived_id, type_of
 from ..store.store import Draft
 from . import data, incoming_dependencies
 from .data import RemoteIssue, SharedFields
@@ -106,18 +106,17 @@ class Intake:
         fields: dict[str, object] = {name: changes[name] for name in ("title", "body", "labels") if name in changes}
         if "labels" in changes:
             fields["type"] = type_of(changes["labels"])
-        if changes.get("state") == "closed":
-            fields |= tracker.closing()
-            fields["closed_at"] = remote.closed_at or remote.updated_at
-        elif "state" in changes:
-            fields["status"] = OPEN
-            fields["closed_at"] = ""
         if "body" in changes:
             self._rewritten.add(issue.uid)
         if changes:
             fields["activity_at"] = max(issue.activity_at, remote.updated_at)
             self.outcome.github_pulled.append(issue.number)
-        return issue.model_copy(update=fields)
+        updated = issue.model_copy(update=fields)
+        if changes.get("state") == "closed":
+            transitions.close(updated, is_done=True, at=remote.closed_at or remote.updated_at)
+        elif "state" in changes:
+            transitions.apply(updated, transitions.REOPENED)
+        return updated
 
     def _import_all(self, new: list[RemoteIssue], free_number: int) -> None:
         """Each keeps GitHub's number, unless an issue that is already shared has it. One that is not shared moves."""

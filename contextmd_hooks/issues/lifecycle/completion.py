@@ -3,18 +3,30 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from ...core import clock
+from ...core import clock, text
 from ...core.errors import Error
 from ..gate import deliverables, gate
 from ..sharing import branch_sync, claims
-from ..store import registry, store
-from ..store.model import CLOSED, OPEN, REVIEW, Gate, Issue
+from ..store import changes, notices, registry, roles, store, texts, transitions
+from ..store.model import CLOSED, REVIEW, REVIEWER, WORKER, Change, Gate, HandIn, Issue, Review
 from ..store.repo import Repo
 from ..store.store import Draft
 from ..worktrees import removal
 from ..worktrees.removal import Removal
 from . import sync
+
+_LONGEST_SUMMARY = 1500
+
+
+class Account(NamedTuple):
+    """What a run adds to a hand-in."""
+
+    to_merge: bool = False
+    summary: str = ""
+    test_reasons: str = ""
+    review: Review | None = None
 
 
 @dataclass
@@ -27,7 +39,7 @@ class Completion:
 
 
 def complete(
-    repo: Repo, issue: Issue, *, force: bool = False, to_merge: bool = False, env: dict[str, str] | None = None
+    repo: Repo, issue: Issue, account: Account, *, force: bool = False, env: dict[str, str] | None = None
 ) -> Completion:
     _require_completable(repo, issue)
 
@@ -40,8 +52,8 @@ def complete(
         claims.renew(repo, issue)  # a worker that has lost its lease must not push over its successor
         branch_sync.push_one(repo, issue, result.commit)
 
-    rejected = result.role == "reviewer" and deliverables.rejects(repo, issue, result.commit)
-    handed_in = claims.change(repo, issue, lambda draft: _hand_in(draft, issue, result, rejected, to_merge))
+    change = changes.measure(repo, issue, result.commit)
+    handed_in = claims.change(repo, issue, lambda draft: _hand_in(draft, issue, result, account, change))
     worktree_removal = _remove_worktree(repo, handed_in, force)
     return Completion(handed_in, result, pushed=bool(repo.remote), removal=worktree_removal)
 
@@ -65,38 +77,55 @@ def announce(repo: Repo, done: Completion, say: sync.Say) -> list[str]:
 def _require_completable(repo: Repo, issue: Issue) -> None:
     if issue.status == CLOSED:
         raise Error(f"Issue {issue.number} is closed.")
+    if issue.claim and issue.claim.pid and repo.agent == WORKER:
+        raise Error(f"The run hands issue {issue.number} in itself.", "Commit your work, and end your reply.")
     if issue.claim and issue.claim.clone != repo.clone_id:
         owner = issue.claim.owner
         raise claims.Taken(f"Issue {issue.number} is claimed by {owner} in another clone. Your work is kept.")
 
 
-def _hand_in(draft: Draft, issue: Issue, result: Gate, rejected: bool, to_merge: bool) -> Issue:
-    """Put the issue in review, or open it again if its review rejects the work."""
+def _hand_in(draft: Draft, issue: Issue, result: Gate, account: Account, change: Change) -> Issue:
+    """Put the issue in review, or open it for its next role, or for its last again if a review rejects the work."""
     latest = claims.holding(draft, issue)
-    if rejected:
-        action = "reject"
-        latest.status = OPEN
-        latest.role = ""
-    else:
-        action = "complete"
-        latest.status = REVIEW
-        latest.role = result.role
-    latest.claim = None
     latest.head = result.commit
-    latest.awaiting_merge = to_merge and not result.doubt
+    latest.change = change
     latest.activity_at = clock.stamp()
-
+    latest.hand_ins.append(
+        HandIn(
+            role=result.role,
+            commit=result.commit,
+            summary=_for_the_store(account.summary),
+            test_reasons=_for_the_store(account.test_reasons),
+            review=account.review,
+        )
+    )
     if latest.certificate and latest.certificate.commit == result.commit:
         latest.certificate = None  # that merge was undone, and the next must be noticed
     if latest.github:
         latest.github.pull_request = 0  # the one that it had may be closed
-    return draft.put(latest, action, role=result.role, commit=result.commit)
+
+    if result.role == REVIEWER and deliverables.rejects(draft.repo, latest, result.commit):
+        feedback = text.clip(deliverables.feedback(draft.repo, latest, result.commit), texts.MAX_BODY // 2)
+        return notices.reject(draft, latest, notices.rejection(draft, latest, result.commit, feedback), role=REVIEWER)
+
+    next_role = roles.after(latest, result.role)
+    if next_role:
+        transitions.apply(latest, transitions.PASSED_ON, next_role)
+        return draft.put(latest, "pass on", role=result.role, commit=result.commit, to=next_role)
+
+    needs_a_person = bool(result.changed_tests or latest.review_problem)
+    transitions.hand_in(latest, result.role, (account.to_merge or latest.awaiting_merge) and not needs_a_person)
+    return draft.put(latest, "complete", role=result.role, commit=result.commit)
+
+
+def _for_the_store(words: str) -> str:
+    return texts.cleaned(texts.as_unicode(text.clip(words.strip(), _LONGEST_SUMMARY)))
 
 
 def _remove_worktree(repo: Repo, issue: Issue, force: bool) -> Removal | None:
     worktree = registry.read(repo).of(issue.uid)
     if worktree is None:
         return None
-    # A rejected issue is open again. Its commits are handed in all the same, so they must not keep the worktree.
+    # An issue may be open again. Its commits are handed in all the same, so they must not keep the worktree.
     in_review = issue.model_copy(update={"status": REVIEW})
     return removal.remove(repo, in_review, worktree, force)

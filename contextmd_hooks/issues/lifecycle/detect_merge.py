@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from ...core import clock
 from ...core.git import Git
-from ..store import branches, registry, store, tracker
-from ..store.model import CLOSED, REVIEW, Certificate, Issue
+from ..briefing import deliverable_paths
+from ..store import branches, epics, registry, roles, store, transitions
+from ..store.model import CLOSED, OPEN, REVIEW, Certificate, HandIn, Issue
 from ..store.repo import Repo
 from ..store.store import Draft, Snapshot
 from ..worktrees import removal
@@ -40,13 +41,30 @@ def notice(repo: Repo, snapshot: Snapshot, tips: dict[str, str]) -> list[Merged]
     candidates = _candidates(repo, snapshot, tips)
     merged = []
     for candidate in _adding_nothing(repo.git, candidates):
-        if _base_has_its_work(repo, candidate):
+        if not _base_has_its_work(repo, candidate):
+            continue
+        if _is_only_a_design(repo, candidate):
+            _pass_design_on(repo, candidate)
+        else:
             merged.append(_close(repo, candidate))
+    if epics.is_due(snapshot):
+        epics.settle_now(repo)
     return merged
+
+
+def in_words(issue: Issue) -> str:
+    """What to say of an issue whose work has just been merged, after its number."""
+    if issue.status == CLOSED:
+        return "is merged, and now closed."
+    if issue.type == "epic":
+        return "is merged, and stays open until its children are closed."
+    return f"is merged, and stays open for its {issue.effective_role}."
 
 
 def doubt(issue: Issue) -> str:
     """What to warn of when an issue has just been closed. Empty if all is well."""
+    if issue.was_merged_though_rejected:
+        return f"issue {issue.number} was merged although that work was rejected."
     gate = issue.certificate.gate if issue.certificate else None
     if gate and not gate.passed:
         return f"issue {issue.number} was merged although it fails its gate."
@@ -71,7 +89,7 @@ def _candidates(repo: Repo, snapshot: Snapshot, tips: dict[str, str]) -> list[_C
 def _awaits_certificate(issue: Issue, tip: str) -> bool:
     if _is_certified(issue, tip):
         return False  # an issue that was reopened after its merge must stay open
-    if issue.status != CLOSED:
+    if issue.status != CLOSED or issue.is_dropped:
         return True
     # GitHub closes an issue itself when its pull request is merged, but that leaves it without a certificate.
     return bool(issue.github and issue.github.pull_request)
@@ -125,6 +143,31 @@ def _base_has_its_work(repo: Repo, candidate: _Candidate) -> bool:
     if own_files.isdisjoint(changed_in_base):  # there was no work, or it was reverted
         return False
     return not _was_discarded(repo, candidate)
+
+
+def _is_only_a_design(repo: Repo, candidate: _Candidate) -> bool:
+    """Whether all that was merged is documents, for an issue whose engineer has yet to hand it in."""
+    issue = candidate.issue
+    is_handed_in = issue.status == REVIEW and not roles.after(issue, issue.effective_role)
+    if is_handed_in or not roles.is_built_after_a_design(issue):
+        return False
+    first = branches.start_in(repo, issue, candidate.tip)
+    own_files = _own_files(repo.git, candidate, first) if first else set()
+    return bool(own_files) and not any(map(deliverable_paths.is_code, own_files))
+
+
+def _pass_design_on(repo: Repo, candidate: _Candidate) -> None:
+    def edit(draft: Draft) -> None:
+        latest = draft.same(candidate.issue)
+        role = latest.effective_role
+        next_role = roles.after(latest, role)
+        was_passed_on = bool(latest.hand_ins) and latest.hand_ins[-1].commit == candidate.tip and latest.status == OPEN
+        if next_role and latest.status in (OPEN, REVIEW) and not was_passed_on:
+            transitions.apply(latest, transitions.PART_MERGED, next_role)
+            latest.hand_ins.append(HandIn(role=role, commit=candidate.tip))
+            draft.put(latest, "pass on", role=role, commit=candidate.tip, to=next_role)
+
+    store.change(repo, edit)
 
 
 def _own_files(git: Git, candidate: _Candidate, first: str) -> set[str]:
@@ -184,7 +227,7 @@ def _close(repo: Repo, candidate: _Candidate) -> Merged:
 
 
 def _certify(draft: Draft, candidate: _Candidate, merged_trees: set[str], merged_at: str) -> Issue:
-    """Close the issue with a certificate. That holds its last gate only if the gate judged the files that were merged."""
+    """Give the issue a certificate. That holds its last gate only if the gate judged the files that were merged."""
     latest = draft.same(candidate.issue)
     if _is_certified(latest, candidate.tip):
         return latest
@@ -193,14 +236,19 @@ def _certify(draft: Draft, candidate: _Candidate, merged_trees: set[str], merged
     if latest.gate and latest.gate.tree in merged_trees:
         certificate.gate = latest.gate
 
-    fields = {**tracker.closing(), "certificate": certificate}
-    if latest.status == CLOSED:
-        fields["closed_at"] = latest.closed_at
-    return draft.put(
-        latest.model_copy(update=fields),
+    latest.certificate = certificate
+    if latest.type == "epic" and latest.status != CLOSED:
+        epics.after_merge(draft, latest)
+    else:
+        transitions.close(latest, is_done=True)
+    draft.put(
+        latest,
         "merge",
         commit=candidate.tip,
         base=candidate.base,
         role=latest.effective_role,
         merged_at=merged_at,
     )
+    if latest.parent:
+        epics.settle(draft)
+    return latest

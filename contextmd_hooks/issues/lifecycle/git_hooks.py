@@ -127,7 +127,7 @@ def post_commit(call: Call) -> bool:
 
 def post_merge(call: Call) -> bool:
     for merged in detect_merge.notice(call.repo, store.read(call.repo), call.repo.branches()):
-        call.say(f"issue {merged.issue.number} is merged, and now closed.")
+        call.say(f"issue {merged.issue.number} {detect_merge.in_words(merged.issue)}")
         warning = detect_merge.doubt(merged.issue)
         if warning:
             call.say(warning)

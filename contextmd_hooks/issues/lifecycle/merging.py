@@ -1,191 +1,199 @@
-"""Moving the base branch for `run --merge`: to a completed issue's merge, and to the merges of other clones."""
+"""The gated merge of an issue in review, for `issue merge` and `run --merge`."""
 
 from __future__ import annotations
 
+from ...checks.issue_progress import numbered
 from ...core import text
 from ...core.errors import Error
-from ...core.git import Git, complaint
-from ..gate import gate
-from ..sharing import remote
-from ..store import branches, store
-from ..store.model import CLOSED, Issue
-from ..store.repo import Repo
-from . import detect_merge
+from ..gate import earlier_work, gate
+from ..sharing import branch_sync, remote
+from ..sharing.outcome import Outcome
+from ..store import blockers, branches, notices, store, transitions
+from ..store.model import FAILED, ORIGINAL_TESTS, REVIEW, Gate, Issue
+from ..store.repo import Base, Repo
+from ..store.store import Draft
+from . import base_branch, detect_merge, sync
+from .base_branch import NotMerged
 
 _TRIES = 20
-_LOCK_SECONDS = 6 * 3600
 
 
-class NotMerged(Error):
-    """The issue stays in review, with its branch."""
+class Held(NotMerged):
+    """A person has had a say in the meantime, or must have one. Nothing has gone wrong."""
 
 
-class Rejected(NotMerged):
-    """The work cannot be merged as it is."""
+class SentBack(NotMerged):
+    """It cannot be merged as it is, and is open again for a worker."""
+
+    def __init__(self, fact: str, conflicts: list[str], result: Gate | None = None) -> None:
+        super().__init__(fact)
+        self.conflicts = conflicts
+        self.gate = result
 
 
-def merge(repo: Repo, issue: Issue, env: dict[str, str]) -> None:
-    """Make the merge commit away from every checkout, gate it in a temporary worktree, then move the base to it."""
-    with repo.lock("merge", _LOCK_SECONDS):
-        base, _ = repo.base_of(issue)
-        _require_clean_checkout(repo, base)
-        try:
-            _merge_with_retries(repo, issue, base, env)
-        except Rejected:
-            if issue.github and repo.settings["mode"] != "local":  # it gets a pull request instead
-                store.update(repo, issue, "unmerged", {"awaiting_merge": False})
-            raise
+class Merger:
+    """Makes the merge commit away from every checkout, gates it in a temporary worktree, then moves the base to it."""
 
-        detect_merge.notice(repo, store.read(repo), repo.branches())
-        if store.read(repo).same(issue).status != CLOSED:
-            raise NotMerged(f"{base} holds none of its work, so it is still in review")
+    def __init__(self, repo: Repo, issue: Issue, env: dict[str, str], say: sync.Say, *, is_attended: bool) -> None:
+        """`is_attended` says that a person has asked for it, and so answers for changed tests and missing work."""
+        self._repo = repo
+        self._issue = issue
+        self._env = env
+        self._say = say
+        self._is_attended = is_attended
+        self._base = repo.base_of(issue).name
+        # Whether the remote's base has the merge too.
+        self.is_pushed = False
 
+    def merge(self) -> Issue:
+        """Returns the issue as the merge leaves it, or raises NotMerged."""
+        with base_branch.lock(self._repo):
+            self._require_no_objection()
+            base_branch.require_clean_checkout(self._repo, self._base)
+            try:
+                self._merge_with_retries()
+            except SentBack as failure:
+                self._send_back(failure)
+                raise
 
-def _merge_with_retries(repo: Repo, issue: Issue, base: str, env: dict[str, str]) -> None:
-    for _ in range(_TRIES):
-        if _try_to_merge(repo, issue, base, env):
+            detect_merge.notice(self._repo, store.read(self._repo), self._repo.branches())
+            merged = store.read(self._repo).same(self._issue)
+        if merged.status == REVIEW:
+            raise NotMerged(f"{self._base} holds none of its work, so it is still in review")
+        return merged
+
+    def _require_no_objection(self) -> None:
+        """A teammate may object at any time, and a gate can take an hour. So this is asked before it and after."""
+        outcome = Outcome()
+        if sync.has_somewhere_to_sync(self._repo):
+            sync.run(self._repo, outcome, self._say, push=False, branches=False)
+        for remark in outcome.remarks():
+            self._say(remark)
+
+        snapshot = store.read(self._repo)
+        latest = snapshot.same(self._issue)
+        if latest.status != REVIEW:
+            raise Held(f"it is {latest.status.replace('_', ' ')} now")
+        if latest.head != self._issue.head:
+            raise Held("other work has been handed in for it")
+        blocking = blockers.of(latest)
+        if blocking:
+            raise Held(f"it is blocked by {blocking[0]}")
+        if not latest.vetted:
+            raise Held("its author has changed the text since it was approved")
+        dropped = snapshot.dropped_dependencies(latest)
+        if dropped and not self._is_attended:
+            self._leave_for_a_person()
+            raise Held(f"it depends on {numbered(dropped)}, closed as not done")
+        self._issue = latest
+        self._require_no_rejection()
+
+    def _require_no_rejection(self) -> None:
+        """It can be in review all the same, if release 0.1.0 handed it in again or a sync kept another's status."""
+        issue = self._issue
+        if not self._repo.git.resolve(f"{issue.head}^{{commit}}"):
+            raise NotMerged(f"this clone does not have its work, {issue.head[:12]}", "context-md sync")
+        rejection = earlier_work.rejection_of(self._repo, issue, issue.head, self._repo.base_of(issue))
+        if rejection is None:
             return
-    raise NotMerged(f"{base} kept moving on {repo.remote}")
 
+        def reject_again(draft: Draft) -> None:
+            latest = draft.same(issue)
+            words = f"It has not changed since {rejection.signature} wrote:\n\n{rejection.words}"
+            notices.reject(draft, latest, notices.rejection(draft, latest, issue.head, words))
 
-def _try_to_merge(repo: Repo, issue: Issue, base: str, env: dict[str, str]) -> bool:
-    """False if another clone's merge came first."""
-    remote_tip = _catch_up(repo, base)
-    _, base_tip = repo.base_of(issue)
-    if not branches.adds_to(repo, issue.head, base_tip):
+        store.change(self._repo, reject_again)
+        raise Held(f"{rejection.signature} has rejected this work, so it is open again")
+
+    def _merge_with_retries(self) -> None:
+        for _ in range(_TRIES):
+            if self._try_to_merge():
+                return
+        raise NotMerged(f"{self._base} kept moving on {self._repo.remote}")
+
+    def _try_to_merge(self) -> bool:
+        """False if another clone's merge came first."""
+        remote_tip = base_branch.catch_up(self._repo, self._base)
+        base = self._repo.base_of(self._issue)
+        if not branches.adds_to(self._repo, self._issue.head, base.tip):
+            return True
+
+        commit = self._merge_commit(base)
+        result = gate.run(self._repo, self._issue, commit=commit, env=self._env)
+        self._require_no_objection()
+        self._require_a_pass(result)
+
+        # The base is pushed only if that publishes nothing but this merge.
+        if remote_tip == base.tip and not self._push_base(commit, remote_tip):
+            return False
+        base_branch.fast_forward(self._repo, self._base, commit)
         return True
 
-    commit = _merge_commit(repo, issue, base, base_tip)
-    result = gate.run(repo, issue, commit=commit, env=env)
-    if not result.passed:
-        raise Rejected(f"merged with {base}, it fails its gate ({gate.summary(result)})")
-    if result.doubt:
-        raise Rejected(f"a person must merge it into {base}: {result.doubt}")
+    def _merge_commit(self, base: Base) -> str:
+        issue = self._issue
+        merged = branches.merge_of(self._repo, base.tip, issue.head)
+        if merged.conflicts:
+            listed = text.line(", ".join(merged.conflicts), 500)
+            raise SentBack(f"it conflicts with {base.name} in {listed}", merged.conflicts)
+        if not merged.tree:
+            raise NotMerged(f"git cannot merge it into {base.name}: {merged.problem}")
 
-    # The base is pushed only if that publishes nothing but this merge.
-    if remote_tip == base_tip and not _push_base(repo, base, commit, remote_tip):
-        return False
-    _fast_forward(repo, base, commit)
-    return True
+        options = []
+        if self._repo.git.ask("config", "--bool", "commit.gpgSign") == "true":
+            options.append("-S")
+        message = f"Merge {issue.branch}\n\n{issue.title}\n".encode()
+        git = self._repo.committing()
+        return git("commit-tree", *options, "-p", base.tip, "-p", issue.head, merged.tree, stdin=message)
 
+    def _require_a_pass(self, result: Gate) -> None:
+        if result.changed_tests and not self._is_attended:
+            self._leave_for_a_person()
+            raise Held(f"a person must merge it: {result.changed_tests}")
+        failed = [item.name for item in result.items if item.state == FAILED]
+        if failed == [ORIGINAL_TESTS]:  # under checks.strict; if the tests had to change, no worker could mend it
+            raise NotMerged(f"it fails its gate ({gate.summary(result)})")
+        if not result.passed:
+            raise SentBack(f"merged with {self._base}, it fails its gate ({gate.summary(result)})", [], result)
 
-def _merge_commit(repo: Repo, issue: Issue, base: str, base_tip: str) -> str:
-    tree = _merged_tree(repo, issue, base, base_tip)
-    message = f"Merge {issue.branch}\n\n{issue.title}\n".encode()
+    def _push_base(self, commit: str, remote_tip: str) -> bool:
+        """False if the remote's base has moved on from `remote_tip`."""
+        refusal = remote.push_branch(self._repo, self._base, commit)
+        if not refusal:
+            self.is_pushed = True
+            return True
+        if remote.tip_of(self._repo, self._base) != remote_tip:
+            return False
+        if self._issue.github and sync.uses_github(self._repo):  # it gets a pull request instead
+            self._leave_for_a_person()
+        raise NotMerged(f"{self._repo.remote} refused the merge into {self._base}: {text.line(refusal, 300)}")
 
-    options = []
-    if repo.git.ask("config", "--bool", "commit.gpgSign") == "true":
-        options.append("-S")
-    git = repo.committing()
-    return git("commit-tree", *options, "-p", base_tip, "-p", issue.head, tree, stdin=message)
+    def _leave_for_a_person(self) -> None:
+        def edit(draft: Draft) -> None:
+            latest = draft.same(self._issue)
+            if latest.awaiting_merge:
+                transitions.apply(latest, transitions.LEFT_FOR_A_PERSON)
+                draft.put(latest, "unmerged")
 
+        store.change(self._repo, edit)
 
-def _merged_tree(repo: Repo, issue: Issue, base: str, base_tip: str) -> str:
-    result = repo.git.run("merge-tree", "--write-tree", "--name-only", "--no-messages", base_tip, issue.head)
-    tree, *conflicts = result.stdout.decode(errors="replace").splitlines() or [""]
-    if result.returncode == 0:
-        return tree
+    def _send_back(self, failure: SentBack) -> None:
+        def edit(draft: Draft) -> None:
+            latest = draft.same(self._issue)
+            if transitions.allows(latest, transitions.MERGE_FAILED):
+                notices.fail_merge(draft, latest, f"{failure.fact[0].upper()}{failure.fact[1:]}.", failure.conflicts)
 
-    if conflicts:
-        where = f"in {text.line(', '.join(conflicts), 200)}"
-    else:
-        where = f"({complaint(result)})"
-    raise Rejected(
-        f"it conflicts with {base} {where}; its work is on {issue.branch}. "
-        f"Merge {base} into that, in the worktree from: context-md subagent spawn {issue.number}"
-    )
-
-
-def _push_base(repo: Repo, base: str, commit: str, remote_tip: str) -> bool:
-    """False if the remote's base has moved on from `remote_tip`."""
-    refusal = remote.push_branch(repo, base, commit)
-    if not refusal:
-        return True
-    if remote.tip_of(repo, base) != remote_tip:
-        return False
-    raise Rejected(f"{repo.remote} refused the merge into {base}: {text.line(refusal, 300)}")
-
-
-def fetch_dependencies(repo: Repo, issue: Issue) -> list[int]:
-    """Bring the base up to what other clones have merged for this issue. Returns the dependencies that it still lacks."""
-    base = repo.current_base()
-    snapshot = store.read(repo)
-    found = [snapshot.by_uid(dependency.uid) for dependency in issue.dependencies]
-    dependencies = [dependency for dependency in found if dependency]
-    if all(_base_holds(repo, base, dependency) for dependency in dependencies):
-        return []
-
-    with repo.lock("merge", _LOCK_SECONDS):
-        _catch_up(repo, base)
-
-    lacking = []
-    for dependency in dependencies:
-        if not _base_holds(repo, base, dependency) and _merge_has_not_arrived(repo, base, dependency):
-            lacking.append(dependency.number)
-    return lacking
+        store.change(self._repo, edit)
 
 
-def _base_holds(repo: Repo, base: str, issue: Issue) -> bool:
-    ref = f"refs/heads/{base}"
-    if issue.certificate and repo.git.is_ancestor(issue.certificate.base_commit, ref):
-        return True
-    return bool(branches.start_in(repo, issue, ref))
-
-
-def _merge_has_not_arrived(repo: Repo, base: str, issue: Issue) -> bool:
-    """Whether the issue was merged into `base` in another clone, and this one has nothing of that merge.
-
-    If this clone has seen the merge or has its changes, the history may only have been rewritten.
-    """
-    certificate = issue.certificate
-    if certificate is None or certificate.base != base:
-        return False
-    if _has_commit(repo, certificate.base_commit):
-        return False
-    if not _has_commit(repo, certificate.commit):
-        return True
-    return branches.adds_to(repo, certificate.commit, f"refs/heads/{base}")
-
-
-def _has_commit(repo: Repo, commit: str) -> bool:
-    return bool(repo.git.resolve(f"{commit}^{{commit}}"))
-
-
-def _catch_up(repo: Repo, base: str) -> str:
-    """Fast-forward the base to the remote's, if that is ahead. Returns the remote's tip, which is empty if it has none."""
-    if not repo.remote:
-        return ""
-    remote_tip = remote.tip_of(repo, base)
-    if not remote_tip:
-        return ""
-    local_tip = repo.git.resolve(f"refs/heads/{base}")
-    if local_tip == remote_tip:
-        return remote_tip
-
-    remote.fetch_branches(repo, [base])
-    fetched_tip = repo.git.resolve(f"refs/remotes/{repo.remote}/{base}")
-    if not local_tip or repo.git.is_ancestor(local_tip, fetched_tip):
-        _fast_forward(repo, base, fetched_tip)
-    return fetched_tip
-
-
-def _require_clean_checkout(repo: Repo, base: str) -> str:
-    """Returns the folder that has the base checked out. Empty if none has."""
-    folder = repo.checkout_of(base)
-    if not folder:
-        return ""
-    changes = gate.uncommitted(folder)
-    if changes:
-        raise NotMerged(f"{base} is checked out in {folder} with uncommitted work ({text.line(changes[0])})")
-    return folder
-
-
-def _fast_forward(repo: Repo, base: str, commit: str) -> None:
-    """Move a branch, and its checkout if it has one."""
-    folder = _require_clean_checkout(repo, base)
-    if folder:
-        result = Git(folder, timeout=600).run("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", commit)
-    else:
-        result = repo.git.run("fetch", "--quiet", "--no-write-fetch-head", ".", f"{commit}:refs/heads/{base}")
-    if result.returncode:
-        raise NotMerged(f"{base} could not be moved: {text.line(complaint(result), 300)}")
+def require_handed_in(repo: Repo, issue: Issue) -> None:
+    """For a person's merge: fetch the work, and see that it is all in review."""
+    number = issue.number
+    if issue.status != REVIEW:
+        fix = "" if issue.closed_at else f"When its work is done: context-md subagent complete {number}"
+        raise Error(f"Issue {number} is {issue.status.replace('_', ' ')}, not in review.", fix)
+    if repo.remote:
+        branch_sync.pull_one(repo, issue)
+    tip = branches.tip(repo, issue)
+    if tip != issue.head and repo.git.is_ancestor(issue.head, tip):
+        fix = f"context-md subagent complete {number}"
+        raise Error(f"{issue.branch} has commits that were made after it was handed in.", fix)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ...core import text
+from ...core import clock, text
 from ...planning.plans import order
 from ...planning.plans.plan import BEADS, MARKDOWN, Item, Plan
-from ..store import dependencies, issue_numbers, store, tracker
-from ..store.model import GROUP_LABEL, OPTIONAL_LABEL, PRIORITY_LABEL, TYPES, Issue, derived_id
+from ..store import dependencies, dependency_line, issue_numbers, store, texts, tracker
+from ..store.model import CLOSED, GROUP_LABEL, OPTIONAL_LABEL, PRIORITY_LABEL, TYPES, Issue, derived_id
 from ..store.repo import Repo
 
 _LONGEST_TEXT = 200_000
@@ -40,7 +40,7 @@ def import_plan(repo: Repo, plan: Plan, name: str) -> Imported:
         for item in missing:
             depends_on = [numbers[needed] for needed in _needs(item, by_id)]
             changes = _changes(plan, name, item, depends_on, has_children=item.id in parents)
-            closing = tracker.closing() if item.done or item.cancelled else {}
+            closing = {"status": CLOSED, "closed_at": clock.stamp()} if item.done or item.cancelled else {}
             fields = {"uid": uids[item.id], "parent": uids.get(item.parent, ""), "base": base, **closing}
             wanted.append((changes, {"number": numbers[item.id], **fields}))
         return Imported(tracker.add_many(draft, wanted), known)
@@ -71,17 +71,14 @@ def _needs(item: Item, by_id: dict[str, Item]) -> list[str]:
 
 def _changes(plan: Plan, name: str, item: Item, depends_on: list[int], has_children: bool) -> tracker.Changes:
     labels = list(item.labels)
-    # Here an epic is to be broken down, and a feature to be designed. In beads the first is, and the second is built.
-    if item.type == "epic" and has_children:
+    if item.type == "epic" and has_children:  # it needs no pm to break it down
         labels.append(GROUP_LABEL)
-    if item.type == "feature":
-        labels.append("role:engineer")
     if item.priority is not None:
         labels.append(f"{PRIORITY_LABEL}{max(int(item.priority), 0)}")
     if item.optional and not item.done:
         labels.append("cancelled" if item.cancelled else OPTIONAL_LABEL)
     return tracker.Changes(
-        title=text.line(item.title, tracker.MAX_TITLE),
+        title=text.line(item.title, texts.MAX_TITLE),
         type=item.type if item.type in TYPES else None,
         body=_body(plan, name, item, depends_on),
         labels=labels,
@@ -95,10 +92,7 @@ def _body(plan: Plan, name: str, item: Item, depends_on: list[int]) -> str:
         parts[-1] += " Leave that file alone: this issue keeps the item's state."
     if plan.surroundings:
         parts += ["The plan's text, without its items:", _as_code(text.clip(plan.surroundings, _LONGEST_SURROUNDINGS))]
-    if depends_on:
-        parts.insert(0, "Depends on " + ", ".join(f"#{number}" for number in depends_on) + ".")
-    # A file that is not valid text was read with stand-ins, which JSON cannot hold.
-    return "\n\n".join(filter(None, parts)).encode("utf-8", "replace").decode()
+    return dependency_line.with_numbers(texts.as_unicode("\n\n".join(filter(None, parts))), depends_on, [])
 
 
 def _without_issue_numbers(content: str) -> str:

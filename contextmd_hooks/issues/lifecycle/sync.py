@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from ...core.errors import Error, describe
 from ..sharing import branch_sync, exchange, remote
 from ..sharing.outcome import Outcome
-from ..store import notes, store
+from ..store import epics, notes, store
 from ..store.repo import Repo
 
 Say = Callable[[str], None]
@@ -27,17 +27,19 @@ def run(
     everything: bool = False,
 ) -> None:
     """Fills in `outcome` as it goes, so that the caller can report it even if this raises."""
-    if not _has_somewhere_to_sync(repo):
+    if not has_somewhere_to_sync(repo):
         raise Error("There is no git remote to sync with.", "git remote add origin URL")
 
     # Leases need the sync lock, so each step takes it by itself. It is not held while GitHub or the pre-push gate works.
     with _lock_if_github(repo):
         listing = _pull_store(repo, outcome, pull, push)
         try:
-            if _uses_github(repo):
+            if uses_github(repo):
                 from ..github import syncing  # slow to import, and local mode never needs it
 
                 syncing.run(repo, outcome, say, pull=pull, push=push, everything=everything)
+            if (outcome.pulled or outcome.github_pulled) and not outcome.dry_run:
+                epics.settle_now(repo)  # two clones may each have closed one of an epic's last children
         finally:  # a failure of GitHub's does not hold up the git remote
             if push:
                 _push_store(repo, outcome, pull)
@@ -52,7 +54,7 @@ def after_change(repo: Repo, say: Say) -> Outcome:
     """The sync that follows another command. That command's work stands even if this fails, or has nowhere to sync."""
     outcome = Outcome()
     try:
-        if _has_somewhere_to_sync(repo):
+        if has_somewhere_to_sync(repo):
             run(repo, outcome, say, branches=False)
     except (Error, OSError) as error:
         outcome.problems.append(f"this is saved here, but not synced: {describe(error)}")
@@ -62,16 +64,16 @@ def after_change(repo: Repo, say: Say) -> Outcome:
     return outcome
 
 
-def _uses_github(repo: Repo) -> bool:
+def uses_github(repo: Repo) -> bool:
     return bool(repo.settings["mode"] != "local")
 
 
-def _has_somewhere_to_sync(repo: Repo) -> bool:
-    return bool(repo.remote) or _uses_github(repo)
+def has_somewhere_to_sync(repo: Repo) -> bool:
+    return bool(repo.remote) or uses_github(repo)
 
 
 def _lock_if_github(repo: Repo) -> AbstractContextManager[object]:
-    if _uses_github(repo):
+    if uses_github(repo):
         return repo.lock("github", _LOCK_SECONDS)
     return nullcontext()
 
@@ -87,7 +89,7 @@ def _pull_store(repo: Repo, outcome: Outcome, pull: bool, push: bool) -> remote.
         if outcome.dry_run:
             if repo.remote:
                 exchange.preview(repo, listing.store, outcome, pull, push)
-        elif pull or _uses_github(repo):  # even a push must know if another clone has put an issue on GitHub
+        elif pull or uses_github(repo):  # even a push must know if another clone has put an issue on GitHub
             exchange.pull(repo, listing.store, outcome)
     return listing
 
@@ -97,4 +99,4 @@ def _push_store(repo: Repo, outcome: Outcome, pull: bool) -> None:
         return
     with repo.lock("sync", _LOCK_SECONDS):
         remote_tip = repo.git.resolve(store.REMOTE_REF)
-        exchange.push(repo, remote_tip, outcome, pulling=pull or _uses_github(repo))
+        exchange.push(repo, remote_tip, outcome, pulling=pull or uses_github(repo))

@@ -6,14 +6,20 @@ A worktree is a dict, as `--json` prints it: it keeps any fields that a later ve
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...core.git import Git
 from ...core.worktree_marker import live_sessions
-from ..store import registry, untrusted
+from ..store import changes, registry, untrusted
 from ..store.model import STATUSES, Issue
 from ..store.repo import Repo
 from ..store.store import Snapshot
+from .work import Work
+
+
+class Detail(NamedTuple):
+    fields: dict[str, Any]
+    work: Work
 
 
 def counts(snapshot: Snapshot) -> dict[str, int]:
@@ -42,19 +48,42 @@ def _describe(worktree: registry.Worktree, issue: Issue | None) -> dict[str, Any
     return entry
 
 
-def in_detail(repo: Repo, snapshot: Snapshot, entry: dict[str, Any]) -> dict[str, Any]:
+def in_detail(repo: Repo, snapshot: Snapshot, entry: dict[str, Any]) -> Detail:
     """An entry of `worktrees`, with its commits, uncommitted files and last gate."""
     issue = snapshot.by_uid(entry["uid"])
     own_commits = f"refs/heads/{entry['base']}..refs/heads/{entry['branch']}"
     commit_count = repo.git.ask("rev-list", "--count", own_commits, "--", ".")
-    changes = Git(entry["path"]).ask("status", "--porcelain", "--untracked-files=all")
-    return {
+    uncommitted = Git(entry["path"]).ask("status", "--porcelain", "--untracked-files=all")
+    fields = {
         **entry,
         "commits": int(commit_count or 0),
-        "uncommitted": len(changes.splitlines()),
+        "uncommitted": len(uncommitted.splitlines()),
         "gate": _last_gate(issue),
         "live_session": live_sessions(entry["path"]),
     }
+    work = Work.of(issue, changes.of(repo, issue)) if issue else Work(None, None, "", [], [], None)
+    return Detail(fields, work)
+
+
+def without_a_worktree(repo: Repo, issue: Issue) -> Detail:
+    change = changes.of(repo, issue)
+    fields = {
+        "issue": issue.number,
+        "uid": issue.uid,
+        "title": untrusted.title(issue),
+        "role": issue.effective_role,
+        "status": issue.status,
+        "branch": issue.branch,
+        "base": issue.base,
+        "path": None,
+        "exists": False,
+        "last_activity": issue.activity_at,
+        "commits": change.commit_count if change else 0,
+        "uncommitted": 0,
+        "gate": _last_gate(issue),
+        "live_session": False,
+    }
+    return Detail(fields, Work.of(issue, change))
 
 
 def _last_gate(issue: Issue | None) -> str:

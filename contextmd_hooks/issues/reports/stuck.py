@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ...core import clock
 from ..store import store, tracker, untrusted
-from ..store.model import IN_PROGRESS, Comment, Issue, derived_id
+from ..store.model import ESCALATION, IN_PROGRESS, Comment, Issue, derived_id
 from ..store.repo import Repo
 from ..store.store import Draft, Snapshot
 
@@ -110,7 +110,8 @@ def _escalate_one(draft: Draft, entry: Stuck, repo: Repo) -> None:
 
     # The comment does not give the new issue's number, because that may change.
     body = f"This {_has_been_quiet(entry)}. An issue labelled needs:help was filed for it."
-    issue.comments.append(Comment(id=derived_id("escalation comment", issue.uid), author=repo.user, body=body))
+    comment_id = derived_id("escalation comment", issue.uid)
+    issue.comments.append(Comment(id=comment_id, author=repo.user, agent=ESCALATION, body=body))
     draft.put(issue, "escalate", idle_hours=round(entry.idle_hours, 1), role=issue.effective_role)
 
 
@@ -123,7 +124,8 @@ def _escalation_issue(entry: Stuck) -> tracker.Changes:
     body += f"\n\nTo free it: `context-md issue reopen {issue.number}`"
 
     title = f"Stuck: {mention} for {entry.idle_hours:.0f} h"
-    return tracker.Changes(title=title, body=body, labels=("needs:help", "priority:p1"))
+    assignee = issue.assignee or (issue.claim.owner if issue.claim else issue.author)
+    return tracker.Changes(title=title, body=body, labels=("needs:help",), priority=1, assignee=assignee)
 
 
 def _has_been_quiet(entry: Stuck) -> str:

@@ -13,8 +13,8 @@ from typing import TypeVar
 
 from ...core import clock, process_info
 from ...core.errors import Error
-from ..store import store
-from ..store.model import CLOSED, IN_PROGRESS, OPEN, Claim, Issue
+from ..store import store, transitions
+from ..store.model import CLOSED, Claim, Issue
 from ..store.repo import Repo
 from ..store.store import Draft
 from . import exchange
@@ -63,10 +63,7 @@ def take(draft: Draft, issue: Issue, role: str, for_run: bool) -> Issue:
         if issue.claim:
             _give_up(draft, issue, DIED)
 
-    issue.claim = _new_claim(repo, issue, for_run)
-    issue.set_aside = ""
-    issue.status = IN_PROGRESS
-    issue.role = role
+    transitions.claim(issue, _new_claim(repo, issue, for_run), role)
     issue.activity_at = clock.stamp()
     return draft.put(issue, "claim", role=role)
 
@@ -124,9 +121,7 @@ def renew(repo: Repo, issue: Issue) -> Issue:
 
 
 def _give_up(draft: Draft, issue: Issue, why: str) -> Issue:
-    issue.claim = None
-    if issue.status == IN_PROGRESS:
-        issue.status = OPEN
+    transitions.apply(issue, transitions.RELEASED)
     return draft.put(issue, "release", why=why, role=issue.effective_role)
 
 

@@ -8,15 +8,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeVar
 
+from ..store import transitions
 from ..store.model import CLOSED, OPEN, Issue, type_of
 from .outcome import Disagreement
 
 Fields = dict[str, Any]
 T = TypeVar("T")
 # These only make sense together, so they all come from one side.
-_STATE_FIELDS = ("status", "claim", "role", "closed_at", "awaiting_merge", "set_aside")
+_STATE_FIELDS = transitions.FIELDS
 # People write these, so a conflict in one is recorded in the issue.
-_WRITTEN_FIELDS = ("title", "type", "body", "parent")
+_WRITTEN_FIELDS = ("title", "type", "body", "parent", "assignee")
 _GITHUB_FIELDS = ("title", "body", "labels")
 
 
@@ -77,6 +78,8 @@ def merge(ancestor: Issue | None, our_copy: Issue, their_copy: Issue) -> Merged:
     merged["branch"] = theirs["branch"]
     merged["labels"] = sorted(copies.merge_sets("labels"))
     merged["conflicts"] = copies.merge_sets("conflicts")
+    for name in ("hand_ins", "costs"):
+        merged[name] = sorted(copies.merge_sets(name), key=lambda entry: entry["at"])
     merged["comments"] = _merge_comments(copies)
     merged["activity_at"] = max(ours["activity_at"], theirs["activity_at"])
     if ours["github"] and theirs["github"]:
@@ -207,6 +210,9 @@ def _merge_comments(copies: _Copies) -> list[Fields]:
         # Once either side has sent it to GitHub, it must not be sent again.
         comment["github_id"] = theirs["github_id"] or ours["github_id"]
         comment["refused"] = theirs["refused"] or ours["refused"]
+        # A copy that came by way of GitHub lacks these.
+        comment["notice"] = theirs["notice"] or ours["notice"]
+        comment["agent"] = theirs["agent"] or ours["agent"]
         merged[comment_id] = comment
     return sorted(merged.values(), key=lambda comment: comment["at"])
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ...core.errors import Error
+from ...core.git import complaint
 from .model import Issue
 from .repo import Repo
 
@@ -17,6 +18,13 @@ class _StartCommit(NamedTuple):
     id: str
     tree: str
     parent: str
+
+
+class Merge(NamedTuple):
+    # Empty unless it is clean.
+    tree: str
+    conflicts: list[str]
+    problem: str
 
 
 def _trailer(issue: Issue) -> str:
@@ -67,12 +75,19 @@ def tip(repo: Repo, issue: Issue) -> str:
 
 def adds_to(repo: Repo, commit: str, base_tip: str) -> bool:
     """Whether merging `commit` would change the base. A squashed branch does not."""
-    merged = repo.git.run("merge-tree", "--write-tree", "--no-messages", base_tip, commit)
-    if merged.returncode == _USAGE_ERROR:
+    tree = merge_of(repo, base_tip, commit).tree
+    return not tree or tree != repo.git.resolve(f"{base_tip}^{{tree}}")
+
+
+def merge_of(repo: Repo, base_tip: str, commit: str) -> Merge:
+    """What merging the two would give. No branch or checkout changes."""
+    done = repo.git.run("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", base_tip, commit)
+    if done.returncode == _USAGE_ERROR:
         raise Error("This git is too old for issues, which need 2.39 or newer.")
-    if merged.returncode:
-        return True
-    return merged.stdout.decode().strip() != repo.git.resolve(f"{base_tip}^{{tree}}")
+    tree, *names = done.stdout.decode(errors="replace").split("\0")
+    if done.returncode == 0:
+        return Merge(tree, [], "")
+    return Merge("", [name for name in names if name], complaint(done))
 
 
 def is_merged(repo: Repo, issue: Issue, commit: str) -> bool:
@@ -103,6 +118,15 @@ def ready_for_work(repo: Repo, issue: Issue, base: str) -> dict[str, object]:
     start = first_commit(repo, issue, base_tip)
     repo.git("update-ref", "--create-reflog", "-m", "contextmd: start from the base", ref, start, local)
     return {"base": base, "start": start, "head": ""}
+
+
+def unmerged_work(repo: Repo, issue: Issue) -> str:
+    """The latest commit of the issue's work, or nothing if the base has it all."""
+    commit = tip(repo, issue)
+    if _has_unmerged_work(repo, issue, commit, repo.base_of(issue).tip):
+        return commit
+    is_in_another_clone = issue.head and not repo.git.resolve(f"{issue.head}^{{commit}}") and not issue.certificate
+    return issue.head if is_in_another_clone else ""
 
 
 def _has_unmerged_work(repo: Repo, issue: Issue, commit: str, base_tip: str) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...core.errors import Error
-from . import body
+from . import body, dependency_line
 from .model import Dependency, Issue
 from .store import Draft, Snapshot
 
@@ -34,6 +34,29 @@ def link(draft: Draft, issue: Issue) -> None:
     for number in named_by(issue):
         uid = _uid_of(draft, issue, number)
         issue.dependencies.append(linked.get(number) or Dependency(written=number, uid=uid))
+
+
+def change(draft: Draft, issue: Issue, added: list[int], removed: list[int]) -> None:
+    """Add and remove dependencies by their present numbers, which the body may know by earlier ones."""
+    written = {draft.number_of(dependency): dependency.written for dependency in issue.dependencies}
+    new = [number for number in added if number not in written]
+    for number in new:
+        draft.get(number)
+        if number in written.values():
+            raise Error(f"The body of issue {issue.number} already uses #{number} for another issue.", _edit(issue))
+    for number in removed:
+        if number not in written:
+            raise Error(f"Issue {issue.number} does not depend on #{number}.")
+
+    issue.body = dependency_line.with_numbers(issue.body, new, [written[number] for number in removed])
+    link(draft, issue)
+    for dependency in issue.dependencies:
+        if draft.number_of(dependency) in removed:
+            raise Error(f"The body of issue {issue.number} names #{dependency.written} in its own words.", _edit(issue))
+
+
+def _edit(issue: Issue) -> str:
+    return f"context-md issue edit {issue.number} --body-file FILE"
 
 
 def _uid_of(draft: Draft, issue: Issue, number: int) -> str:

@@ -6,6 +6,7 @@ import hashlib
 import re
 import unicodedata
 import uuid
+from collections.abc import Iterable
 from typing import Any, Literal, Optional
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -21,8 +22,25 @@ REVIEW = "review"
 CLOSED = "closed"
 STATUSES = (OPEN, IN_PROGRESS, REVIEW, CLOSED)
 
-ROLES = ("pm", "architect", "engineer", "reviewer", "ux")
-_ROLE_FOR_TYPE = {"epic": "pm", "feature": "architect"}
+ENGINEER = "engineer"
+REVIEWER = "reviewer"
+ROLES = ("pm", "architect", ENGINEER, REVIEWER, "ux")
+_ROLE_ORDER = ("pm", "ux", "architect", ENGINEER, REVIEWER)
+_ROLES_FOR_TYPE = {"epic": ("pm",), "feature": ("architect", ENGINEER)}
+
+# What can act in a person's name, besides a run's REVIEWER.
+WORKER = "worker"  # a session that was started on an issue
+RUN = "run"  # `context-md run` itself
+ASSISTANT = "claude code"  # any other session, which has the person at its side
+ESCALATION = "escalation"
+
+# What is typed for no assignee.
+NOBODY = "none"
+
+# The kinds of notice.
+REJECTION = "rejection"
+FAILED_MERGE = "failed merge"
+QUESTION = "question"
 
 # The prefixes of labels that set a type or a role.
 TYPE_LABEL = "type:"
@@ -30,7 +48,7 @@ _ROLE_LABEL = "role:"
 # A number follows it. The lower, the sooner a run takes the issue.
 PRIORITY_LABEL = "priority:p"
 _USUAL_PRIORITY = 2
-# An issue with either of these is never ready. For those that wait for a group, it is done once its children are.
+# An issue with either of these is never ready.
 OPTIONAL_LABEL = "plan:optional"
 GROUP_LABEL = "plan:group"
 
@@ -46,6 +64,7 @@ ORIGINAL_TESTS = "original tests"
 # The start of an issue branch's name. The group is the issue's number.
 BRANCH = re.compile(r"(?:issue|epic)-(\d{1,9})(?:-|$)")
 _MAX_SLUG_LENGTH = 40
+_OBJECT_ID = r"^[0-9a-f]*$"
 
 
 def new_id() -> str:
@@ -96,9 +115,27 @@ class Dependency(Stored):
         return not self.uid and not self.on_github
 
 
+class Notice(Stored):
+    """What makes a comment a rejection, a failed merge or a question."""
+
+    kind: str
+    # How many hand-ins the issue had had. The next one settles the notice.
+    hand_ins: int = 0
+    # The work that was turned down or not merged. Both are handed to git.
+    commit: str = Field(default="", pattern=_OBJECT_ID)
+    tree: str = Field(default="", pattern=_OBJECT_ID)
+    # The files that conflict.
+    files: list[str] = []
+    # How many comments by people the worker had when it asked. One more is the answer, whatever the clocks say.
+    comments_seen: int = 0
+
+
 class Comment(Stored):
     id: str = Field(default_factory=new_id)
     author: str
+    # What wrote it in the author's name. Empty if the author did.
+    agent: str = ""
+    notice: Optional[Notice] = None
     at: str = Field(default_factory=clock.stamp)
     body: str
     # False for a GitHub user without write access.
@@ -110,6 +147,26 @@ class Comment(Stored):
     @property
     def unsent(self) -> bool:
         return not self.github_id and not self.refused
+
+    @property
+    def kind(self) -> str:
+        return self.notice.kind if self.notice else ""
+
+    @property
+    def words(self) -> str:
+        """Its text, without the heading that a notice has."""
+        if self.notice is None:
+            return self.body.strip()
+        return self.body.partition("\n\n")[2].strip() or self.body.strip()
+
+    @property
+    def signature(self) -> str:
+        return f"{self.author} ({self.agent})" if self.agent else self.author
+
+    @property
+    def is_by_the_team(self) -> bool:
+        """Whether a person with write access wrote it, or had Claude Code write it."""
+        return self.trusted and self.agent in ("", ASSISTANT)
 
 
 class Claim(Stored):
@@ -141,6 +198,8 @@ class Gate(Stored):
     at: str = Field(default_factory=clock.stamp)
     passed: bool
     items: list[Item]
+    # Why it passes only with changed tests, even if a review has approved those.
+    changed_tests: str = ""
 
     @property
     def doubt(self) -> str:
@@ -156,6 +215,67 @@ class Certificate(Stored):
     at: str = Field(default_factory=clock.stamp)
     # None if the work was merged without its gate having run on that commit.
     gate: Optional[Gate] = None
+
+
+class ChangedFile(Stored):
+    path: str
+    added: int
+    removed: int
+
+
+class Commit(Stored):
+    id: str
+    subject: str
+
+
+class Change(Stored):
+    """What a branch adds to its base. The lists are cut short, and the counts are not."""
+
+    start: str = Field(pattern=_OBJECT_ID)
+    commit: str = Field(pattern=_OBJECT_ID)
+    commit_count: int
+    file_count: int
+    added: int
+    removed: int
+    commits: list[Commit]
+    files: list[ChangedFile]
+
+
+class Criterion(Stored):
+    text: str
+    met: bool
+    evidence: str = ""
+
+
+class Review(Stored):
+    """What a run's reviewer made of work that it did not send back."""
+
+    approved: bool
+    criteria: list[Criterion] = []
+    # Why there is no verdict.
+    problem: str = ""
+
+
+class HandIn(Stored):
+    id: str = Field(default_factory=new_id)
+    at: str = Field(default_factory=clock.stamp)
+    role: str
+    commit: str = Field(pattern=_OBJECT_ID)
+    # The worker's last words, and its reasons for changing tests.
+    summary: str = ""
+    test_reasons: str = ""
+    review: Optional[Review] = None
+
+
+class Cost(Stored):
+    """What one session of a run spent on the issue, its review included."""
+
+    id: str = Field(default_factory=new_id)
+    at: str = Field(default_factory=clock.stamp)
+    role: str
+    tokens: int
+    usd: float
+    is_estimated: bool = False
 
 
 class Conflict(Stored):
@@ -196,16 +316,23 @@ class Issue(Stored):
     dependencies: list[Dependency] = []
     comments: list[Comment] = []
     author: str = ""
+    # What filed it in the author's name. Empty if the author did.
+    agent: str = ""
+    assignee: str = ""
     created_at: str = Field(default_factory=clock.stamp)
     activity_at: str = Field(default_factory=clock.stamp)
     closed_at: str = ""
+    # The same as `closed_at` if it was closed without its work. A flag would outlive a reopening by release 0.1.0.
+    dropped_at: str = ""
+    # For an epic: a digest of the children with which it last closed.
+    closed_with: str = ""
 
     # These are handed to git, and may come from another clone, so none may look like an option.
     branch: str = Field(default="", pattern=r"^(?:(?:issue|epic)-[\w-]+)?$")
     base: str = Field(default="", pattern=r"^(?:[^-\s]\S*)?$")
     # The branch's empty first commit, and the latest commit that was seen on it.
-    start: str = Field(default="", pattern=r"^[0-9a-f]*$")
-    head: str = Field(default="", pattern=r"^[0-9a-f]*$")
+    start: str = Field(default="", pattern=_OBJECT_ID)
+    head: str = Field(default="", pattern=_OBJECT_ID)
     role: str = ""
     claim: Optional[Claim] = None
     # Completed by `run --merge`, which has yet to merge it.
@@ -214,6 +341,10 @@ class Issue(Stored):
     set_aside: str = ""
     gate: Optional[Gate] = None
     certificate: Optional[Certificate] = None
+    hand_ins: list[HandIn] = Field(default_factory=list)
+    # As of the latest hand-in. Git may no longer have it once the branch is deleted.
+    change: Optional[Change] = None
+    costs: list[Cost] = Field(default_factory=list)
 
     conflicts: list[Conflict] = []
     github: Optional[GitHubLink] = None
@@ -229,18 +360,86 @@ class Issue(Stored):
     @property
     def is_checked(self) -> bool:
         """Whether its gate passed, and checked more than that the work is committed, by tests that can be trusted."""
-        if self.gate is None or not self.gate.passed or self.gate.doubt:
+        if self.gate is None or not self.gate.passed or self.gate.doubt or self.review_problem:
             return False
-        return any(item.state == PASSED and item.name != "committed" for item in self.gate.items)
+        return any(item.state == PASSED and item.name not in ("committed", "merge") for item in self.gate.items)
+
+    @property
+    def changed_tests(self) -> str:
+        """Why its last gate passed only with changed tests. Empty if it did not."""
+        return self.gate.changed_tests if self.gate else ""
+
+    @property
+    def review_problem(self) -> str:
+        """Why the review of its latest hand-in gave no verdict."""
+        review = self.hand_ins[-1].review if self.hand_ins else None
+        return review.problem if review else ""
+
+    @property
+    def is_dropped(self) -> bool:
+        return self.status == CLOSED and bool(self.dropped_at) and self.dropped_at == self.closed_at
+
+    @property
+    def rejections(self) -> list[Comment]:
+        return [comment for comment in self.comments if comment.kind == REJECTION]
+
+    @property
+    def is_merged(self) -> bool:
+        """Whether it has been merged, and no later work has been sent back."""
+        if self.certificate is None:
+            return False
+        return self.head in ("", self.certificate.commit) or not self.standing_notices
+
+    @property
+    def was_merged_though_rejected(self) -> bool:
+        rejected = {comment.notice.commit for comment in self.rejections if comment.notice}
+        return self.certificate is not None and self.certificate.commit in rejected
+
+    @property
+    def standing_notices(self) -> list[Comment]:
+        """Those that no hand-in has followed."""
+        return [
+            comment for comment in self.comments if comment.notice and comment.notice.hand_ins >= len(self.hand_ins)
+        ]
+
+    def standing(self, kind: str) -> Comment | None:
+        """The latest standing notice of a kind."""
+        return next((comment for comment in reversed(self.standing_notices) if comment.kind == kind), None)
+
+    @property
+    def comments_by_the_team(self) -> int:
+        return sum(comment.is_by_the_team for comment in self.comments)
+
+    @property
+    def open_question(self) -> Comment | None:
+        if not self.comments or self.status != OPEN:
+            return None
+        for comment in self.standing_notices:
+            if (
+                comment.notice
+                and comment.kind == QUESTION
+                and self.comments_by_the_team <= comment.notice.comments_seen
+            ):
+                return comment
+        return None
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """Those that it goes through. Labels choose them, but a feature is always built in the end."""
+        labelled = label_values(self.labels, _ROLE_LABEL)
+        chosen = tuple(role for role in _ROLE_ORDER if role in labelled)
+        if not chosen:
+            return _ROLES_FOR_TYPE.get(self.type, (ENGINEER,))
+        if self.type == "feature" and chosen[-1] not in (ENGINEER, REVIEWER):
+            return (*chosen, ENGINEER)
+        return chosen
 
     @property
     def effective_role(self) -> str:
-        if self.role:
-            return self.role
-        for role in label_values(self.labels, _ROLE_LABEL):
-            if role in ROLES:
-                return role
-        return _ROLE_FOR_TYPE.get(self.type, "engineer")
+        return self.role or self.roles[0]
+
+    def has_labels(self, wanted: Iterable[str]) -> bool:
+        return {label.lower() for label in wanted} <= {label.lower() for label in self.labels}
 
     @property
     def priority(self) -> int:

@@ -7,13 +7,17 @@ import socket
 from functools import cached_property
 from typing import NamedTuple
 
+from ...claude import host
 from ...core import fastjson, files, locks, paths
 from ...core.errors import Error
 from ...core.git import OWN_IDENTITY, Git, complaint
 from ...core.settings import Settings
-from .model import BRANCH, Issue, new_id
+from .model import ASSISTANT, BRANCH, RUN, WORKER, Issue, new_id
+from .untrusted import is_worker
 
 _CLONE_ID_LENGTH = 16
+# Tells a git hook that a run started the git command which fired it.
+_STARTED_BY_A_RUN = "CONTEXTMD_BY_RUN"
 
 
 class Base(NamedTuple):
@@ -23,8 +27,19 @@ class Base(NamedTuple):
     tip: str
 
 
+def _agent() -> str:
+    if is_worker() or host.is_inside_a_run():
+        return WORKER
+    if _STARTED_BY_A_RUN in os.environ:
+        return RUN
+    return ASSISTANT if host.session_id() else ""
+
+
 class Repo:
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, *, for_run: bool = False) -> None:
+        # What acts in the user's name. Empty if the user does.
+        self.agent = RUN if for_run else _agent()
+        self._git_variables = {_STARTED_BY_A_RUN: "1"} if for_run else {}
         found = Git(folder).run("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
         if b"safe.directory" in found.stderr:
             raise Error(complaint(found).removeprefix("fatal: "))
@@ -37,7 +52,10 @@ class Repo:
         self.here = Git(os.path.normpath(top))
         # The main checkout.
         self.root = self._main_checkout()
-        self.git = Git(self.root)
+        self.git = self.git_in(self.root)
+
+    def git_in(self, folder: str, timeout: float = 120) -> Git:
+        return Git(folder, timeout, self._git_variables)
 
     def _main_checkout(self) -> str:
         if os.path.basename(self.common) == ".git":
@@ -77,11 +95,12 @@ class Repo:
     def user(self) -> str:
         return os.environ.get("GIT_AUTHOR_NAME") or self.git.ask("config", "user.name") or "unknown"
 
-    def committing(self) -> Git:
+    def committing(self, git: Git | None = None) -> Git:
         """Git with the user's identity, or ours if they have none."""
-        if self.git.succeeds("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT"):
-            return self.git
-        return self.git.using(**OWN_IDENTITY)
+        git = git or self.git
+        if git.succeeds("-c", "user.useConfigOnly=true", "var", "GIT_COMMITTER_IDENT"):
+            return git
+        return git.using(**OWN_IDENTITY)
 
     @cached_property
     def remote(self) -> str:

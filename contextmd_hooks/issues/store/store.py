@@ -15,8 +15,8 @@ import orjson
 from ...checks.issue_progress import Standing
 from ...core import clock
 from ...core.errors import Error
-from . import issue_files
-from .model import BRANCH, CLOSED, GROUP_LABEL, OPEN, OPTIONAL_LABEL, Issue
+from . import blockers, issue_files
+from .model import BRANCH, CLOSED, GROUP_LABEL, OPEN, OPTIONAL_LABEL, WORKER, Dependency, Issue
 from .objects import commit_header, fast_import, read_blobs
 from .repo import Repo
 
@@ -36,6 +36,7 @@ class Snapshot:
         self.blobs = _list_blobs(repo, tip)
         self._issues: dict[int, Issue] = {}
         self._by_uid: dict[str, Issue] | None = None
+        self._children: dict[str, list[Issue]] | None = None
 
     def load(self, numbers: Iterable[int]) -> list[Issue]:
         """These issues, of which those not yet read are read in one git process."""
@@ -97,6 +98,23 @@ class Snapshot:
     def has(self, number: int, blob: str) -> bool:
         return self.blobs.get(number) == blob
 
+    def number_of(self, dependency: Dependency) -> int:
+        """The present number of the issue that it means."""
+        needed = self.by_uid(dependency.uid)
+        return needed.number if needed else dependency.written
+
+    def children(self, issue: Issue) -> list[Issue]:
+        """Those that it needs, which an optional one is not."""
+        if self._children is None:
+            self._children = {}
+            for other in self.all():
+                if other.parent and OPTIONAL_LABEL not in other.labels:
+                    self._children.setdefault(other.parent, []).append(other)
+        return self._children.get(issue.uid, [])
+
+    def has_open_children(self, issue: Issue) -> bool:
+        return any(child.status != CLOSED for child in self.children(issue))
+
     def waiting_on(self, issue: Issue) -> list[int]:
         """The numbers of its dependencies that are not closed, or do not exist."""
         numbers = []
@@ -104,15 +122,31 @@ class Snapshot:
             needed = self.by_uid(dependency.uid)
             if needed is None:
                 numbers.append(dependency.written)
-            elif not self._is_done(needed, set()):
+            elif needed.status != CLOSED:
                 numbers.append(needed.number)
+        epic = self._unmerged_epic(issue)
+        if epic and epic.number not in numbers:
+            numbers.append(epic.number)
         return numbers
 
-    def _is_done(self, issue: Issue, seen: set[str]) -> bool:
-        if issue.status == CLOSED or GROUP_LABEL not in issue.labels or issue.uid in seen:
-            return issue.status == CLOSED
-        children = [child for child in self.all() if child.parent == issue.uid and OPTIONAL_LABEL not in child.labels]
-        return all(self._is_done(child, {*seen, issue.uid}) for child in children)
+    def _unmerged_epic(self, issue: Issue) -> Issue | None:
+        """The children that a pm files are part of its work, which may yet be turned down."""
+        parent = self.by_uid(issue.parent) if issue.agent == WORKER else None
+        if parent is None or parent.type != "epic" or not parent.role or parent.certificate:
+            return None
+        return parent if parent.status != CLOSED or parent.is_dropped else None
+
+    def dropped_dependencies(self, issue: Issue) -> list[int]:
+        """Those that were closed without their work. It may begin, but no run merges it."""
+        waited_for = [self.by_uid(dependency.uid) for dependency in issue.dependencies] + [self._unmerged_epic(issue)]
+        return [needed.number for needed in waited_for if needed and needed.is_dropped]
+
+    def is_left_to_its_children(self, issue: Issue) -> bool:
+        """Whether it is an epic that has no work of its own left."""
+        if GROUP_LABEL in issue.labels:
+            return True
+        is_planned = issue.type == "epic" and issue.is_merged
+        return is_planned and self.has_open_children(issue)
 
     def standings(self) -> list[Standing]:
         return [
@@ -121,14 +155,18 @@ class Snapshot:
         ]
 
     def is_ready(self, issue: Issue) -> bool:
+        return self.is_free(issue) and not self.waiting_on(issue)
+
+    def is_free(self, issue: Issue) -> bool:
+        """Whether it is ready, but for its dependencies."""
         if issue.status != OPEN or issue.claim is not None:
             return False
-        if OPTIONAL_LABEL in issue.labels or GROUP_LABEL in issue.labels:
+        if OPTIONAL_LABEL in issue.labels or self.is_left_to_its_children(issue):
             return False
         # An escalation is for a person to deal with, and an outsider's text needs a maintainer's approval.
         if issue.escalates or not issue.vetted:
             return False
-        return not self.waiting_on(issue)
+        return not issue.open_question and not blockers.of(issue)
 
 
 def _list_blobs(repo: Repo, tip: str) -> dict[int, str]:
@@ -160,10 +198,11 @@ class Draft(Snapshot):
     def put(self, issue: Issue, action: str, **facts: object) -> Issue:
         self._issues[issue.number] = issue
         self._changed[issue.number] = issue
+        self._children = None
         if self._by_uid is not None:
             self._by_uid[issue.uid] = issue
         entry = {"at": clock.stamp(), "action": action, "issue": issue.number, "uid": issue.uid, "by": self.repo.user}
-        self._entries.append(entry | facts)
+        self._entries.append(entry | {"agent": self.repo.agent} | facts)
         return issue
 
     def keep(self, issue: Issue, blob: str) -> None:
@@ -171,6 +210,7 @@ class Draft(Snapshot):
         self._issues[issue.number] = issue
         self.blobs[issue.number] = blob
         self._by_uid = None
+        self._children = None
         self._kept.add(issue.number)
 
     @property

@@ -5,15 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ...core import clock, redact
+from ...core import clock
 from ...core.errors import Error
-from . import branches, dependencies, store
-from .model import CLOSED, OPEN, TYPE_LABEL, TYPES, Comment, Issue, label_values
+from ...core.text import split_at_commas
+from . import branches, dependencies, epics, notices, roles, store, transitions
+from .model import (
+    CLOSED,
+    NOBODY,
+    OPEN,
+    PRIORITY_LABEL,
+    REVIEW,
+    REVIEWER,
+    TYPE_LABEL,
+    TYPES,
+    Comment,
+    Issue,
+    label_values,
+)
 from .repo import Repo
 from .store import Draft
-
-MAX_TITLE = 256
-MAX_BODY = 256 * 1024
+from .texts import MAX_TITLE, checked_text, without_keys
 
 
 @dataclass
@@ -26,35 +37,29 @@ class Changes:
     parent: int | None = None
     labels: Iterable[str] = ()
     remove_labels: Iterable[str] = ()
-
-
-def without_keys(text: str) -> str:
-    """The store is pushed and its history is kept for ever, so unmistakable credentials never enter it."""
-    text = redact.PRIVATE_KEY.sub(redact.MARK, text)
-    return redact.TOKEN.sub(redact.MARK, text)
-
-
-def cleaned(text: str) -> str:
-    return without_keys(text.replace("\r\n", "\n").replace("\0", ""))
-
-
-def _checked_text(text: str, what: str) -> str:
-    if len(text) > MAX_BODY:
-        raise Error(f"The {what} is longer than the limit of {MAX_BODY:,} characters.")
-    return cleaned(text)
+    priority: int | None = None
+    assignee: str | None = None
+    depends_on: Iterable[int] = ()
+    remove_dependencies: Iterable[int] = ()
 
 
 def _apply(draft: Draft, issue: Issue, changes: Changes) -> None:
     if changes.title is not None:
         _set_title(issue, changes.title)
-    added_labels = _split_labels(changes.labels)
+    added_labels = split_at_commas(changes.labels)
     issue.type = changes.type or _type_in(added_labels) or issue.type
-    _set_labels(issue, added_labels, _split_labels(changes.remove_labels))
+    _set_labels(issue, added_labels, split_at_commas(changes.remove_labels))
+    if changes.priority is not None:
+        _set_priority(issue, changes.priority)
+    if changes.assignee is not None:
+        _set_assignee(issue, changes.assignee)
     if changes.parent is not None:
         _set_parent(draft, issue, changes.parent)
     if changes.body is not None:
-        issue.body = _checked_text(changes.body, "body")
+        issue.body = checked_text(changes.body, "body")
         dependencies.link(draft, issue)
+    if changes.depends_on or changes.remove_dependencies:
+        dependencies.change(draft, issue, list(changes.depends_on), list(changes.remove_dependencies))
     # An edit settles a conflict on that field.
     issue.conflicts = [conflict for conflict in issue.conflicts if getattr(changes, conflict.field, None) is None]
 
@@ -63,16 +68,6 @@ def _set_title(issue: Issue, title: str) -> None:
     issue.title = without_keys(" ".join(title.split()))
     if not 0 < len(issue.title) <= MAX_TITLE:
         raise Error(f"A title must have 1 to {MAX_TITLE} characters.")
-
-
-def _split_labels(given: Iterable[str]) -> list[str]:
-    """Each value may hold several labels, with commas between them."""
-    labels = []
-    for value in given:
-        for label in value.split(","):
-            if label.strip():
-                labels.append(" ".join(label.split()))
-    return labels
 
 
 def _type_in(labels: list[str]) -> str:
@@ -88,6 +83,19 @@ def _set_labels(issue: Issue, added: list[str], removed: list[str]) -> None:
     for label in removed:
         spellings.pop(label.lower(), None)
     issue.labels = sorted(spellings.values())
+
+
+def _set_priority(issue: Issue, priority: int) -> None:
+    """It is a label, which is the place that GitHub has for it."""
+    others = [label for label in issue.labels if not label.lower().startswith(PRIORITY_LABEL)]
+    issue.labels = sorted([*others, f"{PRIORITY_LABEL}{priority}"])
+
+
+def _set_assignee(issue: Issue, name: str) -> None:
+    name = without_keys(" ".join(name.split())).removeprefix("@")
+    if len(name) > MAX_TITLE:
+        raise Error(f"An assignee's name can have at most {MAX_TITLE} characters.")
+    issue.assignee = "" if name.lower() == NOBODY else name
 
 
 def _set_parent(draft: Draft, issue: Issue, number: int) -> None:
@@ -110,6 +118,7 @@ def add(draft: Draft, changes: Changes, **fields: object) -> Issue:
     issue = _put_new(draft, changes, {"number": draft.next_number(), **fields})
     dependencies.link_to_new_issues(draft, [issue])
     dependencies.refuse_cycle(draft, issue)
+    _settle_epics(draft, issue)
     return issue
 
 
@@ -120,11 +129,12 @@ def add_many(draft: Draft, wanted: list[tuple[Changes, dict[str, object]]]) -> l
     for linked in dependencies.link_to_new_issues(draft, issues):
         if linked.uid not in uids:
             dependencies.refuse_cycle(draft, linked)
+    epics.settle(draft)
     return issues
 
 
 def _put_new(draft: Draft, changes: Changes, fields: dict[str, object]) -> Issue:
-    issue = Issue.model_validate({"title": "", "author": draft.repo.user, **fields})
+    issue = Issue.model_validate({"title": "", "author": draft.repo.user, "agent": draft.repo.agent, **fields})
     _apply(draft, issue, changes)
     issue.branch = issue.branch_name()
     return draft.put(issue, "create", type=issue.type)
@@ -158,22 +168,25 @@ def edit(repo: Repo, number: int, changes: Changes) -> Issue:
         if changed_fields:
             issue.activity_at = clock.stamp()
             draft.put(issue, "edit", fields=changed_fields)
+        if changed_fields and (issue.parent or before["parent"]):
+            epics.settle(draft)
         return issue
 
     return store.change(repo, change)
 
 
-def comment(repo: Repo, issue: Issue, text: str) -> Issue:
+def comment(repo: Repo, issue: Issue, text: str, agent: str | None = None) -> Issue:
+    """`agent` is "" where a run only passes on the user's own words."""
     if not text.strip():
         raise Error("The comment is empty.")
+    return store.change(repo, lambda draft: _add_comment(draft, draft.same(issue), text, agent))
 
-    def change(draft: Draft) -> Issue:
-        latest = draft.same(issue)
-        latest.comments.append(Comment(author=repo.user, body=_checked_text(text, "comment")))
-        latest.activity_at = clock.stamp()
-        return draft.put(latest, "comment")
 
-    return store.change(repo, change)
+def _add_comment(draft: Draft, issue: Issue, text: str, agent: str | None = None) -> Issue:
+    agent = draft.repo.agent if agent is None else agent
+    issue.comments.append(Comment(author=draft.repo.user, agent=agent, body=checked_text(text, "comment")))
+    issue.activity_at = clock.stamp()
+    return draft.put(issue, "comment", agent=agent)
 
 
 def approve(repo: Repo, issue: Issue) -> Issue:
@@ -183,19 +196,82 @@ def approve(repo: Repo, issue: Issue) -> Issue:
     return store.update(repo, issue, "approve", {"approved": issue.text_digest})
 
 
-def closing() -> dict[str, object]:
-    """The fields that closing an issue sets."""
-    return {"status": CLOSED, "closed_at": clock.stamp(), "claim": None, "awaiting_merge": False, "set_aside": ""}
+def close(repo: Repo, issue: Issue, *, is_done: bool = False) -> Issue:
+    """Unless it is said to be done or its work is merged, it is closed as not done."""
+
+    def change(draft: Draft) -> Issue:
+        latest = draft.same(issue)
+        if latest.status == CLOSED and not (is_done and latest.is_dropped):
+            return latest
+        transitions.close(latest, is_done=is_done or _needs_no_more_work(draft, latest))
+        latest.activity_at = clock.stamp()
+        draft.put(latest, "close", done=not latest.is_dropped)
+        _settle_epics(draft, latest)
+        return latest
+
+    return store.change(repo, change)
 
 
-def close(repo: Repo, issue: Issue) -> Issue:
-    if issue.status == CLOSED:
+def _needs_no_more_work(draft: Draft, issue: Issue) -> bool:
+    if issue.type == "epic":
+        return bool(draft.children(issue)) and not draft.has_open_children(issue)
+    return bool(issue.escalates) or branches.is_merged(draft.repo, issue, branches.tip(draft.repo, issue) or issue.head)
+
+
+def reopen(repo: Repo, issue: Issue, feedback: str = "") -> Issue:
+    """From review, that is a rejection."""
+
+    def change(draft: Draft) -> Issue:
+        latest = draft.same(issue)
+        if latest.status == REVIEW and latest.head:
+            words = (
+                feedback or "It was reopened from review with no reason given. The comments before this may say why."
+            )
+            return notices.reject(draft, latest, notices.rejection(draft, latest, latest.head, words))
+        if feedback:
+            _add_comment(draft, latest, feedback)
+        return _open_again(draft, latest, "reopen")
+
+    return store.change(repo, change)
+
+
+def take_back(repo: Repo, issue: Issue, role: str) -> Issue:
+    """Open an issue for `role` because a run is undone, which is no verdict on its work."""
+    return store.change(repo, lambda draft: _open_again(draft, draft.same(issue), "undo", role))
+
+
+def _open_again(draft: Draft, issue: Issue, action: str, role: str = "") -> Issue:
+    was = issue.status
+    if was == CLOSED and issue.role == REVIEWER:
+        role = role or roles.last_author(issue)
+    if was == OPEN and role in ("", issue.effective_role):
         return issue
-    return store.update(repo, issue, "close", closing())
+    transitions.apply(issue, transitions.PASSED_ON if was == OPEN else transitions.REOPENED, role)
+    issue.activity_at = clock.stamp()
+    draft.put(issue, action, was=was)
+    _settle_epics(draft, issue)
+    return issue
 
 
-def reopen(repo: Repo, issue: Issue) -> Issue:
-    if issue.status == OPEN:
-        return issue
-    fields: dict[str, object] = {"status": OPEN, "closed_at": "", "claim": None, "awaiting_merge": False}
-    return store.update(repo, issue, "reopen", fields, was=issue.status)
+def reject(repo: Repo, issue: Issue, feedback: str) -> Issue:
+    if not feedback.strip():
+        example = f'context-md issue reject {issue.number} --body "WHAT MUST CHANGE"'
+        raise Error("A rejection needs feedback, which is all that the next worker has to go by.", example)
+
+    def change(draft: Draft) -> Issue:
+        latest = draft.same(issue)
+        if not transitions.allows(latest, transitions.REJECTED):
+            fix = f'context-md issue reopen {latest.number} --body "WHAT MUST CHANGE"'
+            raise Error(f"Issue {latest.number} is closed, so it is too late to reject its work.", fix)
+        commit = latest.head if latest.status == REVIEW else branches.unmerged_work(repo, latest)
+        if not commit:
+            fix = f'context-md issue comment {latest.number} --body "TEXT"'
+            raise Error(f"Issue {latest.number} has no work to reject.", fix)
+        return notices.reject(draft, latest, notices.rejection(draft, latest, commit, feedback))
+
+    return store.change(repo, change)
+
+
+def _settle_epics(draft: Draft, changed: Issue) -> None:
+    if changed.parent:  # otherwise reading every issue is spared
+        epics.settle(draft)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
+from ...checks.issue_progress import numbered
 from ...claude import permissions
 from ...core import paths
 from ...core.errors import Error
@@ -17,7 +18,7 @@ from ..store.model import FAILED, Issue
 from ..store.registry import Registry, Worktree
 from ..store.repo import Repo
 from ..store.store import Snapshot
-from . import deny_rules, ignored_files, provision
+from . import base_merge, deny_rules, ignored_files, provision
 
 
 class Spawned(NamedTuple):
@@ -31,7 +32,9 @@ def spawn(repo: Repo, issue: Issue, role: str = "") -> Spawned:
     was_claimed = issue.claim is not None
     claimed = claims.change(repo, issue, lambda draft: claims.take(draft, issue, role, for_run=False))
     try:
-        return create_or_reuse(repo, claimed, clean_environment())
+        spawned = create_or_reuse(repo, claimed, clean_environment())
+        about_the_merge = base_merge.begin(repo, spawned.issue, spawned.worktree.path)
+        return spawned._replace(warnings=[*spawned.warnings, *filter(None, [about_the_merge])])
     except BaseException:
         if not was_claimed:
             claims.release(repo, claimed, "its worktree could not be made")
@@ -132,9 +135,12 @@ def _warnings_about(repo: Repo, snapshot: Snapshot, issue: Issue) -> list[str]:
         command = f"context-md issue show {issue.number}"
         warnings.append(f"{issue.author} wrote it and has no write access. Read it first: {command}")
 
-    waiting = ", ".join(f"#{number}" for number in snapshot.waiting_on(issue))
+    waiting = numbered(snapshot.waiting_on(issue))
     if waiting:
         warnings.append(f"it depends on {waiting}, not closed yet")
+    dropped = snapshot.dropped_dependencies(issue)
+    if dropped:
+        warnings.append(f"it depends on {numbered(dropped)}, closed as not done")
     return warnings
 
 

@@ -59,7 +59,15 @@ def ref(run_id: str, name: object) -> str:
     return f"{_REFS}/{run_id}/{name}"
 
 
-def take(git: Git, name: str, parent: str = "", *, ends_at: float = 0, doubts_deletions: bool = False) -> str:
+def take(
+    git: Git,
+    name: str,
+    parent: str = "",
+    *,
+    ends_at: float = 0,
+    doubts_deletions: bool = False,
+    without_conflicts: bool = False,
+) -> str:
     """Commit the files, to the ref `name` if there is one. With `ends_at`, one written since then is left out.
 
     Nothing says when a file was deleted. With `doubts_deletions`, it is left out if its folder has changed since then.
@@ -69,6 +77,8 @@ def take(git: Git, name: str, parent: str = "", *, ends_at: float = 0, doubts_de
     tree = snapshot.tree_with(git, [change for change in found if change.status != _IGNORED])
 
     left_out = dict(map(_path_and_reason, tree.left_out))
+    if without_conflicts:
+        left_out |= dict.fromkeys(git.unresolved(), "merged with other work")
     if ends_at:
         late = _written_since(git, parent, tree.id, ends_at, doubts_deletions)
         for path in late:

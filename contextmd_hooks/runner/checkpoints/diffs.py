@@ -45,8 +45,7 @@ def spans(git: Git, sessions: list[SessionEntry]) -> list[Span]:
 
 
 def patch(git: Git, found: list[Span], *options: str) -> bytes:
-    """Whatever the user's git settings are, it is a plain patch."""
-    return b"".join(git.raw("diff-tree", "-r", "--patch", "--find-renames", *options, *span) for span in found)
+    return b"".join(git.patch(*span, *options) for span in found)
 
 
 def stat(git: Git, sessions: list[SessionEntry]) -> dict[str, Any]:
@@ -54,11 +53,7 @@ def stat(git: Git, sessions: list[SessionEntry]) -> dict[str, Any]:
     listed = []
     for span in spans(git, sessions):
         deleted = {change.path for change in checkpoint.between_trees(git, *span) if change.new is None}
-        for entry in filter(None, git("diff-tree", "-r", "-z", "--no-renames", "--numstat", *span).split("\0")):
-            added, removed, path = entry.split("\t", 2)
-            listed.append(
-                {"path": path, "added": _lines(added), "removed": _lines(removed), "deleted": path in deleted}
-            )
+        listed += [{**count._asdict(), "deleted": count.path in deleted} for count in git.line_counts(*span)]
     return {
         "files_changed": len(listed),
         "lines_added": _total(listed, "added"),
@@ -69,8 +64,3 @@ def stat(git: Git, sessions: list[SessionEntry]) -> dict[str, Any]:
 
 def _total(listed: list[dict[str, Any]], name: str) -> int:
     return sum(file[name] for file in listed)
-
-
-def _lines(count: str) -> int:
-    """Git counts none in a binary file."""
-    return 0 if count == "-" else int(count)

@@ -137,8 +137,8 @@ class PlanWork:
             raise Stop("failed", "Two items in a row were set aside, and the checks fail. --keep-going goes on anyway.")
 
     def _next(self, checklist: Checklist) -> Unit | None:
-        for subject in self._answers.take(lambda subject: subject.task in self._set_aside):
-            del self._set_aside[subject.task]
+        for session in self._answers.take(lambda subject: subject.task in self._set_aside):
+            del self._set_aside[session.subject.task]
         return checklist.next(self._set_aside)
 
     def _work_on(self, unit: Unit) -> None:

@@ -84,6 +84,8 @@ class Subject(NamedTuple):
     # For a part of a plan: the plan's file, and the labels of the items that it ticks.
     plan: str = ""
     plan_items: list[str] = []
+    # For an issue.
+    role: str = ""
 
     @property
     def writes_the_plan(self) -> bool:
@@ -139,7 +141,7 @@ class SessionEntry:
     # Why its changed tests need a look.
     doubt: str = ""
     open_boxes: str = ""
-    # It has `approved`, `findings` and `problem`.
+    # It has `approved`, `findings`, `problem` and `criteria`.
     review: dict[str, Any] | None = None
 
     tokens: int = 0
@@ -148,6 +150,7 @@ class SessionEntry:
     cost_usd: float = 0.0
     cost_is_estimated: bool = False
     review_cost_usd: float = 0.0
+    review_tokens: int = 0
 
     # If its item ended with it.
     result: ItemResult | None = None

@@ -195,6 +195,7 @@ class History:
         if session:
             session.review = event["review"] or session.review
             session.review_cost_usd += event["cost_usd"]
+            session.review_tokens += event.get("tokens", 0)
 
     def _said(self, event: Event) -> None:
         self.said.append(Said(event["at"], event["text"], event["words"]))

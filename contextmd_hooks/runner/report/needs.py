@@ -10,7 +10,7 @@ from ...core import text
 from ...session.words import markers
 from ..record.entries import SessionEntry
 from ..record.history import History
-from ..results import SET_ASIDE, SUCCESSES, ItemResult
+from ..results import IN_REVIEW, SET_ASIDE, SUCCESSES, ItemResult
 
 QUESTION = "question"
 DENIED = "denied"
@@ -22,6 +22,7 @@ OPEN_BOXES = "open_boxes"
 UNHEARD = "unheard"
 NEW_ITEMS = "new_items"
 UNCOMMITTED = "uncommitted"
+TO_REVIEW = "in_review"
 
 _MOST_LINES = 20
 
@@ -40,6 +41,7 @@ def find(history: History, run_id: str, is_live: bool) -> list[Need]:
     needs = [_question(session, run_id, len(questions) == 1) for session in questions]
     needs += _denials(_under_the_latest_permissions(history))
     needs += [_changed_tests(session, run_id) for session in latest if _has_doubtful_tests(session)]
+    needs += _in_review(history)
     needs += _disturbed(history, run_id)
     needs += _open_items(history, is_live)
     needs += [_open_boxes(session) for session in latest if session.open_boxes and session.result]
@@ -57,7 +59,20 @@ def gist(question: str) -> str:
 def _question(session: SessionEntry, run_id: str, is_the_only_one: bool) -> Need:
     title = f'Session {session.number} asks, about "{session.subject.item}"'
     how = "To answer" if is_the_only_one else "A message goes to every item, so name the one that you answer"
-    return Need(QUESTION, title, session.note, f'{how}: context-md runs say {run_id} "YOUR ANSWER"')
+    advice = f'{how}: context-md runs say {run_id} "YOUR ANSWER"'
+    if session.subject.issue and not session.denied:
+        advice = f'To answer, from any clone: context-md issue comment {session.subject.issue} --body "YOUR ANSWER"'
+    return Need(QUESTION, title, session.note, advice)
+
+
+def _in_review(history: History) -> list[Need]:
+    items = [item for item in history.items if item.issue and item.detail.startswith(IN_REVIEW)]
+    if not items:
+        return []
+    number = items[0].issue if len(items) == 1 else "N"
+    advice = f"Read it with context-md issue diff {number}, then use issue merge {number} or issue reject {number}."
+    lines = [f"{text.line(item.task)} - {item.detail}" for item in items]
+    return [Need(TO_REVIEW, f"{text.plural(len(items), 'issue')} left in review", _first(lines), advice)]
 
 
 def _under_the_latest_permissions(history: History) -> list[SessionEntry]:

@@ -46,11 +46,13 @@ class IssueWork:
         """Returns the numbers of the issues that had been handed in. One that a person closed unmerged stays closed."""
         snapshot = store.read(self._repo)
         reopened = []
-        for uid in dict.fromkeys(session.subject.issue_uid for session in sessions):
+        latest_first = sorted(sessions, key=lambda session: -session.number)
+        first_roles = {session.subject.issue_uid: session.subject.role for session in latest_first}
+        for uid, role in first_roles.items():
             issue = snapshot.same(self._issues[uid])
             if issue.status != CLOSED or _was_merged(issue):
                 was = issue.status
-                if tracker.reopen(self._repo, issue).status != was:
+                if tracker.take_back(self._repo, issue, role).status != was:
                     reopened.append(issue.number)
         return sorted(reopened)
 
@@ -63,4 +65,4 @@ class IssueWork:
 
 
 def _was_merged(issue: Issue) -> bool:
-    return issue.status == CLOSED and issue.certificate is not None
+    return issue.certificate is not None and (issue.status == CLOSED or (issue.type == "epic" and issue.is_merged))

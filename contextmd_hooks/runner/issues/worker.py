@@ -6,27 +6,28 @@ import fnmatch
 import os
 import tempfile
 
-from ..claude import command_line, launcher, login, permissions
-from ..core import fastjson, files, paths, text
-from ..core.errors import Error
-from ..core.git import clean_environment
-from ..core.redact import secret_variable
-from ..issues.gate import gate, original_tests
-from ..issues.lifecycle import completion, merging, sync
-from ..issues.sharing import branch_sync, claims
-from ..issues.store import branches, store
-from ..issues.store.model import REVIEW, Issue
-from ..issues.store.registry import Worktree
-from ..issues.store.repo import Repo
-from ..issues.worktrees import creation, deny_rules, provision
-from .assignment import Assignment
-from .first_look import Gated
-from .job import Job
-from .journal import JournalFile
+from ...claude import command_line, launcher, login, permissions
+from ...core import fastjson, files, paths, text
+from ...core.errors import Error
+from ...core.git import clean_environment
+from ...core.redact import secret_variable
+from ...issues.gate import earlier_work, gate, original_tests
+from ...issues.lifecycle import base_branch, completion, merging, sync
+from ...issues.sharing import branch_sync, claims
+from ...issues.store import body, branches, roles, store
+from ...issues.store.model import FAILED_MERGE, OPEN, REVIEW, Issue
+from ...issues.store.registry import Worktree
+from ...issues.store.repo import Base, Repo
+from ...issues.worktrees import creation, deny_rules, provision
+from ..assignment import Assignment
+from ..first_look import Gated
+from ..job import Job
+from ..journal import JournalFile
+from ..record.entries import Subject
+from ..results import IN_REVIEW, SET_ASIDE, UNFINISHED, UNVERIFIED, VERIFIED, Ending
+from ..run import Run
+from .escort import IssueEscort
 from .lease import Lease
-from .record.entries import Subject
-from .results import SET_ASIDE, UNFINISHED, UNVERIFIED, VERIFIED, Ending
-from .run import Run
 
 _GATE_TIMEOUT_SECONDS = 3600
 # In the worktree.
@@ -45,6 +46,14 @@ def _environment(run: Run) -> dict[str, str]:
     return env
 
 
+class ComesBack(Exception):
+    """The issue is open again, and the run is to take it up as it would any other."""
+
+
+class Asks(Exception):
+    """Its worker's question is on the issue, which waits for an answer."""
+
+
 class Worker:
     """An Error raised by a method says why the issue is set aside."""
 
@@ -55,7 +64,10 @@ class Worker:
 
     def share(self) -> None:
         """Sync the issues, if the repository shares them."""
-        sync.after_change(self._repo, lambda remark: self._run.note(f"warning: {remark}"))
+        sync.after_change(self._repo, self._warn)
+
+    def _warn(self, remark: str) -> None:
+        self._run.note(f"warning: {remark}")
 
     def work_on(self, issue: Issue, label: str) -> Ending:
         with Lease(self._repo, issue) as lease:
@@ -64,10 +76,12 @@ class Worker:
                 detail = f"waits for the merge of #{missing[0]}, made in another clone, to reach this one"
                 return Ending(UNFINISHED, detail)
             completed, ending = self._work_in_worktree(issue, label, lease)
+        if completed.status == OPEN and completed.effective_role != issue.effective_role:
+            raise ComesBack(f"its {issue.effective_role} is done, and its {completed.effective_role} is next")
         merged = self.merge_if_asked(completed)
 
         status = merged.status if ending.status == VERIFIED else UNVERIFIED
-        remark = ending.detail or (completed.gate.doubt if completed.gate else "")
+        remark = ending.detail or completed.changed_tests
         return Ending(status, f"{merged.detail}: {remark}" if remark else merged.detail)
 
     def merge_if_asked(self, issue: Issue) -> Ending:
@@ -75,18 +89,27 @@ class Worker:
         if issue.status != REVIEW:
             detail = "rejected"
         elif self._run.options.merge and issue.awaiting_merge:
-            merging.merge(self._repo, issue, self._env)
-            detail = "merged"
+            detail = self._merge(issue)
         else:
-            detail = "in review"
+            detail = IN_REVIEW
         return Ending(VERIFIED if issue.is_checked else UNVERIFIED, detail)
+
+    def _merge(self, issue: Issue) -> str:
+        try:
+            merging.Merger(self._repo, issue, self._env, self._warn, is_attended=False).merge()
+        except merging.Held as held:
+            status = store.read(self._repo).same(issue).status
+            if status == OPEN:
+                raise ComesBack(f"it was not merged, as {held.fact}") from None
+            return f"{IN_REVIEW}, as {held.fact}" if status == REVIEW else f"not merged, as {held.fact}"
+        return "merged"
 
     def _fetch_work_from_other_clones(self, issue: Issue) -> list[int]:
         """Returns the dependencies whose merges have not arrived."""
         if not self._repo.remote:
             return []
         branch_sync.pull_one(self._repo, issue)
-        return merging.fetch_dependencies(self._repo, issue)
+        return base_branch.fetch_dependencies(self._repo, issue)
 
     def _work_in_worktree(self, claimed: Issue, label: str, lease: Lease) -> tuple[Issue, Ending]:
         if self._repo.settings["mode"] == "github":
@@ -100,24 +123,31 @@ class Worker:
         for warning in spawned.warnings:
             self._run.note(f"warning: #{issue.number}: {warning}")
 
+        escort = IssueEscort(self._run, self._repo, issue, folder)
         with tempfile.TemporaryDirectory(prefix="contextmd-") as scratch:
             assignment = self._assignment(issue, label, lease, spawned.worktree, scratch)
+            assignment.escort = escort
             ending = Job(assignment).work()
+        if ending.status == SET_ASIDE and escort.post_question():
+            raise Asks(ending.detail)
         if ending.status == SET_ASIDE:
             raise Error(f"{ending.detail} Its work is in {folder}.")
         if ending.approved_tests:
             original_tests.approve(self._repo, issue, branches.tip(self._repo, issue), ending.approved_tests)
         assignment.journal.delete()
         to_merge = self._run.options.merge and not ending.needs_a_person
-        return self._complete(issue, folder, to_merge), ending
+        return self._complete(issue, folder, escort.account(to_merge)), ending
 
     def _assignment(self, issue: Issue, label: str, lease: Lease, worktree: Worktree, scratch: str) -> Assignment:
         folder = worktree.path
         task = text.prompt("issue-task", number=issue.number, uid=issue.uid[:8], role=issue.effective_role)
+        subject = Subject(
+            label, task, folder, folder, issue.uid, issue=issue.number, issue_uid=issue.uid, role=issue.effective_role
+        )
         return Assignment(
             self._run,
             JournalFile(folder, issue.uid),
-            Subject(label, task, folder, folder, journal=issue.uid, issue=issue.number, issue_uid=issue.uid),
+            subject,
             until=f"{launcher.command()} validate {issue.number} --dod --report {_GATE_REPORT}",
             gated=self._gated(issue, folder),
             arguments=self._arguments(folder, scratch),
@@ -139,18 +169,31 @@ class Worker:
         return ["--settings", path, *command_line.without("--settings", given)]
 
     def _gated(self, issue: Issue, folder: str) -> Gated:
-        base, base_tip = self._repo.base_of(issue)
-        comments = [f"Comment by {comment.author}:\n{comment.body}" for comment in issue.comments if comment.trusted]
+        base = self._repo.base_of(issue)
+        comments = [f"Comment by {comment.signature}:\n{comment.body}" for comment in issue.comments if comment.trusted]
         heading = f"Issue {issue.number}, to be done by its {issue.effective_role}: {issue.title}"
+        criteria = [entry.text for entry in body.parse(issue.body).entries(body.CRITERIA)]
         return Gated(
             report=os.path.join(folder, _GATE_REPORT),
-            is_empty=not branches.adds_to(self._repo, branches.tip(self._repo, issue), base_tip),
+            is_known_to_fail=self._is_known_to_fail(issue, base),
             request="\n\n".join([heading, issue.body, *comments]),
-            base=base,
+            base=base.name,
+            # An epic's criteria are met by its children, and a feature's by its last role.
+            criteria=criteria if issue.type != "epic" else [],
+            is_reviewed=not roles.after(issue, issue.effective_role),
         )
 
-    def _complete(self, issue: Issue, folder: str, to_merge: bool) -> Issue:
-        done = completion.complete(self._repo, issue, to_merge=to_merge, env=self._env)
+    def _is_known_to_fail(self, issue: Issue, base: Base) -> bool:
+        tip = branches.tip(self._repo, issue)
+        if not branches.adds_to(self._repo, tip, base.tip) or issue.standing(FAILED_MERGE):
+            return True
+        was_passed_on = bool(issue.hand_ins) and issue.hand_ins[-1].role != issue.effective_role
+        if was_passed_on and earlier_work.builds_nothing(self._repo, issue, issue.effective_role, tip, base):
+            return True
+        return earlier_work.rejection_of(self._repo, issue, tip, base) is not None
+
+    def _complete(self, issue: Issue, folder: str, account: completion.Account) -> Issue:
+        done = completion.complete(self._repo, issue, account, env=self._env)
         if not done.gate.passed:
             raise Error(f"it fails its gate ({gate.summary(done.gate)})")
         if done.removal and not done.removal.removed:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import threading
 
-from ..core.errors import Error
-from ..issues.sharing import claims
-from ..issues.store.model import Issue
-from ..issues.store.repo import Repo
+from ...core.errors import Error
+from ...issues.sharing import claims
+from ...issues.store.model import Issue
+from ...issues.store.repo import Repo
 
 _RENEWALS_PER_LEASE = 3
 

@@ -1,0 +1,73 @@
+"""What an issue's work changes: its commits, files and lines."""
+
+from __future__ import annotations
+
+from ...core import text
+from . import branches, texts
+from .model import Change, ChangedFile, Commit, Issue
+from .repo import Repo
+
+# Each listing of issues reads what is stored, so the lists are kept short. `issue diff` has the whole.
+_MOST_COMMITS = 20
+_MOST_FILES = 30
+
+
+def of(repo: Repo, issue: Issue) -> Change | None:
+    """Its latest work, merged or not. None if there is none, or this clone knows nothing of it."""
+    commit = _latest_commit(repo, issue)
+    if issue.change and commit in ("", issue.change.commit):
+        return issue.change
+    if not commit or not repo.git.resolve(f"{commit}^{{commit}}"):
+        return issue.change
+    return measure(repo, issue, commit)
+
+
+def _latest_commit(repo: Repo, issue: Issue) -> str:
+    tip = branches.tip(repo, issue)
+    is_behind = bool(tip and issue.change) and _is_behind_the_hand_in(repo, issue, tip)
+    unmerged = branches.unmerged_work(repo, issue) if tip and not is_behind else ""
+    return unmerged or (issue.certificate.commit if issue.certificate else "")
+
+
+def _is_behind_the_hand_in(repo: Repo, issue: Issue, tip: str) -> bool:
+    """Another clone has handed in later work."""
+    head = issue.head
+    return head != tip and (not repo.git.resolve(f"{head}^{{commit}}") or repo.git.is_ancestor(tip, head))
+
+
+def measure(repo: Repo, issue: Issue, commit: str) -> Change:
+    start = repo.git.ask("merge-base", repo.base_of(issue).tip, commit)
+    if start in ("", commit):  # the base has all of it by now
+        start = branches.start_in(repo, issue, commit) or commit
+
+    files = [
+        ChangedFile(path=texts.as_unicode(count.path), added=count.added, removed=count.removed)
+        for count in repo.git.line_counts(start, commit)
+    ]
+    commits = _commits(repo, start, commit)
+    return Change(
+        start=start,
+        commit=commit,
+        commit_count=len(commits),
+        file_count=len(files),
+        added=sum(file.added for file in files),
+        removed=sum(file.removed for file in files),
+        commits=commits[-_MOST_COMMITS:],
+        files=files[:_MOST_FILES],
+    )
+
+
+def _commits(repo: Repo, start: str, commit: str) -> list[Commit]:
+    """Oldest first. The path leaves out the branch's empty first commit."""
+    options = ("--reverse", "--no-merges", "--full-history", "--no-commit-header", "--format=%H %s")
+    commits = []
+    for line in repo.git("rev-list", *options, f"{start}..{commit}", "--", ".").split("\n"):
+        commit_id, _, subject = line.partition(" ")
+        if commit_id:
+            commits.append(Commit(id=commit_id, subject=texts.cleaned(text.line(subject))))
+    return commits
+
+
+def in_words(change: Change) -> str:
+    commits = text.plural(change.commit_count, "commit")
+    return f"{commits}, {text.plural(change.file_count, 'file')}, +{change.added:,} -{change.removed:,}"

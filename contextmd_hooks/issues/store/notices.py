@@ -1,0 +1,63 @@
+"""The comments that send an issue back or hold it: a rejection, a failed merge and a question.
+
+They are comments so that every release merges them without loss, shows them, and gives them to a worker.
+"""
+
+from __future__ import annotations
+
+from ...core import clock, text
+from . import roles, transitions
+from .model import FAILED_MERGE, QUESTION, REJECTION, WORKER, Comment, Issue, Notice
+from .store import Draft
+from .texts import checked_text
+
+_LONGEST_QUESTION = 6000
+_MOST_FILES = 100
+
+
+def rejection(draft: Draft, issue: Issue, commit: str, feedback: str, agent: str = "") -> Comment:
+    """A comment that turns `commit` down. The caller may change its author, and then gives it to `reject`."""
+    tree = draft.repo.git.resolve(f"{commit}^{{tree}}")
+    if not tree and issue.gate and issue.gate.commit == commit:
+        tree = issue.gate.tree  # this clone has not fetched the work
+    notice = Notice(kind=REJECTION, commit=commit, tree=tree)
+    return _comment(draft, issue, f"The work at {commit[:12]} is rejected.", feedback, notice, agent)
+
+
+def reject(draft: Draft, issue: Issue, comment: Comment, **facts: object) -> Issue:
+    """Open the issue again for the role that did the work."""
+    transitions.apply(issue, transitions.REJECTED, roles.last_author(issue))
+    return record_rejection(draft, issue, comment, **facts)
+
+
+def record_rejection(draft: Draft, issue: Issue, comment: Comment, **facts: object) -> Issue:
+    """As `reject`, but whoever has the issue keeps it."""
+    commit = comment.notice.commit if comment.notice else ""
+    return _add(draft, issue, comment, "reject", commit=commit, **facts)
+
+
+def fail_merge(draft: Draft, issue: Issue, reason: str, conflicts: list[str]) -> Issue:
+    notice = Notice(kind=FAILED_MERGE, commit=issue.head, files=conflicts[:_MOST_FILES])
+    comment = _comment(draft, issue, f"The work at {issue.head[:12]} was not merged.", reason, notice)
+    transitions.apply(issue, transitions.MERGE_FAILED, roles.last_author(issue))
+    return _add(draft, issue, comment, "merge failed", commit=issue.head, conflicts=len(conflicts))
+
+
+def ask(draft: Draft, issue: Issue, question: str, comments_seen: int) -> Issue:
+    """`comments_seen` is how many comments by people the worker had."""
+    heading = f"The {issue.effective_role} has a question. Any comment here answers it."
+    notice = Notice(kind=QUESTION, comments_seen=comments_seen)
+    comment = _comment(draft, issue, heading, text.tail(question, _LONGEST_QUESTION), notice, WORKER)
+    return _add(draft, issue, comment, "ask")
+
+
+def _comment(draft: Draft, issue: Issue, heading: str, words: str, notice: Notice, agent: str = "") -> Comment:
+    notice.hand_ins = len(issue.hand_ins)
+    body = f"{heading}\n\n{checked_text(words, 'comment').strip()}"
+    return Comment(author=draft.repo.user, agent=agent or draft.repo.agent, body=body, notice=notice)
+
+
+def _add(draft: Draft, issue: Issue, comment: Comment, action: str, **facts: object) -> Issue:
+    issue.comments.append(comment)
+    issue.activity_at = clock.stamp()
+    return draft.put(issue, action, **{"role": issue.effective_role, "agent": comment.agent, **facts})

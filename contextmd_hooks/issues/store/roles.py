@@ -1,0 +1,30 @@
+"""Which roles an issue goes through, and in what order. It does no I/O."""
+
+from __future__ import annotations
+
+from .model import ENGINEER, REVIEWER, Issue
+
+
+def after(issue: Issue, role: str) -> str:
+    """The role that follows one which has handed in its work. Empty if that was the last."""
+    if role == REVIEWER:
+        role = last_author(issue)
+    planned = issue.roles
+    if role in planned[:-1]:
+        return planned[planned.index(role) + 1]
+    if role in planned or role == ENGINEER:
+        return ""
+    # It was chosen with --role. Where several are planned, that must not skip the last of them.
+    return planned[-1] if len(planned) > 1 else ""
+
+
+def last_author(issue: Issue) -> str:
+    """The role whose work was handed in last, and to which it goes back. A review is not such work."""
+    for hand_in in reversed(issue.hand_ins):
+        if hand_in.role != REVIEWER:
+            return hand_in.role
+    return issue.roles[-1] if issue.effective_role == REVIEWER else issue.effective_role
+
+
+def is_built_after_a_design(issue: Issue) -> bool:
+    return len(issue.roles) > 1 and issue.roles[-1] == ENGINEER

@@ -1,0 +1,1 @@
+"""`run --issues`: choosing issues, and taking each from its claim to its merge."""
