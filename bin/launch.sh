@@ -11,6 +11,9 @@ cmd_python=${CONTEXTMD_PYTHON-}
 if [ "$1" != cli ]; then
     # A short cut for the usual spellings. core/switches.py decides for the rest.
     case ${CONTEXTMD_DISABLE-} in 1 | [Tt][Rr][Uu][Ee] | [Yy][Ee][Ss] | [Oo][Nn]) exit 0 ;; esac
+elif [ -r "${cmd_wheel:=${XDG_DATA_HOME:-$HOME/.local/share}/contextmd/wheel-python.sh}" ]; then
+    . "$cmd_wheel"
+    cmd_python=${CONTEXTMD_PYTHON-}
 fi
 
 # Version-manager shims cost several interpreter starts, so the real binary is remembered.

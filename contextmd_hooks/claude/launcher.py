@@ -13,11 +13,12 @@ import sys
 
 from ..core import files, paths, plugin_pointer
 from ..core.errors import Error
-from . import plugin_folder
+from . import plugin_folder, wheel_python
 
 # Both scripts have this near their start, which tells them from a user's own file of the same name.
 _MARK = b"# Written by contextmd"
 # If the folder in the pointer file is gone, the script takes the newest version beside it or in Claude Code's cache.
+# It chooses the wheel's Python itself, because that folder may hold the first release, whose launch.sh does not.
 _SCRIPT = """#!/bin/sh
 # Written by contextmd. Runs whichever version of the plugin is installed.
 cmd_root=
@@ -32,6 +33,7 @@ if [ ! -r "$cmd_root/bin/launch.sh" ]; then
     exit 127
 fi
 set -- cli "$@"
+[ -r {wheel_python} ] && . {wheel_python}
 . "$cmd_root/bin/launch.sh"
 """
 # Claude Code on Windows has Git Bash, which provides sh.
@@ -78,6 +80,7 @@ def remove() -> None:
             if _is_ours(path):
                 files.remove(path)
     files.remove(plugin_pointer.path())
+    files.remove(wheel_python.script_path())
     shutil.rmtree(plugin_folder.assembled_path(), ignore_errors=True)
 
 
@@ -90,8 +93,8 @@ def _in_local_bin() -> str:
 
 
 def _write(path: str) -> None:
-    pointer = plugin_pointer.path().replace(os.sep, "/")
-    script = _SCRIPT.format(pointer=shlex.quote(pointer))
+    pointer = wheel_python.for_shell(plugin_pointer.path())
+    script = _SCRIPT.format(pointer=pointer, wheel_python=wheel_python.for_shell(wheel_python.script_path()))
     files.write_atomic(path, os.fsencode(script), mode=0o777)
     if sys.platform == "win32":
         files.write_atomic(path + ".cmd", _WINDOWS_SCRIPT.encode())

@@ -12,6 +12,7 @@ import sys
 
 from ..core import files, paths
 from ..core.locks import Lock
+from . import wheel_python
 
 _PLUGIN_FILES = (
     ".claude-plugin/marketplace.json",
@@ -54,6 +55,7 @@ def assemble() -> str:
         _remove_others(target, keep=set(originals))
         if _is_a_wheel():
             _note_wheel_libraries(target)
+            wheel_python.remember()
     return target
 
 
