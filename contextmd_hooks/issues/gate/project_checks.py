@@ -15,7 +15,7 @@ from ...core.errors import Error
 from ...core.settings import Settings
 from ..store.model import FAILED, PASSED, UNCHECKED, Issue, Item
 from ..store.repo import Repo
-from ..worktrees import provision
+from ..worktrees import provision, submodules
 from . import coverage
 
 # Each `checks.*` setting that holds a command, with the name of its item in the gate.
@@ -47,6 +47,8 @@ def run(repo: Repo, issue: Issue, start: str, commit: str, settings: Settings, e
     except provision.SetupFailed as error:
         remedy = "Correct worktree.setup, or what it installs."
         return Checked([Item(name="set-up", state=FAILED, detail=error.summary, output=error.output, remedy=remedy)])
+    except submodules.MissingCommit as error:
+        return Checked([Item(name="submodules", state=FAILED, detail=error.fact, remedy=error.fix)])
 
     if all(item.state != FAILED for item in checked.items) and not checked.tests.doubt:
         fields = {"items": [item.model_dump() for item in checked.items], "tests": checked.tests._asdict()}

@@ -11,6 +11,7 @@ import os
 from ...claude import permissions
 from ...core import caches, paths
 from ...core.git import Git
+from . import submodule_copies
 
 # These are caches only when they are ignored whole. A folder called `build` may be the project's own,
 # so `build/.env` is not a cache for being in it.
@@ -20,7 +21,7 @@ _OUTPUT_FOLDERS = ("target", "dist", "build", "coverage")
 def fingerprints(folder: str) -> dict[str, str]:
     """A fingerprint of each ignored file or folder that is neither a known cache nor ours."""
     found = {}
-    for name in _ignored_names(folder):
+    for name in _ignored_names(folder) + _ignored_in_submodules(folder):
         if _is_ours(name) or _is_cache(name):
             continue
         fingerprint = _fingerprint(os.path.join(folder, name))
@@ -33,6 +34,14 @@ def _ignored_names(folder: str) -> list[str]:
     git = Git(folder)
     listing = git("status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=normal")
     return [entry[3:].rstrip("/") for entry in listing.split("\0") if entry.startswith("!!")]
+
+
+def _ignored_in_submodules(folder: str) -> list[str]:
+    names = []
+    for submodule in submodule_copies.everywhere_in(folder):
+        if submodule.is_checked_out:
+            names += [f"{submodule.path}/{name}" for name in _ignored_names(submodule.folder)]
+    return names
 
 
 def _is_ours(name: str) -> bool:

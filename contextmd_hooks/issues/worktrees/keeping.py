@@ -13,7 +13,8 @@ from ..store import branches
 from ..store.model import REVIEW, Issue
 from ..store.registry import Worktree
 from ..store.repo import Repo
-from . import ignored_files
+from . import ignored_files, submodule_copies, submodule_work
+from .submodule_copies import Submodule
 
 
 def reason_to_keep(repo: Repo, issue: Issue | None, worktree: Worktree) -> str:
@@ -24,6 +25,7 @@ def reason_to_keep(repo: Repo, issue: Issue | None, worktree: Worktree) -> str:
         or _unsaved_files(git)
         or operation_in_progress(git)
         or _unmerged_commits(repo, issue, worktree)
+        or _work_in_submodules(repo, worktree.path)
     )
 
 
@@ -40,18 +42,48 @@ def _unsaved_files(git: Git) -> str:
     if not os.path.isfile(os.path.join(git.folder, ".git")):
         return "git status failed: it is no longer a worktree"
     try:
-        changed = [path for _, path in git.changes()]
+        uncommitted = _uncommitted_files(git)
         changed_ignored = _changed_ignored_files(git.folder)
     except (Error, OSError) as error:
         return text.line(str(error), 200)
 
+    if uncommitted:
+        return uncommitted
+    if changed_ignored:
+        return f"ignored files that were edited or are not known caches: {text.line(', '.join(changed_ignored), 200)}"
+    return ""
+
+
+def _uncommitted_files(git: Git) -> str:
+    changed = [path for _, path in git.changes("--ignore-submodules=none")]
     if changed:
         return f"{text.plural(len(changed), 'file')} uncommitted or untracked, such as {text.line(changed[0])}"
     hidden = _hidden_from_status(git)
     if hidden:
         return f"git is told to assume that {text.line(hidden[0])} is unchanged"
-    if changed_ignored:
-        return f"ignored files that were edited or are not known caches: {text.line(', '.join(changed_ignored), 200)}"
+    return ""
+
+
+def _work_in_submodules(repo: Repo, folder: str) -> str:
+    if not submodule_copies.has_any(folder):
+        return ""
+    for submodule in submodule_copies.everywhere_in(folder):
+        reason = _unsaved_in(submodule)
+        if reason:
+            return f"in the submodule {text.line(submodule.path)}, {reason}"
+
+    names = submodule_work.with_own_commits(repo, folder)
+    if names:
+        return f"the submodule {text.line(names[0])} has commits that exist nowhere else, so push them"
+    return ""
+
+
+def _unsaved_in(submodule: Submodule) -> str:
+    if submodule.is_checked_out:
+        git = Git(submodule.folder)
+        return _uncommitted_files(git) or operation_in_progress(git)
+    if paths.entries(submodule.folder):
+        return "which is not checked out, there are files that git does not see"
     return ""
 
 

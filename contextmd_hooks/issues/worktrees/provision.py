@@ -1,4 +1,4 @@
-"""Making a worktree ready to work in: where it goes, its slot, its ignored files and its set-up."""
+"""Making a worktree ready to work in: where it goes, its slot, its submodules, its ignored files and its set-up."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ from ...core.settings import Settings
 from ..store import registry
 from ..store.model import Issue
 from ..store.repo import Repo
+from . import submodules
 
 _SETUP_SECONDS = 1800
 _GATE_FOLDER = re.compile(r"gate-(?P<slot>\d+)-(?P<pid>\d+)")
@@ -119,7 +120,8 @@ def _discard(repo: Repo, folder: str) -> None:
 
 
 def prepare(repo: Repo, settings: Settings, folder: str, env: dict[str, str]) -> None:
-    """Copy in the files of `worktree.copy`, then run `worktree.setup`."""
+    """Check out the submodules, copy in the files of `worktree.copy`, then run `worktree.setup`."""
+    submodules.check_out(repo, folder)
     for pattern in settings["worktree.copy"]:
         full_pattern = os.path.join(glob.escape(repo.root), pattern.rstrip("/"))
         for source in glob.glob(full_pattern, recursive=True):

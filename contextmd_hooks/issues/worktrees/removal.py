@@ -15,7 +15,7 @@ from ..store import registry
 from ..store.model import CLOSED, Issue
 from ..store.registry import Worktree
 from ..store.repo import Repo
-from . import keeping
+from . import keeping, submodule_copies, submodule_work
 
 
 @dataclass
@@ -36,6 +36,7 @@ def remove(repo: Repo, issue: Issue | None, worktree: Worktree, force: bool = Fa
     number = issue.number if issue else worktree.issue
     folder = worktree.path
     saved = snapshot.Snapshot()
+    has_submodules = submodule_copies.has_any(folder)
 
     with registry.editing(repo) as known:
         if os.path.exists(folder):
@@ -44,10 +45,14 @@ def remove(repo: Repo, issue: Issue | None, worktree: Worktree, force: bool = Fa
                 return Removal(number, folder, removed=False, reason=reason)
             archive = _new_archive_folder(repo, number)
             _copy_our_files(folder, archive)
+            name = f"issue-{os.path.basename(archive)}"
             if reason:
-                saved = _take_snapshot(folder, f"issue-{os.path.basename(archive)}")
+                saved = _take_snapshot(folder, name)
+            if has_submodules:
+                remarks = _save_submodules(repo, folder, name, is_forced=bool(reason))
+                saved = saved._replace(left_out=saved.left_out + remarks)
 
-        complaint = _delete(repo, folder, force)
+        complaint = _delete(repo, folder, force, has_submodules)
         if os.path.exists(folder):
             return Removal(number, folder, removed=False, reason=text.line(complaint, 200))
         known.worktrees = [other for other in known.worktrees if other.uid != worktree.uid]
@@ -58,9 +63,10 @@ def remove(repo: Repo, issue: Issue | None, worktree: Worktree, force: bool = Fa
 
 
 def archive_files(repo: Repo, issue: Issue) -> bool:
-    """Move an issue's context and plan files to the archive. False if it has none."""
+    """Move an issue's context, plan and analysis files to the archive. False if it has none."""
     folder = os.path.join(repo.root, paths.AGENT_CONTEXT)
-    candidates = [os.path.join(folder, f"{kind}-{issue.number}.md") for kind in ("context", "plan")]
+    names = (f"context-{issue.number}.md", f"plan-{issue.number}.md", f"analysis-{issue.number}.json")
+    candidates = [os.path.join(folder, name) for name in names]
     found = [path for path in candidates if os.path.exists(path)]
     if not found:
         return False
@@ -96,9 +102,28 @@ def _take_snapshot(folder: str, name: str) -> snapshot.Snapshot:
         return snapshot.Snapshot()
 
 
-def _delete(repo: Repo, folder: str, force: bool) -> str:
+def _save_submodules(repo: Repo, folder: str, name: str, is_forced: bool) -> list[str]:
+    """Returns what a user who forced the removal must know: where their work is now, and what was left out."""
+    if not is_forced:
+        submodule_work.save(repo, folder, name)
+        return []
+    try:
+        left_out = submodule_work.take_snapshots(folder, name)
+    except Error:
+        left_out = ["any uncommitted work in submodules (git cannot read it)"]
+    copies = submodule_work.save(repo, folder, name)
+    if copies:
+        left_out.insert(0, f"on the branch, the work in its submodules (it is in {paths.shown(copies, repo.root)})")
+    return left_out
+
+
+def _delete(repo: Repo, folder: str, force: bool, has_submodules: bool) -> str:
     """Returns git's error output, which says why if the folder is still there."""
-    options = ["--force", "--force"] if force else []  # the second is for a locked worktree
+    options = []
+    if force:
+        options = ["--force", "--force"]  # the second is for a locked worktree
+    elif has_submodules:
+        options = ["--force"]  # git refuses any worktree that has them, however clean
     result = repo.git.run("worktree", "remove", *options, folder)
     if result.returncode and force and os.path.exists(folder):
         shutil.rmtree(folder)
