@@ -16,7 +16,8 @@ from ...core.settings import Settings
 from ..store.model import FAILED, PASSED, UNCHECKED, Issue, Item
 from ..store.repo import Repo
 from ..worktrees import provision, submodules
-from . import coverage
+from . import analysis, coverage, inspection
+from .analysis import Analysis
 
 # Each `checks.*` setting that holds a command, with the name of its item in the gate.
 COMMANDS = {"build": "build", "test": "tests", "lint": "lint", "docs": "docs", "security": "security"}
@@ -31,29 +32,66 @@ class Checked(NamedTuple):
     tests: Comparison = Comparison(comparison.UNCHANGED)
 
 
+class _Outcome(NamedTuple):
+    checked: Checked
+    # None if no check gave any SARIF.
+    found: Analysis | None = None
+
+
 def run(repo: Repo, issue: Issue, start: str, commit: str, settings: Settings, env: dict[str, str]) -> Checked:
     """Run the checks, unless the same files have passed under the same settings, from the same `start`."""
     cache_path = _cache_path(repo, start, commit, settings)
-    cached = files.read_bytes(cache_path)
-    if cached:
-        fields = fastjson.loads(cached.decode())
-        items = [Item.model_validate(item) for item in fields["items"]]
-        return Checked(_with_remedies(items), Comparison(**fields["tests"]))
+    outcome = _cached_pass(cache_path, settings)
+    if outcome is None:
+        outcome = _run_afresh(repo, issue, start, commit, settings, env)
+        if _commands(settings):
+            _cache_if_passed(cache_path, outcome)
 
+    checked, found = outcome
+    analysis.publish(repo, issue, commit, found)
+    return checked._replace(items=checked.items + analysis.items(issue, found))
+
+
+def _run_afresh(repo: Repo, issue: Issue, start: str, commit: str, settings: Settings, env: dict[str, str]) -> _Outcome:
     if not _commands(settings):
-        return Checked(_checklist({}))
+        return _Outcome(Checked(_checklist({})))
     try:
-        checked = _run_in_fresh_worktree(repo, issue, start, commit, settings, env)
+        return _run_in_fresh_worktree(repo, issue, start, commit, settings, env)
     except provision.SetupFailed as error:
         remedy = "Correct worktree.setup, or what it installs."
-        return Checked([Item(name="set-up", state=FAILED, detail=error.summary, output=error.output, remedy=remedy)])
+        failure = Item(name="set-up", state=FAILED, detail=error.summary, output=error.output, remedy=remedy)
     except submodules.MissingCommit as error:
-        return Checked([Item(name="submodules", state=FAILED, detail=error.fact, remedy=error.fix)])
+        failure = Item(name="submodules", state=FAILED, detail=error.fact, remedy=error.fix)
+    return _Outcome(Checked([failure]))
 
-    if all(item.state != FAILED for item in checked.items) and not checked.tests.doubt:
-        fields = {"items": [item.model_dump() for item in checked.items], "tests": checked.tests._asdict()}
-        files.write_atomic(cache_path, fastjson.pretty(fields))
-    return checked
+
+def _cached_pass(path: str, settings: Settings) -> _Outcome | None:
+    fields = files.read_object(path)
+    if not fields:
+        return None
+    may_give_sarif = any(name in _commands(settings) for name in inspection.CHECKS)
+    if may_give_sarif and "analysis" not in fields:  # an earlier release did not look for any
+        return None
+
+    items = [Item.model_validate(item) for item in fields["items"]]
+    checked = Checked(_with_remedies(items), Comparison(**fields["tests"]))
+    if not fields.get("analysis"):
+        return _Outcome(checked)
+    return _Outcome(checked, Analysis(**fields["analysis"]))
+
+
+def _cache_if_passed(path: str, outcome: _Outcome) -> None:
+    checked, found = outcome
+    if any(item.state == FAILED for item in checked.items) or checked.tests.doubt:
+        return
+    if found and found.problems:  # the next run may write a report that can be read
+        return
+    fields = {
+        "items": [item.model_dump() for item in checked.items],
+        "tests": checked.tests._asdict(),
+        "analysis": vars(found) if found else None,
+    }
+    files.write_atomic(path, fastjson.pretty(fields))
 
 
 def _cache_path(repo: Repo, start: str, commit: str, settings: Settings) -> str:
@@ -98,14 +136,15 @@ def _how_to_check(item_name: str) -> str:
 
 def _run_in_fresh_worktree(
     repo: Repo, issue: Issue, start: str, commit: str, settings: Settings, env: dict[str, str]
-) -> Checked:
+) -> _Outcome:
     with _lock_if_serial(repo, settings), provision.temporary(repo, settings, commit) as worktree:
         env = provision.environment(env, issue, worktree.slot)
         provision.prepare(repo, settings, worktree.folder, env)
         _remove_old_reports(worktree.folder, settings)
 
         checks = [running.Check(name, command, worktree.folder) for name, command in _commands(settings).items()]
-        items = [_command_item(result, settings) for result in running.run(checks, settings["checks.timeout"], env)]
+        inspected = inspection.Inspection(worktree.folder, start, commit)
+        items = [_command_item(result, settings) for result in inspected.run(checks, settings["checks.timeout"], env)]
 
         report = _find_report(worktree.folder, settings)
         if report:
@@ -114,10 +153,10 @@ def _run_in_fresh_worktree(
 
         repeated = second_run.checks_to_repeat(checks)
         if not repeated or any(item.state == FAILED for item in items):
-            return Checked(checklist)
+            return _Outcome(Checked(checklist), inspected.outcome())
         again = second_run.SecondRun(worktree.folder, repeated, settings["checks.timeout"], env)
         originals = partial(record.since_commit, worktree.folder, start, repeated, settings["checks.protect"])
-        return Checked(checklist, again.compare(originals))
+        return _Outcome(Checked(checklist, again.compare(originals)), inspected.outcome())
 
 
 def _lock_if_serial(repo: Repo, settings: Settings) -> AbstractContextManager[object]:
