@@ -9,23 +9,26 @@ import click
 from ...issues.store import registry, store
 from ...issues.store.model import CLOSED, REVIEW, Issue
 from ...issues.store.store import Snapshot
-from ...issues.worktrees import removal
+from ...issues.worktrees import merged_branches, removal
+from ...issues.worktrees.merged_branches import Deletion
 from ...issues.worktrees.removal import Removal
 from ..options import NUMBER, Command, json_option
-from ..output import say, show_json
+from ..output import say, show, show_json
 from .repository import changing, force_option, show_removal
 
 
 @click.command(cls=Command, example="context-md cleanup --all")
 @click.option("--all", "everything", is_flag=True, help="Those of unfinished issues too.")
+@click.option("--branches", is_flag=True, help="Also delete the local branches of closed issues whose work is merged.")
 @force_option
 @json_option
-def cleanup(everything: bool, force: bool, as_json: bool) -> None:
+def cleanup(everything: bool, branches: bool, force: bool, as_json: bool) -> None:
     """Remove the worktrees of issues that are closed or in review.
 
-    One that holds work is kept, with the reason. Branches and .agent-context/ are always kept.
+    One that holds work is kept, with the reason. .agent-context/ is always kept, and so is a branch that is not merged.
     """
     removals = []
+    deletions = []
     with changing() as repo:
         snapshot = store.read(repo)
         for worktree in registry.read(repo).worktrees:
@@ -33,7 +36,15 @@ def cleanup(everything: bool, force: bool, as_json: bool) -> None:
             is_finished = issue is not None and issue.status in (CLOSED, REVIEW)
             if everything or is_finished:
                 removals.append(removal.remove(repo, issue, worktree, force))
-    _report(removals, as_json)
+        if branches:
+            deletions = merged_branches.delete(repo)
+
+    if as_json:
+        show_json([asdict(result) for result in removals] + [asdict(result) for result in deletions])
+        return
+    _show_removals(removals)
+    if branches:
+        _show_deletions(deletions)
 
 
 @click.command(cls=Command, example="context-md archive 7")
@@ -60,7 +71,11 @@ def archive(number: int | None, force: bool, as_json: bool) -> None:
             had_files = removal.archive_files(repo, issue)
             if had_files and not as_json:
                 say(f"Archived the files of issue {issue.number}.")
-    _report(removals, as_json)
+
+    if as_json:
+        show_json([asdict(result) for result in removals])
+    else:
+        _show_removals(removals)
 
 
 def _issues_to_archive(snapshot: Snapshot, number: int | None) -> list[Issue]:
@@ -69,10 +84,17 @@ def _issues_to_archive(snapshot: Snapshot, number: int | None) -> list[Issue]:
     return [issue for issue in snapshot.all() if issue.status == CLOSED]
 
 
-def _report(removals: list[Removal], as_json: bool) -> None:
-    if as_json:
-        show_json([asdict(result) for result in removals])
-        return
+def _show_deletions(deletions: list[Deletion]) -> None:
+    for result in deletions:
+        if result.removed:
+            say(f"Deleted the branch {result.branch}, which was at {result.commit[:12]}.")
+        else:
+            show(f"Kept the branch {result.branch}: {result.reason}.", "yellow")
+    if not deletions:
+        say("No closed issue has a branch here.")
+
+
+def _show_removals(removals: list[Removal]) -> None:
     for result in removals:
         show_removal(result)
     if not removals:
