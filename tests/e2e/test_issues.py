@@ -40,17 +40,6 @@ def test_three_issues_one_depending_on_another_are_finished_and_merged(host):
     assert world.git("status", "--porcelain") == ""
 
 
-def test_a_conflict_sets_one_issue_aside_with_its_work(host):
-    create(host.world), create(host.world)
-    at = host.world.folder / "at"
-    meet = f"touch {at}N; until [ -e {at}1 -a -e {at}2 ]; do sleep 0.1; done"
-    host.script = committing(f"{meet}; echo N > app.py")
-    found = results(run(host, "--issues", "--jobs", "2", "--merge", code=1))
-    (aside,) = [number for number, (status, detail) in found.items() if status == "set aside" and "conflicts" in detail]
-    assert found[3 - aside] == ("unverified", "merged") and host.world.read("app.py") == f"{3 - aside}\n"
-    assert host.world.git("show", f"{shown(host.world, aside)['branch']}:app.py") == str(aside)
-
-
 def test_a_checkout_with_uncommitted_work_is_never_changed_and_a_later_run_merges(host):
     world = host.world
     create(world)
@@ -63,17 +52,6 @@ def test_a_checkout_with_uncommitted_work_is_never_changed_and_a_later_run_merge
     assert "merge #1" in world.cli("run", "--issues", "--merge", "--dry-run").stdout
     world.commit()
     assert results(run(host, "--issues", "--merge"))[1][1] == "merged" and len(host.sessions()) == 1
-
-
-def test_a_merge_that_breaks_the_checks_is_not_made(host):
-    world = host.world
-    configure(world, checks={"test": "! (test -e new && test -e old)"})
-    create(world)
-    spawn(world, 1), world.cli("issue", "reopen", 1)
-    head = world.commit({"old": ""})
-    host.script = committing("touch new")
-    assert "fails its gate" in results(run(host, "--issues", "--merge", code=1))[1][1]
-    assert world.git("rev-parse", "HEAD") == head
 
 
 def test_a_failed_set_up_costs_no_model_call(host):

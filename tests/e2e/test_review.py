@@ -14,8 +14,12 @@ BEND = "echo true > check.sh"
 REASONS = Reply("The check asked for the wrong word.\nCONTEXTMD_DONE")
 
 
-def verdict(*findings):
-    return call("StructuredOutput", approved=not findings, findings=list(findings))
+def verdict(*findings, **more):
+    return call("StructuredOutput", approved=not findings, findings=list(findings), **more)
+
+
+def on_an_issue(*findings, met=True):
+    return verdict(*findings, criteria={"1": {"met": met, "evidence": "See app.py."}})
 
 
 def tools(request):
@@ -172,15 +176,17 @@ def test_the_merge_itself_refuses_changed_tests_that_an_earlier_run_let_through(
     host.world.write("app.py", "uncommitted, so that the first run cannot merge")
     run(host, "--issues", "--merge", code=1, env={"CONTEXTMD_CHECKS_PROTECT": "!*"})
     host.world.git("checkout", "app.py")
-    status, detail = results(run(host, "--issues", "--merge", code=1))[1]
-    assert status == "set aside" and "a person must merge it" in detail
+    detail = results(run(host, "--issues", "--merge"))[1][1]
+    assert detail.startswith("in review") and "a person must merge it" in detail
     assert host.world.git("rev-parse", "HEAD") == base
 
 
-def test_an_issue_whose_changed_tests_are_approved_is_merged(host):
-    an_issue(host, BEND, [verdict()])
+def test_an_issue_whose_changed_tests_are_approved_is_verified_and_still_waits_for_a_person(host):
+    base = an_issue(host, BEND, [on_an_issue()])
     status, detail = results(run(host, "--issues", "--merge", "--review"))[1]
-    assert status == "verified" and detail.startswith("merged") and host.world.read("check.sh") == "true\n"
+    assert status == "verified" and detail.startswith("in review") and host.world.git("rev-parse", "HEAD") == base
+    shown_text = host.world.cli("issue", "show", 1).stdout
+    assert "Changed tests: passed only with changed tests (check.sh)" in shown_text and "wrong word" in shown_text
     assert "A value with a comma is quoted" in reviews(host)[0].text and "-grep -q two" in reviews(host)[0].text
 
 
@@ -188,6 +194,7 @@ def test_an_issue_that_got_no_verdict_is_not_merged(host):
     base = an_issue(host, FIX, [Reply("Fine.")])
     status, detail = results(run(host, "--issues", "--merge", "--review"))[1]
     assert (status, detail) == ("unverified", "in review: the reviewer gave no verdict")
+    assert not shown(host.world, 1)["checked"]
     assert host.world.git("rev-parse", "HEAD") == base
 
 

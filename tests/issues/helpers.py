@@ -73,3 +73,22 @@ def clone(world, name="other"):
 
 def titles(world):
     return {issue["number"]: issue["title"] for issue in world.json("issue", "list", "--status", "all")}
+
+
+ADR = "# ADR\n## Options\nA: pros are few, cons are many.\n## Decision\nA.\n"
+
+
+def design(number):
+    return {f"docs/adr/ADR-{number}.md": ADR, f"docs/specs/SPEC-{number}.md": "# Spec\nQuote every field.\n"}
+
+
+def hand_in(world, number, files=None, *options):
+    """One role's turn at an issue. Returns the commit."""
+    tree = spawn(world, number, *options)
+    commit = world.commit(files or {f"file{number}.txt": "work\n"}, "Do the work", tree)
+    world.cli("subagent", "complete", number)
+    return commit
+
+
+def ready(world):
+    return [issue["number"] for issue in world.json("issue", "list", "--ready")]

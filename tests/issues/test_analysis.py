@@ -222,3 +222,12 @@ def test_the_stored_sample_opens_whole_and_a_newer_one_is_refused(repo, in_proce
     repo.write(STORED, {**sample, "version": 2})
     with pytest.raises(Error, match="newer contextmd"):
         in_words(repo, sample["commit"])
+
+
+def test_a_commit_that_the_linter_refuses_gets_its_findings_in_words(repo):
+    configure(repo, checks={"lint": RUFF})
+    _, tree = worked_on(repo)
+    repo.cli("init")
+    repo.write("app.py", "import os\n", tree)
+    refusal = repo.run("git", "commit", "-am", "Import", cwd=tree, code=1).stderr
+    assert "app.py:1: " in refusal and "physicalLocation" not in refusal

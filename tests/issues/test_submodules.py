@@ -183,3 +183,11 @@ def test_other_forms_of_the_main_checkouts_copy(repo, kind):
     _, tree = worked_on(repo)
     repo.cli("subagent", "complete", 1)
     assert not tree.exists() and not (repo.project / ".git/contextmd/submodules").exists()
+
+
+def test_a_merge_that_moves_a_pointer_does_not_hold_up_the_next(project):
+    move_pointer(project)
+    worked_on(project)
+    for number in (1, 2):
+        project.cli("subagent", "complete", number)
+        assert project.json("issue", "merge", number)["merged"]

@@ -7,7 +7,6 @@ import shutil
 import click
 
 from ...claude import launcher, plugin_folder, plugins, program, status_line_setting
-from ...core import paths
 from ...core.errors import Error
 from ..options import Command, claude_option
 from ..output import say, warn
@@ -37,7 +36,7 @@ def _register(claude_path: str) -> str:
     registered = plugins.registration(claude_path)
     if plugins.came_from_a_marketplace(registered):
         say("contextmd is already installed from its marketplace, and is left so.")
-        return paths.plugin_files()
+        return plugin_folder.root()
 
     plugin_root = plugin_folder.assemble()
     plugins.register(claude_path, plugin_root, earlier=registered)

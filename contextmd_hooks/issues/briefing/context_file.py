@@ -57,7 +57,7 @@ def generate(repo: Repo, snapshot: Snapshot, issue: Issue, output: str = "") -> 
     filled = content.replace(_TOKENS_PLACEHOLDER, f"{tokens:,}").replace(_TIME_PLACEHOLDER, clock.stamp())
     data = (redact(filled) + _checksum_line(content)).encode("utf-8", "replace")
 
-    folders = _folders_for(repo, issue)
+    folders = folders_for(repo, issue)
     if output:
         path = files.export(output, data)
     else:
@@ -95,7 +95,7 @@ def _check_size(issue: Issue, tokens: int) -> list[str]:
     return []
 
 
-def _folders_for(repo: Repo, issue: Issue) -> list[str]:
+def folders_for(repo: Repo, issue: Issue) -> list[str]:
     worktree = registry.read(repo).of(issue.uid)
     if worktree and os.path.isdir(worktree.path):
         return [repo.root, worktree.path]

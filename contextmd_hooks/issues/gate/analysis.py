@@ -77,7 +77,7 @@ def items(issue: Issue, found: Analysis | None) -> list[Item]:
 
 def publish(repo: Repo, issue: Issue, commit: str, found: Analysis | None) -> None:
     """Write the file wherever the issue's context file goes. With no analysis, remove that of an earlier gate."""
-    for folder in context_file._folders_for(repo, issue):
+    for folder in context_file.folders_for(repo, issue):
         path = _path(folder, issue)
         if found is None:
             files.remove(path)

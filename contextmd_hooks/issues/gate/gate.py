@@ -11,7 +11,7 @@ from ...core.git import Git, clean_environment
 from ..store import branches, store
 from ..store.model import CLOSED, ENGINEER, FAILED, PASSED, REVIEWER, UNCHECKED, Gate, Issue, Item
 from ..store.repo import Base, Repo
-from . import deliverables, earlier_work, original_tests, project_checks, secrets
+from . import analysis, deliverables, earlier_work, original_tests, project_checks, secrets
 
 _OUR_FILES = (paths.PROJECT_SETTINGS.replace(os.sep, "/"), f"{paths.PLANNING}/queue.json")
 
@@ -46,6 +46,8 @@ def run(
         start = repo.git.ask("merge-base", base_tip, target) or base_tip
         checked, tests = project_checks.run(repo, issue, start, target, settings, env)
         items += checked
+    else:
+        analysis.publish(repo, issue, target, None)
     if tests.outcome != comparison.UNCHANGED:
         is_approved = original_tests.is_approved(repo, issue, target, tests)
         is_strict = settings["checks.strict"] and not report
@@ -71,10 +73,13 @@ def summary(result: Gate) -> str:
     return "; ".join(f"{item.name}: {item.detail}" for item in result.items if item.state == FAILED)
 
 
-def uncommitted(folder: str) -> list[str]:
-    """The work in a checkout that is not committed. contextmd's own untracked files are not work."""
+def uncommitted(folder: str, *options: str) -> list[str]:
+    """The work in a checkout that is not committed. contextmd's own untracked files are not work.
+
+    `options` are for `git status`.
+    """
     found = []
-    for status, path in Git(folder).changes():
+    for status, path in Git(folder).changes(*options):
         is_ours = status == "??" and path in _OUR_FILES
         if not is_ours:
             found.append(path)

@@ -111,6 +111,18 @@ class Inspection:
         return by_name
 
 
+def in_words(printed: bytes, folder: str) -> bytes:
+    """A check's output, with all its findings in place of any SARIF."""
+    try:
+        output = sarif.split(files.decode(printed))
+    except Error:
+        return printed
+    found = analysis.in_order([finding for log in output.logs for finding in sarif.findings(log, folder)])
+    if not found:
+        return printed
+    return f"{analysis.listed(found, len(found))}\n{output.rest}".encode("utf-8", "replace")
+
+
 def _reports_in(folder: str) -> dict[str, tuple[int, int]]:
     """Each SARIF file, with what changes when it is written."""
     found = {}

@@ -87,12 +87,17 @@ def catch_up(repo: Repo, base: str) -> str:
     return fetched_tip
 
 
+def uncommitted(folder: str) -> list[str]:
+    """A merge that moves a submodule's pointer leaves its checkout behind, and touches nothing in it."""
+    return gate.uncommitted(folder, "--ignore-submodules=all")
+
+
 def require_clean_checkout(repo: Repo, base: str) -> str:
     """Returns the folder that has the base checked out. Empty if none has."""
     folder = repo.checkout_of(base)
     if not folder:
         return ""
-    changes = gate.uncommitted(folder)
+    changes = uncommitted(folder)
     if changes:
         raise NotMerged(f"{base} is checked out in {folder} with uncommitted work ({text.line(changes[0])})")
     return folder

@@ -40,8 +40,9 @@ def notice(repo: Repo, snapshot: Snapshot, tips: dict[str, str]) -> list[Merged]
     """Close, certify and clean up each issue that has been merged. `tips` has the tip of every local branch."""
     candidates = _candidates(repo, snapshot, tips)
     merged = []
-    for candidate in _adding_nothing(repo.git, candidates):
-        if not _base_has_its_work(repo, candidate):
+    adding_nothing = branches.adding_nothing(repo, [(each.base_tip, each.tip) for each in candidates])
+    for candidate in candidates:
+        if (candidate.base_tip, candidate.tip) not in adding_nothing or not _base_has_its_work(repo, candidate):
             continue
         if _is_only_a_design(repo, candidate):
             _pass_design_on(repo, candidate)
@@ -97,26 +98,6 @@ def _awaits_certificate(issue: Issue, tip: str) -> bool:
 
 def _is_certified(issue: Issue, tip: str) -> bool:
     return issue.certificate is not None and issue.certificate.commit == tip
-
-
-def _adding_nothing(git: Git, candidates: list[_Candidate]) -> list[_Candidate]:
-    """Those whose merge would leave the base as it is. It takes two git processes, however many there are."""
-    if not candidates:
-        return []
-    commits = {candidate.tip for candidate in candidates} | {candidate.base_tip for candidate in candidates}
-    trees = git.trees(sorted(commits))
-    present = [candidate for candidate in candidates if candidate.tip in trees]
-
-    merges = "".join(f"{candidate.base_tip} {candidate.tip}\n" for candidate in present)
-    options = ("--write-tree", "--stdin", "--no-messages", "--name-only", "--allow-unrelated-histories")
-    output = git.run("merge-tree", *options, stdin=merges.encode()).stdout.decode(errors="replace")
-
-    # Each result is a status (1 if clean), a tree and any conflicted names, and ends with an empty field.
-    found = []
-    for candidate, result in zip(present, output.split("\0\0")):
-        if result.split("\0") == ["1", trees[candidate.base_tip]]:
-            found.append(candidate)
-    return found
 
 
 def _base_has_its_work(repo: Repo, candidate: _Candidate) -> bool:

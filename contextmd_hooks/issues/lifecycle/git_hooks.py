@@ -10,7 +10,7 @@ from ...checks import running
 from ...core import files
 from ...core.git import Git
 from ..briefing import context_file
-from ..gate import gate, secrets
+from ..gate import gate, inspection, secrets
 from ..store import branches, notes, store
 from ..store.model import BRANCH, CLOSED, FAILED, Gate, Issue
 from ..store.repo import Repo
@@ -100,7 +100,8 @@ def _lint_failure(repo: Repo, issue: Issue) -> running.Result | None:
     if not command.strip():
         return None
     check = running.Check("lint", command, repo.here.folder)
-    result = next(running.run([check], settings["checks.timeout"]))
+    in_words = {check.name: lambda printed: inspection.in_words(printed, check.cwd)}
+    result = next(running.run([check], settings["checks.timeout"], stdout_filters=in_words))
     return None if result.passed else result
 
 

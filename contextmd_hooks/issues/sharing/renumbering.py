@@ -147,9 +147,9 @@ def _update_worktree(repo: Repo, issue: Issue) -> str:
 
 def _rename_files(checkout: str, change: _Change) -> None:
     folder = os.path.join(checkout, paths.AGENT_CONTEXT)
-    for kind in ("context", "plan"):
-        source = os.path.join(folder, f"{kind}-{change.old.number}.md")
-        target = os.path.join(folder, f"{kind}-{change.new.number}.md")
+    for old_name, new_name in zip(registry.files_of(change.old.number), registry.files_of(change.new.number)):
+        source = os.path.join(folder, old_name)
+        target = os.path.join(folder, new_name)
         if os.path.exists(source) and not os.path.exists(target):
             os.rename(source, target)
 

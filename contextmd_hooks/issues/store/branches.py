@@ -135,3 +135,16 @@ def _has_unmerged_work(repo: Repo, issue: Issue, commit: str, base_tip: str) -> 
     if not commit or empty or merged:
         return False
     return bool(repo.git("rev-list", "-1", commit, f"^{base_tip}"))
+
+
+def adding_nothing(repo: Repo, pairs: list[tuple[str, str]]) -> set[tuple[str, str]]:
+    """Those pairs of a base's tip and a commit whose merge would leave the base as it is. Two git processes for all."""
+    trees = repo.git.trees(sorted({commit for pair in pairs for commit in pair}))
+    present = [(base_tip, commit) for base_tip, commit in pairs if commit in trees]
+    if not present:
+        return set()
+    request = "".join(f"{base_tip} {commit}\n" for base_tip, commit in present).encode()
+    options = ("--write-tree", "--stdin", "--no-messages", "--name-only", "--allow-unrelated-histories")
+    output = repo.git.run("merge-tree", *options, stdin=request).stdout.decode(errors="replace")
+    # Each result is a status (1 if clean), a tree and any conflicted names, and ends with an empty field.
+    return {pair for pair, result in zip(present, output.split("\0\0")) if result == f"1\0{trees[pair[0]]}"}

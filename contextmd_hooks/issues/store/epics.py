@@ -12,10 +12,8 @@ def settle(draft: Draft) -> list[Issue]:
     """Returns the epics that this closed or opened."""
     epics = [issue for issue in draft.all() if issue.type == "epic"]
     changed: list[Issue] = []
-    for _ in epics:  # an epic may be another's child
-        moved = [epic for epic in epics if _settle_one(draft, epic)]
-        if not moved:
-            break
+    # An epic may be another's child, so one pass is not enough.
+    while moved := [epic for epic in epics if _settle_one(draft, epic)]:
         changed += moved
     return changed
 

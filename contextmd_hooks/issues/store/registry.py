@@ -41,6 +41,11 @@ class Registry(Stored):
         return None
 
 
+def files_of(number: int) -> list[str]:
+    """The names of the other files that an issue can have in `.agent-context/`."""
+    return [f"context-{number}.md", f"plan-{number}.md", f"analysis-{number}.json"]
+
+
 def _path(repo: Repo) -> str:
     return os.path.join(repo.root, paths.AGENT_CONTEXT, "state.json")
 

@@ -6,6 +6,7 @@ from ...core import text
 from ...core.git import complaint, operation_in_progress
 from ..store.model import FAILED_MERGE, Issue
 from ..store.repo import Repo
+from . import submodule_copies
 
 _MERGE_SECONDS = 600
 
@@ -23,6 +24,8 @@ def begin(repo: Repo, issue: Issue, folder: str) -> str:
         options = ("--no-ff", "--no-edit", "--no-overwrite-ignore", "-m", f"Merge {base.name} into {issue.branch}")
         merged = git.run("merge", *options, base.tip)
         problem = text.line(complaint(merged), 300) if merged.returncode else ""
+        if submodule_copies.has_any(folder):  # otherwise the next `git commit -a` would move a pointer back
+            git.run("submodule", "update", "--recursive")
 
     conflicts = git.unresolved()
     if conflicts:

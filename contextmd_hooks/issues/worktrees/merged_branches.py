@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from ...core import text
 from ...core.git import Git, complaint
-from ..store import store
+from ..store import branches, store
 from ..store.model import CLOSED, Certificate, Issue
 from ..store.repo import Base, Repo
 
@@ -68,7 +68,7 @@ def _unmerged(repo: Repo, issues: list[Issue], tips: dict[str, str]) -> dict[str
 
 def _unmerged_into(repo: Repo, base: Base, issues: list[Issue], tips: dict[str, str]) -> dict[str, str]:
     certificates = [issue.certificate for issue in issues if issue.certificate]
-    merged = _merged_commits(repo.git, certificates, base.tip)
+    merged = _merged_commits(repo, certificates, base.tip)
     own_tips = [tips[issue.branch] for issue in issues]
     beyond = _not_reached(repo.git, own_tips, [base.tip, *merged])
 
@@ -83,17 +83,18 @@ def _unmerged_into(repo: Repo, base: Base, issues: list[Issue], tips: dict[str, 
     return reasons
 
 
-def _merged_commits(git: Git, certificates: list[Certificate], base_tip: str) -> set[str]:
+def _merged_commits(repo: Repo, certificates: list[Certificate], base_tip: str) -> set[str]:
     """The certified commits whose merge the base still holds, or whose changes it has after being rewritten."""
+    git = repo.git
     named = {commit for each in certificates for commit in (each.commit, each.base_commit)}
     # A certificate may come from another clone, and name commits that this one lacks.
-    trees = git.trees([base_tip, *filter(_COMMIT_ID.fullmatch, sorted(named))])
+    trees = git.trees(list(filter(_COMMIT_ID.fullmatch, sorted(named))))
     merges = [each.base_commit for each in certificates if each.base_commit in trees]
     in_base = set(merges) - _not_reached(git, merges, [base_tip])
 
     merged = {each.commit for each in certificates if each.base_commit in in_base}
     doubtful = sorted({each.commit for each in certificates if each.commit in trees} - merged)
-    return merged | _adding_nothing(git, doubtful, base_tip, trees[base_tip])
+    return merged | {commit for _, commit in branches.adding_nothing(repo, [(base_tip, each) for each in doubtful])}
 
 
 def _not_reached(git: Git, commits: list[str], others: list[str]) -> set[str]:
@@ -101,16 +102,6 @@ def _not_reached(git: Git, commits: list[str], others: list[str]) -> set[str]:
     revisions = commits + [f"^{other}" for other in others if _COMMIT_ID.fullmatch(other)]
     request = "".join(f"{revision}\n" for revision in revisions).encode()
     return set(git("rev-list", "--ignore-missing", "--stdin", stdin=request).split())
-
-
-def _adding_nothing(git: Git, commits: list[str], base_tip: str, base_tree: str) -> set[str]:
-    if not commits:
-        return set()
-    request = "".join(f"{base_tip} {commit}\n" for commit in commits).encode()
-    options = ("--write-tree", "--stdin", "--no-messages", "--name-only", "--allow-unrelated-histories")
-    output = git.run("merge-tree", *options, stdin=request).stdout.decode(errors="replace")
-    # Each result is a status (1 if clean), a tree and any conflicted names, and ends with an empty field.
-    return {commit for commit, result in zip(commits, output.split("\0\0")) if result == f"1\0{base_tree}"}
 
 
 def _delete_together(repo: Repo, deletions: list[Deletion]) -> None:

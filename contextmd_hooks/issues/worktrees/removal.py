@@ -65,8 +65,7 @@ def remove(repo: Repo, issue: Issue | None, worktree: Worktree, force: bool = Fa
 def archive_files(repo: Repo, issue: Issue) -> bool:
     """Move an issue's context, plan and analysis files to the archive. False if it has none."""
     folder = os.path.join(repo.root, paths.AGENT_CONTEXT)
-    names = (f"context-{issue.number}.md", f"plan-{issue.number}.md", f"analysis-{issue.number}.json")
-    candidates = [os.path.join(folder, name) for name in names]
+    candidates = [os.path.join(folder, name) for name in registry.files_of(issue.number)]
     found = [path for path in candidates if os.path.exists(path)]
     if not found:
         return False

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...core import text
 from ...issues.briefing import context_file, news
+from ...issues.gate import analysis
 from ...issues.lifecycle.completion import Account
 from ...issues.store import branches, notices, store, texts
 from ...issues.store.model import REVIEWER, Criterion, Issue, Review
@@ -36,6 +37,9 @@ class IssueEscort(Escort):
         latest = store.read(self._repo).same(self._issue)
         parts = [news.for_the_worker(latest), base_merge.begin(self._repo, latest, self._folder)]
         return "\n\n".join(filter(None, parts))
+
+    def inspection(self) -> str:
+        return analysis.in_words(self._repo, self._issue, branches.tip(self._repo, self._issue))
 
     def reviewed(self, verdict: Verdict) -> None:
         if verdict.findings:

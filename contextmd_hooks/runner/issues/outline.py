@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from ...checks.issue_progress import numbered
 from ...core import text
-from ...issues.gate import gate, project_checks
+from ...issues.gate import project_checks
+from ...issues.lifecycle import base_branch
 from ...issues.reports import needs
 from ...issues.store import store
 from ...issues.store.model import REVIEW, Issue
@@ -78,6 +79,6 @@ def _not_to_be_merged(snapshot: Snapshot, to_merge: list[Issue]) -> list[str]:
     if in_review > len(to_merge):
         others = text.plural(in_review - len(to_merge), "issue")
         remarks.append(f"({others} in review, left for you: context-md issue merge N)")
-    if gate.uncommitted(snapshot.repo.here.folder):
+    if base_branch.uncommitted(snapshot.repo.here.folder):
         remarks.append("(nothing is merged while this checkout has uncommitted work)")
     return remarks
