@@ -169,5 +169,6 @@ def test_the_audit_log_tells_an_agent_from_the_person_who_started_it(repo):
     entries = [(entry["by"], entry["agent"]) for entry in repo.json("audit", "list")]
     assert entries == [("Test", ""), ("Test", "worker"), ("Test", "claude code")]
     assert (
-        "Test (worker)" in repo.cli("audit", "list").stdout and "Test (worker)" in repo.cli("issue", "show", 1).stdout
+        "Test (via worker)" in repo.cli("audit", "list").stdout
+        and "Test (via worker)" in repo.cli("issue", "show", 1).stdout
     )

@@ -9,7 +9,7 @@ from ...core.errors import Error
 from ...issues.reports.work import rejection_json
 from ...issues.store import store, untrusted
 from ...issues.store.audit import Entry, events, verify
-from ...issues.store.model import Certificate, Gate, Issue
+from ...issues.store.model import Certificate, Gate, Issue, signature
 from ..options import NUMBER, Group, json_option
 from ..output import in_words, say, show, show_json, table
 from . import work_view
@@ -50,7 +50,7 @@ def _row(event: Entry) -> list[object]:
     for key, value in event.items():
         if key not in _NOT_DETAILS:
             details.append(f"{key}={in_words(value)[:_MAX_DETAIL_LENGTH]}")
-    by = f"{event.get('by')} ({event['agent']})" if event.get("agent") else event.get("by")
+    by = signature(event.get("by", ""), event.get("agent", ""))
     return [event["at"], event["issue"], event["action"], by, " ".join(details)]
 
 

@@ -49,6 +49,7 @@ _STATUS_FIELDS = (
     "live_session",
     "last_activity",
 )
+_FIELDS_WITHOUT_A_WORKTREE = ("role", "status", "branch", "base", "last_activity")
 
 
 @click.group(cls=Group, example="context-md subagent spawn 7")
@@ -134,7 +135,8 @@ def status(number: int | None, as_json: bool) -> None:
         if index:
             show()
         show(f"#{fields['issue']} {fields['title']}", bold=True)
-        show_fields({name: fields[name] for name in _STATUS_FIELDS})
+        names = _STATUS_FIELDS if fields["path"] else _FIELDS_WITHOUT_A_WORKTREE
+        show_fields({name: fields[name] for name in names})
         work_view.show_work(work, fields["issue"])
 
 

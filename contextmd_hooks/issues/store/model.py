@@ -81,6 +81,10 @@ def label_values(labels: list[str], prefix: str) -> list[str]:
     return [label.removeprefix(prefix) for label in labels if label.startswith(prefix)]
 
 
+def signature(person: str, agent: str) -> str:
+    return f"{person} (via {agent})" if agent else person
+
+
 def type_of(labels: list[str]) -> str:
     """The type that a label such as `type:bug` gives, else that which one such as `bug` does."""
     lowered = [label.lower() for label in labels]
@@ -161,7 +165,7 @@ class Comment(Stored):
 
     @property
     def signature(self) -> str:
-        return f"{self.author} ({self.agent})" if self.agent else self.author
+        return signature(self.author, self.agent)
 
     @property
     def is_by_the_team(self) -> bool:

@@ -39,7 +39,10 @@ def add_to_start(git: Git, before: str, started: float) -> Start:
     for tip in _tips(git, others):
         base = git.ask("merge-base", about.head, tip) or git("mktree")
         for change in checkpoint.between_trees(git, base, tip):
-            if not replay.apply(change):
+            if left_out.get(change.path) == checkpoint.IN_CONFLICT:  # the session's change is to the others' version
+                replay.force(change)
+                del left_out[change.path]
+            elif not replay.apply(change):
                 left_out[change.path] = "merged with other work"
     return Start(checkpoint.commit(git, replay.tree(), about._replace(left_out=left_out)), len(others))
 

@@ -15,6 +15,8 @@ from ...core import fastjson, paths, snapshot
 from ...core.git import OWN_IDENTITY, Change, Difference, Git
 
 REGULAR_MODES = ("100644", "100755")
+# Why a checkpoint leaves out a file.
+IN_CONFLICT = "in conflict"
 
 _REFS = "refs/context/runs"
 _IGNORED = "!!"
@@ -78,7 +80,7 @@ def take(
 
     left_out = dict(map(_path_and_reason, tree.left_out))
     if without_conflicts:
-        left_out |= dict.fromkeys(git.unresolved(), "merged with other work")
+        left_out |= dict.fromkeys(git.unresolved(), IN_CONFLICT)
     if ends_at:
         late = _written_since(git, parent, tree.id, ends_at, doubts_deletions)
         for path in late:
