@@ -118,7 +118,9 @@ TABLE = {
     "issues.remote": Setting(
         str, "", "The git remote that issues are shared through, or `none`. Unset, it is `origin`."
     ),
-    "github.repo": Setting(str, "", "The GitHub repository, as `owner/name`. Unset, it is read from the remote's URL."),
+    "github.repo": Setting(
+        str, "", "The GitHub repository: `owner/name`, `host/owner/name` or a URL. Unset, it is the remote's."
+    ),
     "github.project": Setting(str, "", "The project whose Status follows each issue: its number, or `owner/number`."),
     "worktree.dir": Setting(str, "../worktrees/{repository}", "Where worktrees go, from the main checkout."),
     "worktree.copy": Setting(list, [], "Ignored files to copy into each worktree, such as `.env`. Patterns work."),

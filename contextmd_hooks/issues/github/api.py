@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from ...core import clock
 from ...core.errors import Error
 from ..store.repo import Repo
-from . import gh
+from . import address, gh
 from .gh import Response
 
 _TRIES = 4
@@ -23,8 +23,6 @@ _DEFAULT_WAIT = 60.0
 _LONGEST_WAIT = 120
 # GitHub asks for a second between writes when there are many.
 _QUICK_WRITES = 30
-# OWNER/NAME, alone or at the end of a remote's URL.
-_REPOSITORY = r"(?:(?:https?|ssh|git)://[^/]+/|[^/:]+:)?([\w.-]+/[\w.-]+?)(?:\.git)?/?"
 
 
 class Refused(Error):
@@ -35,19 +33,9 @@ class Refused(Error):
         self.status = status
 
 
-def _repository_name(repo: Repo) -> str:
-    given = repo.settings["github.repo"]
-    if not given and repo.remote:
-        given = repo.git.ask("config", f"remote.{repo.remote}.url")
-    found = re.fullmatch(_REPOSITORY, given.strip())
-    if not found or ".." in found[1].split("/"):
-        raise Error("It is not known which GitHub repository this is.", "context-md config github.repo OWNER/NAME")
-    return found[1]
-
-
 class GitHub:
     def __init__(self, repo: Repo, say: Callable[[str], None]) -> None:
-        self.name = _repository_name(repo)
+        self.host, self.name = address.of(repo)
         self.owner = self.name.partition("/")[0]
         # GitHub's own clock at the first answer, since this machine's may be wrong.
         self.first_answer_at = 0.0
@@ -94,7 +82,7 @@ class GitHub:
     def _call(self, method: str, path: str, body: object = None) -> Response:
         """A write that failed may still have been made, so only one that a rate limit turned away is repeated."""
         for attempt in range(1, _TRIES + 1):
-            response = gh.request(method, path, body)
+            response = gh.request(self.host, method, path, body)
             if not self.first_answer_at and "date" in response.headers:
                 self.first_answer_at = parsedate_to_datetime(response.headers["date"]).timestamp()
             if _is_rate_limited(response):
@@ -103,7 +91,7 @@ class GitHub:
                 time.sleep(attempt)
             else:
                 break
-        _raise_for_status(response)
+        _raise_for_status(response, self.host)
         return response
 
     def _wait_for_rate_limit(self, response: Response, attempt: int) -> None:
@@ -119,9 +107,9 @@ def _is_server_error(response: Response) -> bool:
     return response.status >= HTTPStatus.INTERNAL_SERVER_ERROR
 
 
-def _raise_for_status(response: Response) -> None:
+def _raise_for_status(response: Response, host: str) -> None:
     if response.status == HTTPStatus.UNAUTHORIZED:
-        raise Error(f"GitHub refused the login: {response.message()}", "gh auth login")
+        raise Error(f"GitHub refused the login: {response.message()}", gh.login_command(host))
     succeeded = response.status < HTTPStatus.MULTIPLE_CHOICES
     is_garbled = succeeded and response.body is None
     if _is_server_error(response) or is_garbled:

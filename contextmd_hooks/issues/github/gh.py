@@ -44,24 +44,39 @@ def _error_in_words(error: object) -> str:
     return error.get("message") or f"{error.get('field')} is {error.get('code')}"
 
 
-def request(method: str, path: str, body: object) -> Response:
+def login_command(host: str) -> str:
+    return f"gh auth login --hostname {host}" if host else "gh auth login"
+
+
+def has_login(host: str) -> bool:
+    """It makes no request."""
+    return _run(host, ["auth", "token", "--hostname", host]).returncode == 0
+
+
+def request(host: str, method: str, path: str, body: object) -> Response:
     """GitHub's response, whatever its status. It is an Error only if there is none."""
-    done = _run(method, path, body)
+    arguments = ["api", "--include", "--method", method, path]
+    stdin = b""
+    if body:
+        arguments += ["--input", "-"]
+        stdin = orjson.dumps(body)
+    done = _run(host, arguments, stdin)
     response = _parse(done.stdout)
     if response:
         return response
     if b"gh auth login" in done.stderr or done.returncode == _EXIT_NOT_LOGGED_IN:
-        raise Error("gh is not logged in.", "gh auth login")
+        fix = (
+            f"{login_command(host)}\n  If the issues are on another host: context-md config github.repo HOST/OWNER/NAME"
+        )
+        raise Error(f"gh is not logged in to {host or 'GitHub'}.", fix)
     raise Offline("GitHub", text.line(done.stderr.decode(errors="replace"), _MAX_MESSAGE_LENGTH))
 
 
-def _run(method: str, path: str, body: object) -> subprocess.CompletedProcess[bytes]:
-    argv = ["gh", "api", "--include", "--method", method, path]
-    stdin = b""
-    if body:
-        argv += ["--input", "-"]
-        stdin = orjson.dumps(body)
+def _run(host: str, arguments: list[str], stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    argv = ["gh", *arguments]
     env = {name: value for name, value in clean_environment().items() if name not in _OUTPUT_VARIABLES}
+    if host:
+        env["GH_HOST"] = host  # unlike `--hostname`, this may have a port
     try:
         return subprocess.run(argv, input=stdin, capture_output=True, env=env, timeout=_TIMEOUT, check=False)
     except FileNotFoundError:
