@@ -1,15 +1,16 @@
-"""GitHub's issues and comments, and the fields that one has in common with ours."""
+"""GitHub's issues, comments and reviews, and the fields that one has in common with ours."""
 
 from __future__ import annotations
 
 import re
 from typing import Any, Optional
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from ..store import issue_numbers, texts
-from ..store.model import CLOSED, TYPE_LABEL, Issue, type_of
+from ..store.model import CLOSED, TYPE_LABEL, GitHubLink, Issue, type_of
 from ..store.store import Snapshot
+from . import assignees, labels
 
 # The title, body, labels and state, as GitHub has them. They are stored in this form, as `GitHubLink.synced`.
 SharedFields = dict[str, Any]
@@ -29,15 +30,13 @@ class Named(BaseModel):
 
 
 class Written(BaseModel):
-    """What an issue and a comment have in common."""
+    """What an issue, a comment and a review have in common."""
 
     id: int
     node_id: str
     body: Optional[str] = None
     user: Optional[Named] = None
     author_association: str = ""
-    created_at: str
-    updated_at: str
 
     @property
     def author(self) -> str:
@@ -58,6 +57,7 @@ class Written(BaseModel):
 
 
 class RemoteComment(Written):
+    created_at: str
     issue_url: str
 
     @property
@@ -65,11 +65,43 @@ class RemoteComment(Written):
         return int(self.issue_url.rpartition("/")[2])
 
 
+class RemoteReview(Written):
+    state: str
+    # It is handed to git. None if GitHub no longer has the commit.
+    commit_id: Optional[str] = Field(default=None, pattern=r"^[0-9a-f]*$")
+    submitted_at: Optional[str] = None
+
+
+class LineComment(Written):
+    pull_request_review_id: Optional[int] = None
+    path: str
+    side: Optional[str] = None
+    line: Optional[int] = None
+    original_line: Optional[int] = None
+    original_start_line: Optional[int] = None
+
+
+class Head(BaseModel):
+    sha: str
+
+
+class RemotePull(Written):
+    number: int
+    state: str
+    html_url: str
+    head: Head
+    merged_at: Optional[str] = None
+
+
 class RemoteIssue(Written):
     number: int
     title: str
     state: str
+    state_reason: Optional[str] = None
     labels: list[Named] = []
+    assignees: Optional[list[Named]] = None
+    created_at: str
+    updated_at: str
     closed_at: Optional[str] = None
     # The issue list holds pull requests too.
     pull_request: Optional[dict[str, Any]] = None
@@ -79,6 +111,11 @@ class RemoteIssue(Written):
         """Empty unless it is a pull request that was merged."""
         details = self.pull_request or {}
         return str(details.get("merged_at") or "")
+
+    @property
+    def logins(self) -> list[str]:
+        """Those of its assignees."""
+        return [user.login for user in self.assignees or ()]
 
     def shared_fields(self) -> SharedFields:
         return {
@@ -107,7 +144,18 @@ def shared_fields(snapshot: Snapshot, issue: Issue) -> SharedFields:
 
 def has_unsent_fields(snapshot: Snapshot, issue: Issue) -> bool:
     """Whether the issue is not on GitHub yet, or has changed here since it was last synced."""
-    return issue.github is None or issue.github.synced != shared_fields(snapshot, issue)
+    if issue.github is None:
+        return True
+    return bool(unsent_fields(shared_fields(snapshot, issue), issue.github)) or assignees.is_unsent(issue)
+
+
+def unsent_fields(ours: SharedFields, link: GitHubLink) -> SharedFields:
+    """Those that GitHub does not have, and has not dropped."""
+    fields = {name: value for name, value in ours.items() if value != link.synced.get(name)}
+    label_changes = labels.changes(link.synced.get("labels", []), ours["labels"])
+    if set(label_changes) <= set(link.dropped_labels):
+        fields.pop("labels", None)
+    return fields
 
 
 def _labels_with_type(issue: Issue) -> list[str]:

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 
-from ..rendering import render
 from ..sharing import branch_sync
 from ..sharing.outcome import Outcome
 from ..store import store
 from ..store.model import REVIEW, Comment, GitHubLink, Issue
 from ..store.repo import Repo
 from ..store.store import Draft, Snapshot
-from . import data
+from . import assignees, data, labels, pull_request_text
 from .api import GitHub, Refused
-from .data import RemoteIssue, SharedFields
+from .data import RemoteIssue, RemotePull, SharedFields
 from .incoming import Intake
 from .trust import Trust
 
 _LONGEST_COMMENT = 65_536
+_KEPT = "The change is kept here. To send it again: context-md sync --all"
 
 
 def pending(snapshot: Snapshot) -> list[Issue]:
@@ -45,6 +45,20 @@ def update_link(repo: Repo, issue: Issue, **fields: object) -> None:
     store.change(repo, edit)
 
 
+def forget_what_was_dropped(draft: Draft) -> None:
+    """Have the labels and assignees that GitHub dropped sent again, as this user may have more access."""
+    for issue in draft.all():
+        link = issue.github
+        if link is None:
+            continue
+        assignee_was_dropped = bool(link.assignee) and not assignees.is_among(link.assignee, link.assignees)
+        if assignee_was_dropped:
+            link.assignee = ""
+        if assignee_was_dropped or link.dropped_labels:
+            link.dropped_labels = []
+            draft.put(issue, "github", fields=["dropped"])
+
+
 def _update_comment(repo: Repo, issue: Issue, comment: Comment, **fields: object) -> None:
     def edit(draft: Draft) -> None:
         latest = draft.same(issue)
@@ -57,11 +71,12 @@ def _update_comment(repo: Repo, issue: Issue, comment: Comment, **fields: object
 
 
 class Sender:
-    def __init__(self, repo: Repo, github: GitHub, outcome: Outcome, trust: Trust) -> None:
+    def __init__(self, repo: Repo, github: GitHub, outcome: Outcome, trust: Trust, say: Callable[[str], None]) -> None:
         self._repo = repo
         self._github = github
         self._outcome = outcome
         self._trust = trust
+        self._say = say
 
     @contextmanager
     def _reporting(self, issue: Issue) -> Iterator[None]:
@@ -92,32 +107,75 @@ class Sender:
 
     def _create(self, snapshot: Snapshot, issue: Issue) -> None:
         """GitHub creates every issue open, so one that is closed here is closed there by the update that follows."""
-        as_created = {"state": "open"}
-        ours = data.shared_fields(snapshot, issue) | as_created
-        self._send_fields(issue, "POST", "issues", ours, theirs=as_created)
+        ours = data.shared_fields(snapshot, issue) | {"state": "open"}
+        fields = {name: value for name, value in ours.items() if name != "state"}
+        self._send_fields(issue, "POST", "issues", ours, fields)
 
     def _update(self, snapshot: Snapshot, issue: Issue, link: GitHubLink) -> None:
         ours = data.shared_fields(snapshot, issue)
-        if ours != link.synced:
-            self._send_fields(issue, "PATCH", f"issues/{link.number}", ours, theirs=link.synced)
+        fields = data.unsent_fields(ours, link)
+        if fields.get("state") == "closed":
+            fields["state_reason"] = "not_planned" if issue.is_dropped else "completed"
+        if fields:
+            issue = self._send_fields(issue, "PATCH", f"issues/{link.number}", ours, fields)
+        if issue.github and assignees.is_unsent(issue):
+            self._send_assignee(issue, issue.github)
         for comment in issue.comments:
             if comment.unsent:
                 self._send_comment(issue, link, comment)
 
-    def _send_fields(self, issue: Issue, method: str, path: str, ours: SharedFields, theirs: SharedFields) -> None:
-        """Send the fields that differ, and merge GitHub's answer into the store."""
-        fields = {name: value for name, value in ours.items() if value != theirs.get(name)}
+    def _send_fields(self, issue: Issue, method: str, path: str, ours: SharedFields, fields: SharedFields) -> Issue:
+        """Send `fields`, which are some of `ours`. Returns the issue with GitHub's answer merged in."""
         was_imported = issue.github is not None and issue.github.imported
         if "body" in fields and not was_imported:
             fields["body"] = data.with_marker(fields["body"], issue.uid)
         answer = RemoteIssue.model_validate(self._github.send(method, path, fields))
 
-        def edit(draft: Draft) -> None:
-            intake = Intake(draft, self._trust)
-            intake.update(draft.same(issue), answer, sent=ours)
-            intake.link_dependencies(closed_pulls=set())
+        if "labels" in fields and labels.were_taken(ours["labels"], answer.shared_fields()["labels"]):
+            return self._take_answer(issue, answer, ours)
 
-        store.change(self._repo, edit)
+        # Our labels did not get there, so their absence is no removal by anyone.
+        earlier_labels = issue.github.synced.get("labels", []) if issue.github else []
+        issue = self._take_answer(issue, answer, ours | {"labels": earlier_labels})
+        if "labels" in fields:
+            update_link(self._repo, issue, dropped_labels=labels.changes(earlier_labels, ours["labels"]))
+            self._say(f"GitHub dropped the labels of issue {issue.number}, as it does without push access. {_KEPT}")
+        return issue
+
+    def _take_answer(self, issue: Issue, answer: RemoteIssue, sent: SharedFields | None = None) -> Issue:
+        def edit(draft: Draft) -> Issue:
+            intake = Intake(draft, self._trust)
+            intake.update(draft.same(issue), answer, sent)
+            intake.link_dependencies(closed_pulls=set())
+            return draft.same(issue)
+
+        return store.change(self._repo, edit)
+
+    def _send_assignee(self, issue: Issue, link: GitHubLink) -> None:
+        """Not with the other fields: there the list would replace everyone, and a bad name would fail the rest."""
+        login = assignees.login_of(issue)
+        answer = None
+        if assignees.is_among(link.assignee, link.assignees):
+            answer = self._change_assignees("DELETE", link, link.assignee)
+        if login and not assignees.is_among(login, link.assignees):
+            answer = self._change_assignees("POST", link, login) or answer
+
+        update_link(self._repo, issue, assignee=login)
+        if answer:
+            self._take_answer(issue, answer)
+        theirs = answer.logins if answer else link.assignees
+        if login and not assignees.is_among(login, theirs):
+            self._say(f"GitHub did not assign issue {issue.number} to {login}. {_KEPT}")
+
+    def _change_assignees(self, method: str, link: GitHubLink, login: str) -> RemoteIssue | None:
+        """None if GitHub refuses."""
+        try:
+            answer = self._github.send(method, f"issues/{link.number}/assignees", {"assignees": [login]})
+        except Refused as refusal:
+            if refusal.status == HTTPStatus.GONE:
+                raise
+            return None
+        return RemoteIssue.model_validate(answer)
 
     def _send_comment(self, issue: Issue, link: GitHubLink, comment: Comment) -> None:
         body = data.with_marker(comment.body.strip(), comment.id)
@@ -145,19 +203,18 @@ class Sender:
 
     def _open_pull_request(self, issue: Issue, link: GitHubLink) -> None:
         existing = self._github.get("pulls", head=f"{self._github.owner}:{issue.branch}", state="open")
-        fields = {
-            "title": issue.title,
-            "head": issue.branch,
-            "base": issue.base or self._repo.default_branch,
-            "body": render("pull-request.md", issue=issue, number=link.number),
-        }
+        description = pull_request_text.of(issue, link.number)
         if existing:
-            request = existing[0]
+            pull = RemotePull.model_validate(existing[0])
+            if pull.body != description and pull_request_text.is_as_we_wrote_it(pull):
+                self._github.send("PATCH", f"pulls/{pull.number}", {"body": description})
         else:
             refusal = branch_sync.publish_handed_in(self._repo, issue)
             if refusal:
                 self._outcome.problems.append(f"issue {issue.number} has no pull request yet: {refusal}")
                 return
-            request = self._github.send("POST", "pulls", fields)
-        update_link(self._repo, issue, pull_request=request["number"])
-        self._outcome.pull_requests.append(request["html_url"])
+            base = issue.base or self._repo.default_branch
+            fields = {"title": issue.title, "head": issue.branch, "base": base, "body": description}
+            pull = RemotePull.model_validate(self._github.send("POST", "pulls", fields))
+        update_link(self._repo, issue, pull_request=pull.number)
+        self._outcome.pull_requests.append(pull.html_url)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from pydantic import ValidationError
@@ -19,6 +20,7 @@ from .api import GitHub, Refused
 from .data import RemoteComment, RemoteIssue
 from .incoming import Intake
 from .incoming_comments import CommentIntake
+from .incoming_reviews import Reviews
 from .trust import Trust
 
 # A private file that holds the name of the GitHub repository, and the time up to which it has been read.
@@ -31,6 +33,7 @@ _MAX_CAUSE_LENGTH = 300
 class _Reading(NamedTuple):
     issues: list[RemoteIssue]
     comments: list[RemoteComment]
+    reviews: Reviews
 
 
 def run(repo: Repo, outcome: Outcome, say: Callable[[str], None], *, pull: bool, push: bool, everything: bool) -> None:
@@ -38,10 +41,13 @@ def run(repo: Repo, outcome: Outcome, say: Callable[[str], None], *, pull: bool,
     github = GitHub(repo, say)
     trust = Trust(github)
     since = "" if everything else _last_read_at(repo, github)
-    reading = _read(github, since)
+    reading = _read(github, trust, since)
     snapshot = store.read(repo)
     reading.issues.extend(incoming_dependencies.fetch_unlisted_pulls(github, snapshot, reading.issues))
     _ask_about_authors(snapshot, trust, reading)
+    if pull:
+        with _checking_answers():
+            reading.reviews.read(snapshot, outcome)
 
     if outcome.dry_run:
         _preview(repo, trust, reading, outcome, pull=pull, push=push)
@@ -49,8 +55,10 @@ def run(repo: Repo, outcome: Outcome, say: Callable[[str], None], *, pull: bool,
     _store(repo, trust, reading, outcome, pull=pull)
     if pull and github.first_answer_at:
         _save_read_at(repo, github)
+    if push and everything:
+        store.change(repo, outgoing.forget_what_was_dropped)
     if push:
-        sender = outgoing.Sender(repo, github, outcome, trust)
+        sender = outgoing.Sender(repo, github, outcome, trust, say)
         sender.send_changes()
         sender.open_pull_requests()
         project.update(repo, github, outcome)
@@ -70,18 +78,25 @@ def _save_read_at(repo: Repo, github: GitHub) -> None:
     files.write_atomic(repo.private(_READ_AT_FILE), f"{github.name} {stamp}".encode())
 
 
-def _read(github: GitHub, since: str) -> _Reading:
-    # In order of creation, so that an edit made meanwhile cannot move an item to a page that has been read.
-    query = {"sort": "created", "direction": "asc", "since": since}
+@contextmanager
+def _checking_answers() -> Iterator[None]:
     try:
-        issues = [RemoteIssue.model_validate(item) for item in github.pages("issues", state="all", **query)]
-        comments = [RemoteComment.model_validate(item) for item in github.pages("issues/comments", **query)]
-    except Refused as refusal:
-        raise Error(f"The issues of {github.name} cannot be read. {refusal.fact}", "gh auth status") from None
+        yield
     except ValidationError as error:
         cause = text.line(str(error), _MAX_CAUSE_LENGTH)
         raise Error(f"GitHub's answer is not in the form expected: {cause}") from None
-    return _Reading(issues, comments)
+
+
+def _read(github: GitHub, trust: Trust, since: str) -> _Reading:
+    # In order of creation, so that an edit made meanwhile cannot move an item to a page that has been read.
+    query = {"sort": "created", "direction": "asc", "since": since}
+    try:
+        with _checking_answers():
+            issues = [RemoteIssue.model_validate(item) for item in github.pages("issues", state="all", **query)]
+            comments = [RemoteComment.model_validate(item) for item in github.pages("issues/comments", **query)]
+    except Refused as refusal:
+        raise Error(f"The issues of {github.name} cannot be read. {refusal.fact}", "gh auth status") from None
+    return _Reading(issues, comments, Reviews(github, trust))
 
 
 def _ask_about_authors(snapshot: store.Snapshot, trust: Trust, reading: _Reading) -> None:
@@ -103,12 +118,14 @@ def _ask_about_authors(snapshot: store.Snapshot, trust: Trust, reading: _Reading
 
 def _take_in(draft: Draft, trust: Trust, reading: _Reading, only_ours: bool) -> Outcome:
     intake = Intake(draft, trust)
+    intake.take_found_pulls(reading.reviews.found_pulls)
     intake.take_issues(reading.issues, only_ours)
     comments = CommentIntake(draft, trust, intake.outcome)
     for comment in reading.comments:
         issue = intake.linked_issue(comment.issue_number)
         if issue:  # otherwise it is on a pull request, or on an issue that a push does not import
             comments.take(issue, comment, only_ours)
+    reading.reviews.take(draft, intake.outcome)
     return intake.outcome
 
 

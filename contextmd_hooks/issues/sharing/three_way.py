@@ -154,6 +154,9 @@ def _signs_of_change(side: Fields) -> tuple[bool, bool]:
 def _as_imported(side: Fields) -> Fields:
     synced = side["github"]["synced"]
     imported = {name: synced.get(name, side[name]) for name in _GITHUB_FIELDS}
+    link = side["github"]
+    if link["assignee"].lower() in map(str.lower, link["assignees"]):
+        imported["assignee"] = link["assignee"]
     status = CLOSED if synced.get("state") == "closed" else OPEN
     return Issue(number=side["number"], type=type_of(imported["labels"]), status=status, **imported).model_dump()
 
@@ -229,4 +232,5 @@ def _merge_links(ours: Fields, theirs: Fields) -> Fields:
         "pull_request": max(ours["pull_request"], theirs["pull_request"]),
         "merged_at": max(ours["merged_at"], theirs["merged_at"]),
         "closed_pulls": merge_sets((), ours["closed_pulls"], theirs["closed_pulls"]),
+        "dropped_labels": merge_sets((), ours["dropped_labels"], theirs["dropped_labels"]),
     }

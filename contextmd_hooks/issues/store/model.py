@@ -298,6 +298,13 @@ class GitHubLink(Stored):
     # The shared fields as they were at the last sync, to merge against, and GitHub's time for them.
     synced: dict[str, Any] = {}
     updated_at: str = ""
+    # Release 0.1.0 compares `synced` as a whole with its own four fields, so what else is synced is kept beside it.
+    state_reason: str = ""
+    assignees: list[str] = []
+    # Our assignee as it was last taken from GitHub or offered to it. GitHub may have dropped it.
+    assignee: str = ""
+    # The changes of labels that GitHub dropped, as `+added` and `-removed`. They are not sent again.
+    dropped_labels: list[str] = []
     project_status: str = ""
     pull_request: int = 0
     merged_at: str = ""
