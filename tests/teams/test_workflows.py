@@ -15,6 +15,7 @@ from ..issues.helpers import GOOD, clone, configure, create, shown, spawn, title
 from ..support.backdating import claimed, merged
 from ..support.github import NAME
 from ..support.model import DUMMY_KEY
+from ..support.world import ROOT
 
 FOLDER = ".github/workflows"
 
@@ -65,6 +66,53 @@ def test_they_pass_actionlint_ask_for_little_and_keep_expressions_out_of_the_she
         "workers": "contents issues pull-requests",
         "pages": "pages id-token",
     }
+
+
+def times(field, choices):
+    """How many of a cron field's `choices` it matches."""
+    if field.startswith("*"):
+        return len(range(0, choices, int(field.partition("/")[2] or 1)))
+    return len([int(value) for value in field.split(",")])
+
+
+def test_the_schedules_stay_well_inside_a_free_accounts_minutes_and_the_manual_gives_the_cost(written):
+    def jobs_in_a_long_month():
+        total = 0
+        for path in (written.project / FOLDER).iterdir():
+            workflow = yaml.safe_load(path.read_text())
+            triggers = workflow[True]  # YAML reads `on` as true
+            if "schedule" not in triggers:
+                continue
+            for entry in triggers["schedule"]:
+                minute, hour, day, month, weekday = entry["cron"].split()
+                assert month == weekday == "*"
+                total += times(minute, 60) * times(hour, 24) * times(day, 31) * len(workflow["jobs"])
+        return total
+
+    usual = jobs_in_a_long_month()
+    written.cli("init", "--workflows", "--pages", "--no-hooks")
+    with_pages = jobs_in_a_long_month()
+    minutes_a_job, free_minutes = 2, 2000
+    assert with_pages * minutes_a_job < free_minutes / 3
+    assert f"{usual} jobs a month, or {with_pages} with" in (ROOT / "docs/github.md").read_text()
+
+
+def test_init_creates_the_labels_that_the_forms_apply(team, github):
+    github.defined_labels.append("Type:Bug")
+    assert "Created the labels" in team.cli("init", "--workflows", "--no-hooks").stdout
+    forms = [yaml.safe_load(path.read_text()) for path in (team.project / ".github/ISSUE_TEMPLATE").iterdir()]
+    assert {label for form in forms for label in form["labels"]} <= set(map(str.lower, github.defined_labels))
+    team.cli("init", "--workflows", "--no-hooks")
+    assert github.writes() == [("POST", "labels")] * 3
+
+
+@pytest.mark.parametrize("obstacle", ["offline", "no push access"])
+def test_init_prints_the_commands_for_labels_that_it_cannot_create(team, github, obstacle):
+    github.viewer = "reader"
+    if obstacle == "offline":
+        github.close()
+    assert "gh label create type:epic" in team.cli("init", "--workflows", "--no-hooks").stderr
+    assert (team.project / FOLDER / "contextmd-gate.yml").exists()
 
 
 def test_an_edited_workflow_is_kept_unless_forced(written):

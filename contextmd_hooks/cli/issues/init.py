@@ -9,6 +9,7 @@ import click
 
 from ...checks import suggestions
 from ...core import fastjson, settings, text
+from ...core.errors import Error
 from ...issues.install import hook_shims, workflows
 from ...issues.sharing import exchange, remote
 from ...issues.sharing.outcome import Offline, Outcome
@@ -62,6 +63,7 @@ def init(
         _install_hooks(repo, edit_hooks)
     if with_workflows:
         _write_workflows(repo, pages, force)
+        _create_labels(repo)
     _suggest_settings(repo)
 
 
@@ -117,6 +119,19 @@ def _write_workflows(repo: Repo, pages: bool, force: bool) -> None:
         warn("in local mode, issues opened on GitHub are not taken in. To change that: context-md config mode hybrid")
     if pages:
         warn("a Pages site may be public even if the repository is private, and the dashboard shows issue titles.")
+
+
+def _create_labels(repo: Repo) -> None:
+    from ...issues.github import form_labels  # slow to import, and only --workflows needs it
+
+    try:
+        created = form_labels.create_missing(repo, warn)
+    except Error as error:
+        commands = "".join(f"\n  gh label create {name}" for name in form_labels.NAMES)
+        warn(f"the forms set a type only if its label exists, and those were not created. {error.fact}{commands}")
+        return
+    if created:
+        say(f"Created the labels {', '.join(created)} on GitHub.")
 
 
 def _suggest_settings(repo: Repo) -> None:

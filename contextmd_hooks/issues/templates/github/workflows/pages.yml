@@ -4,7 +4,7 @@
 name: Dashboard
 on:
   schedule:
-    - cron: "41 */6 * * *"
+    - cron: "41 0 * * *"
   workflow_dispatch:
 permissions: {}
 concurrency: contextmd-pages

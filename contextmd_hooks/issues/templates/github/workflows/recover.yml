@@ -3,7 +3,7 @@
 name: Recover dead claims
 on:
   schedule:
-    - cron: "22 * * * *"
+    - cron: "22 */6 * * *"
   workflow_dispatch:
 permissions: {}
 concurrency: contextmd-recover

@@ -3,7 +3,7 @@
 name: Stuck work
 on:
   schedule:
-    - cron: "7,37 * * * *"
+    - cron: "7 */6 * * *"
   workflow_dispatch:
 permissions: {}
 concurrency: contextmd-stuck
@@ -14,6 +14,7 @@ jobs:
     permissions:
       contents: write
       issues: write
+      pull-requests: read
     steps:
 <= steps.start() =>
       - name: Escalate what has gone quiet

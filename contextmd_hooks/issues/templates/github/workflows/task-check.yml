@@ -12,6 +12,7 @@ jobs:
     permissions:
       contents: read
       issues: write
+      pull-requests: read
     steps:
 <= steps.start() =>
       - name: Say what a stranger would miss
