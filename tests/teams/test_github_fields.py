@@ -128,3 +128,14 @@ def test_githubs_spelling_of_a_label_is_no_drop(team, github):
     create(team, "Ours", "--label", "Docs")
     assert "dropped" not in team.cli("sync").stderr
     assert github.labels(1) == shown(team, 1)["labels"] == ["docs"] and is_settled(team, github)
+
+
+def test_two_clones_that_read_different_assignees_have_no_conflict(team, github):
+    github.open("Theirs"), team.cli("sync")
+    other = clone(team)
+    other.cli("sync")
+    github.edit(1, assignees=["writer"])["updated_at"] = "2099-01-01T00:00:00Z"
+    other.cli("sync", "--pull")
+    github.edit(1, assignees=["maintainer"])["updated_at"] = "2099-01-02T00:00:00Z"
+    team.cli("sync"), other.cli("sync")
+    assert shown(other, 1)["assignee"] == "maintainer" and not github.writes()

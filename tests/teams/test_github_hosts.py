@@ -86,3 +86,13 @@ def test_each_form_of_address(unconfigured, in_process, monkeypatch):
             found(folder)
     monkeypatch.setenv("GH_HOST", "chosen.example")
     assert found(remote).host == found(remote, "other.example/acme/app").host == "chosen.example"
+
+
+def test_a_mirror_elsewhere_goes_on_syncing_with_github(unconfigured, github):
+    team = unconfigured
+    create(team), team.cli("sync", env={"CONTEXTMD_GITHUB_REPO": "github.localhost/team/app"})
+    team.write("gh/hosts.yml", "github.localhost:\n  oauth_token: dummy\n  user: ada\n", team.folder)
+    del team.env["GH_TOKEN"]
+    with_url(team, "https://mirror.example/team/app.git"), create(team)
+    team.cli("sync", env={"CONTEXTMD_GITHUB_REPO": "team/app"})
+    assert len(github.issues) == 2 and "mirror.example" not in github.hosts

@@ -105,6 +105,8 @@ def test_a_review_does_not_undo_a_merge(in_review, github):
 def test_reviews_that_cannot_be_read_are_reported(in_review, github):
     github.faults.append(("GET", "pulls/2/reviews", False, 403, {}, "Resource not accessible by integration"))
     assert "reviews of issue 1 cannot be read" in in_review.json("sync", code=1)["problems"][0]
+    github.faults.append(("GET", "pulls/2/reviews", False, 403, {}, "Resource not accessible by integration"))
+    assert "cannot be read" in in_review.json("issue", "merge", 1, code=1)["reason"]
 
 
 def test_closing_unmerged_work_there_is_not_done_until_its_merge_is_seen(in_review, github):

@@ -118,7 +118,7 @@ def _write_workflows(repo: Repo, pages: bool, force: bool) -> None:
     if repo.settings["mode"] == "local":
         warn("in local mode, issues opened on GitHub are not taken in. To change that: context-md config mode hybrid")
     if pages:
-        warn("a Pages site may be public even if the repository is private, and the dashboard shows issue titles.")
+        warn("a Pages site may be public even if the repository is private, and it shows issues, comments and costs.")
 
 
 def _create_labels(repo: Repo) -> None:

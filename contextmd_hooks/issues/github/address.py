@@ -8,6 +8,7 @@ import subprocess
 from typing import NamedTuple
 
 from ...core.errors import Error
+from ..store import store
 from ..store.repo import Repo
 from . import gh
 
@@ -46,8 +47,19 @@ def of(repo: Repo) -> Address:
     given = _parse(setting, _HOST_AND_NAME) if setting else remote
     if not given.name:
         raise Error("It is not known which GitHub repository this is.", "context-md config github.repo OWNER/NAME")
-    host = os.environ.get("GH_HOST") or _api_host(repo, given if given.host else remote)
+    if os.environ.get("GH_HOST"):
+        return Address(os.environ["GH_HOST"], given.name)
+    host = _api_host(repo, given if given.host else remote)
+    if setting and not given.host and _is_a_mirror(repo, host):
+        host = ""
     return Address(host, given.name)
+
+
+def _is_a_mirror(repo: Repo, host: str) -> bool:
+    """Issues that are linked although gh has no login there were synced with gh's default, as release 0.1.0 did."""
+    if host in ("", _PUBLIC_HOST) or gh.has_login(host):
+        return False
+    return any(issue.github for issue in store.read(repo).all())
 
 
 def _remote_url(repo: Repo) -> _Url:

@@ -51,6 +51,7 @@ class Reviews:
                     self._read_pull(issue, pull_number)
             except Refused as refusal:
                 outcome.problems.append(f"the reviews of issue {issue.number} cannot be read. {refusal.fact}")
+                outcome.reviews_not_read.append(issue.number)
 
     def _pull_number(self, issue: Issue) -> int:
         """The pull request whose reviews matter now; 0 if there is none."""

@@ -79,6 +79,8 @@ class Merger:
         blocking = blockers.of(latest)
         if blocking:
             raise Held(f"it is blocked by {blocking[0]}")
+        if latest.number in outcome.reviews_not_read and latest.github and latest.github.pull_request:
+            raise Held("the reviews of its pull request cannot be read")
         if not latest.vetted:
             raise Held("its author has changed the text since it was approved")
         dropped = snapshot.dropped_dependencies(latest)

@@ -48,6 +48,8 @@ class Outcome:
     conflicts: list[Disagreement] = field(default_factory=list)
     # What could not be synced, although the rest was.
     problems: list[str] = field(default_factory=list)
+    # Those whose pull request may have a rejection that GitHub would not show.
+    reviews_not_read: list[int] = field(default_factory=list)
 
     def remarks(self) -> list[str]:
         """What the user must hear of, even from a sync that they did not ask for."""

@@ -129,6 +129,9 @@ def _base(ancestor: Issue | None, ours: Fields, theirs: Fields) -> Fields:
         for name in _GITHUB_FIELDS:
             if earlier[name] == earlier["github"]["synced"].get(name):
                 base[name] = earlier[name]
+        link = earlier["github"]
+        if earlier["assignee"] == link["assignee"] and link["assignee"] in link["assignees"]:
+            base["assignee"] = earlier["assignee"]
     return base
 
 

@@ -1,6 +1,6 @@
 <% import "github/steps.yml" as steps %>
 # Written by `context-md init --workflows`.
-# A Pages site may be public even if the repository is private, and the dashboard shows issue titles.
+# A Pages site may be public even if the repository is private, and the dashboard shows the issues, their comments and their cost.
 name: Dashboard
 on:
   schedule:
