@@ -144,3 +144,12 @@ def test_the_issue_store_and_its_worktrees(repo):
     assert [(w["issue"], os.path.basename(w["path"])) for w in repo.json("subagent", "list")] == [(2, "2")]
     repo.cli("issue", "comment", 2, "--body", "Still writable")
     assert repo.json("audit", "verify")["ok"]
+
+
+def test_issues_with_hand_ins_rejections_and_questions(repo):
+    repo.run("sh", "-c", 'git fast-import --quiet <"$0"', V1 / "../later/store.fast-import")
+    rejected, doubtful, answered = (repo.json("issue", "show", number) for number in (4, 5, 6))
+    assert "names only one column" in rejected["work"]["rejections"][0]["feedback"]
+    assert rejected["work"]["change"]["commit_count"] == rejected["work"]["cost"]["sessions"] == 2
+    assert "test_limit.sh" in doubtful["need"]["text"] and doubtful["work"]["hand_ins"][0]["review"]["approved"]
+    assert [comment["kind"] for comment in answered["comments"]] == ["question", None]

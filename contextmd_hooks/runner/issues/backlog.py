@@ -87,7 +87,10 @@ class Backlog:
         """The results list only the issues that were reached, so until then the record needs the rest too."""
         snapshot = store.read(self._repo)
         ahead = self._selection.within_reach(snapshot)
-        self._run.report_items([ItemResult(label(issue), UNFINISHED, issue=issue.number) for issue in ahead])
+        if self._run.options.limit is None:
+            ahead += self._selection.waiting(snapshot)
+        labels = {issue.number: label(issue) for issue in ahead}
+        self._run.report_items([ItemResult(task, UNFINISHED, issue=number) for number, task in labels.items()])
 
     def _work_in_parallel(self) -> None:
         with ThreadPoolExecutor(self._run.options.jobs) as pool:

@@ -86,7 +86,7 @@ class Selection:
     def within_reach(self, snapshot: Snapshot) -> list[Issue]:
         """The issues that one job would work on, in order, if each went well."""
         to_merge = self.unmerged(snapshot)
-        outlook = _Outlook(snapshot, self.claimable(snapshot), self._waiting(snapshot))
+        outlook = _Outlook(snapshot, self.claimable(snapshot), self.waiting(snapshot))
         for issue in to_merge:
             outlook.finish(issue)
 
@@ -97,7 +97,7 @@ class Selection:
                 outlook.finish(order[-1])
         return order
 
-    def _waiting(self, snapshot: Snapshot) -> list[Issue]:
+    def waiting(self, snapshot: Snapshot) -> list[Issue]:
         """Those that lack only their dependencies."""
         free = [issue for issue in snapshot.all() if snapshot.is_free(issue) and self.includes(issue)]
         return [issue for issue in free if snapshot.waiting_on(issue)]

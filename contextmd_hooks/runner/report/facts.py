@@ -79,6 +79,8 @@ def worth_notice(project: str) -> list[Facts]:
             continue  # a later run has taken its place
         commands.add(command)
         facts = brief(record)
+        # The issues themselves say whether they are still in review, and the record does not.
+        facts["needs"] = [need for need in facts["needs"] if need["kind"] != needs.TO_REVIEW]
         # Nothing shows that the user has looked at a finished run, except that they have started another.
         is_over = facts["status"] == ALL_DONE and index > 0
         if facts["status"] in (RUNNING, killed.KILLED) or (facts["needs"] and not is_over):
