@@ -149,8 +149,9 @@ def test_a_conflict_goes_back_to_a_worker_and_an_undo_leaves_no_markers(host, be
     host.script = working(step)
     assert [detail for _, detail in results(run(host, "--issues", "--merge")).values()] == ["merged", "merged"]
     assert behind.read("seen") == "both\n"
+    assert "-theirs\n+both" in behind.cli("runs", "diff", "--session", 2).stdout
     undone = behind.cli("runs", "undo", "--to", 0, code=None)
-    assert behind.read("app.py") == "theirs\n" and "app.py" in undone.stdout + undone.stderr
+    assert behind.read("app.py") == "both\n" and "app.py" in undone.stdout + undone.stderr
     assert shown(behind, 1)["work"]["rejections"] == []
 
 

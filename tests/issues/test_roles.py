@@ -127,3 +127,9 @@ def test_one_whose_work_is_merged_is_done_whenever_it_is_closed(repo, merged_fir
     repo.git("merge", "-q", shown(repo, 1)["branch"])
     repo.cli("issue", "close", 1)
     assert not shown(repo, 1)["not_done"]
+
+
+def test_an_engineers_work_that_is_rejected_before_its_hand_in_goes_back_to_the_engineer(feature):
+    hand_in(feature, 1, design(1))
+    feature.commit({"export.py": ""}, cwd=spawn(feature, 1))
+    assert feature.json("issue", "reject", 1, "--body", "Not like that.")["role"] == "engineer"

@@ -29,8 +29,7 @@ def show_objections(rejections: list[Comment], changed_tests: str, *, in_full: b
     if rejections or changed_tests:
         show()
     for rejection in rejections:
-        commit = rejection.notice.commit[:12] if rejection.notice else ""
-        heading = f"Rejected at {commit} by {rejection.signature}, {rejection.at}:"
+        heading = f"Rejected at {rejection.commit[:12]} by {rejection.signature}, {rejection.at}:"
         show(
             f"{heading}\n{_indented(rejection.words)}" if in_full else f"{heading} {text.line(rejection.words)}",
             "yellow",

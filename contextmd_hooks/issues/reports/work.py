@@ -61,6 +61,6 @@ def rejection_json(comment: Comment) -> dict[str, object]:
         "at": comment.at,
         "by": comment.author,
         "agent": comment.agent or None,
-        "commit": comment.notice.commit if comment.notice else None,
+        "commit": comment.commit,
         "feedback": comment.words,
     }

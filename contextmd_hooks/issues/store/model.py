@@ -157,6 +157,11 @@ class Comment(Stored):
         return self.notice.kind if self.notice else ""
 
     @property
+    def commit(self) -> str:
+        """The work that a notice is about."""
+        return self.notice.commit if self.notice else ""
+
+    @property
     def words(self) -> str:
         """Its text, without the heading that a notice has."""
         if self.notice is None:
@@ -403,7 +408,7 @@ class Issue(Stored):
 
     @property
     def was_merged_though_rejected(self) -> bool:
-        rejected = {comment.notice.commit for comment in self.rejections if comment.notice}
+        rejected = {comment.commit for comment in self.rejections}
         return self.certificate is not None and self.certificate.commit in rejected
 
     @property

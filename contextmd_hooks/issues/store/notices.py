@@ -26,20 +26,19 @@ def rejection(draft: Draft, issue: Issue, commit: str, feedback: str, agent: str
 
 def reject(draft: Draft, issue: Issue, comment: Comment, **facts: object) -> Issue:
     """Open the issue again for the role that did the work."""
-    transitions.apply(issue, transitions.REJECTED, roles.last_author(issue))
+    transitions.apply(issue, transitions.REJECTED, roles.author_of(issue, comment.commit))
     return record_rejection(draft, issue, comment, **facts)
 
 
 def record_rejection(draft: Draft, issue: Issue, comment: Comment, **facts: object) -> Issue:
     """As `reject`, but whoever has the issue keeps it."""
-    commit = comment.notice.commit if comment.notice else ""
-    return _add(draft, issue, comment, "reject", commit=commit, **facts)
+    return _add(draft, issue, comment, "reject", commit=comment.commit, **facts)
 
 
 def fail_merge(draft: Draft, issue: Issue, reason: str, conflicts: list[str]) -> Issue:
     notice = Notice(kind=FAILED_MERGE, commit=issue.head, files=conflicts[:_MOST_FILES])
     comment = _comment(draft, issue, f"The work at {issue.head[:12]} was not merged.", reason, notice)
-    transitions.apply(issue, transitions.MERGE_FAILED, roles.last_author(issue))
+    transitions.apply(issue, transitions.MERGE_FAILED, roles.author_of(issue, issue.head))
     return _add(draft, issue, comment, "merge failed", commit=issue.head, conflicts=len(conflicts))
 
 

@@ -19,11 +19,19 @@ def after(issue: Issue, role: str) -> str:
 
 
 def last_author(issue: Issue) -> str:
-    """The role whose work was handed in last, and to which it goes back. A review is not such work."""
+    """The role whose work was handed in last. A review is not such work."""
     for hand_in in reversed(issue.hand_ins):
         if hand_in.role != REVIEWER:
             return hand_in.role
     return issue.roles[-1] if issue.effective_role == REVIEWER else issue.effective_role
+
+
+def author_of(issue: Issue, commit: str) -> str:
+    """The role to which this commit goes back. It may never have been handed in."""
+    was_handed_in = bool(issue.hand_ins) and issue.hand_ins[-1].commit == commit
+    if was_handed_in or issue.effective_role == REVIEWER:
+        return last_author(issue)
+    return issue.effective_role
 
 
 def is_built_after_a_design(issue: Issue) -> bool:

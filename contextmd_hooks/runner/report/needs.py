@@ -41,9 +41,9 @@ def find(history: History, run_id: str, is_live: bool) -> list[Need]:
     needs = [_question(session, run_id, len(questions) == 1) for session in questions]
     needs += _denials(_under_the_latest_permissions(history))
     needs += [_changed_tests(session, run_id) for session in latest if _has_doubtful_tests(session)]
-    needs += _in_review(history)
     needs += _disturbed(history, run_id)
     needs += _open_items(history, is_live)
+    needs += _in_review(history)
     needs += [_open_boxes(session) for session in latest if session.open_boxes and session.result]
     needs += _about_the_plan(history)
     if not is_live:
