@@ -5,6 +5,8 @@ from __future__ import annotations
 import time
 
 _UNITS = ((86400, "d"), (3600, "h"), (60, "min"))
+# A number of hours that is rounded to this many digits is still right to the second.
+HOUR_DIGITS = 4
 
 
 def stamp(seconds: float | None = None) -> str:
@@ -50,3 +52,13 @@ def length(seconds: float) -> str:
         if count or parts:
             parts.append(f"{count} {unit}" if count else "")
     return " ".join(parts[:2]).strip() or "0 s"
+
+
+def hours(count: float) -> str:
+    """As `length`, for a number of hours."""
+    return length(count * 3600)
+
+
+def to_the_minute(text: str) -> str:
+    """A stamp as people write it: "2026-03-14 09:26"."""
+    return text[:16].replace("T", " ")

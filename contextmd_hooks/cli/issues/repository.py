@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ...claude import host
-from ...core import text
+from ...core import clock, text
 from ...core.errors import Error
 from ...issues.store import notes, store
 from ...issues.store.model import FAILED, PASSED, ROLES, UNCHECKED, Item
@@ -138,8 +138,8 @@ def show_stuck(found: list[dict[str, Any]]) -> None:
 def _stuck_row(issue: dict[str, Any]) -> list[object]:
     return [
         issue["number"],
-        f"{issue['idle_hours']:g} h",
-        f"{issue['threshold_hours']:g} h",
+        clock.hours(issue["idle_hours"]),
+        clock.hours(issue["threshold_hours"]),
         issue["claimed_by"] or "",
         issue["escalation"] or "",
         text.line(issue["title"], _TITLE_WIDTH),

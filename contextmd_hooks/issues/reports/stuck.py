@@ -84,8 +84,8 @@ def describe(snapshot: Snapshot, entry: Stuck) -> dict[str, Any]:
         "type": issue.type,
         "claimed_by": issue.claim.owner if issue.claim else None,
         "last_activity": clock.stamp(entry.last_activity),
-        "idle_hours": round(entry.idle_hours, 1),
-        "threshold_hours": round(threshold(issue), 2),
+        "idle_hours": round(entry.idle_hours, clock.HOUR_DIGITS),
+        "threshold_hours": round(threshold(issue), clock.HOUR_DIGITS),
         "escalation": escalation.number if escalation else None,
     }
 
@@ -123,14 +123,14 @@ def _escalation_issue(entry: Stuck) -> tracker.Changes:
         body += f" {issue.claim.owner} has it."
     body += f"\n\nTo free it: `context-md issue reopen {issue.number}`"
 
-    title = f"Stuck: {mention} for {entry.idle_hours:.0f} h"
+    title = f"Stuck: {mention} for {clock.span(entry.idle_hours * 3600)}"
     assignee = issue.assignee or (issue.claim.owner if issue.claim else issue.author)
     return tracker.Changes(title=title, body=body, labels=("needs:help",), priority=1, assignee=assignee)
 
 
 def _has_been_quiet(entry: Stuck) -> str:
     since = clock.stamp(entry.last_activity)
-    return f"has had no activity since {since}, past its limit of {threshold(entry.issue):g} h"
+    return f"has had no activity since {since}, past its limit of {clock.hours(threshold(entry.issue))}"
 
 
 def _mention(issue: Issue) -> str:
