@@ -10,7 +10,7 @@ import click
 
 from ...core import fastjson, files, paths, text
 from ...issues.reports import history, learning
-from ...issues.reports.metrics import LABELS, Metrics, Row, measure, shown
+from ...issues.reports.metrics import LABELS, Metrics, Row, measure, shown_in_full
 from ...issues.store import store
 from ...issues.store.repo import Repo
 from ..options import Group, json_option
@@ -61,7 +61,7 @@ def _show_table(measured: Metrics) -> None:
     columns = {"all": measured.overall, **measured.by_role}
     rows: list[list[object]] = []
     for name, label in LABELS.items():
-        values = [shown(figures, name) for figures in columns.values()]
+        values = [shown_in_full(figures, name) for figures in columns.values()]
         rows.append([label.title, *values])
     for kind in measured.overall.failures:
         counts = [figures.failures.get(kind, 0) for figures in columns.values()]

@@ -5,15 +5,16 @@ from __future__ import annotations
 import statistics
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date, timedelta
 from typing import NamedTuple, Optional
 
 from pydantic import BaseModel
 
 from ...core import clock
-from ..store.model import ROLES
+from ..store.model import ROLES, Cost
 from .history import ALL_ROLES, Effort, History
+from .work import Spent
 
 _WEEKS = 26
 
@@ -22,6 +23,9 @@ class Figures(BaseModel):
     completed: int
     merged: int
     bugs_after_merge: int
+    # The success rate is the first of these as a percentage of the second.
+    succeeded: int
+    judged: int
     success_rate: Optional[float]
     first_attempt_rate: Optional[float]
     median_hours: Optional[float]
@@ -30,11 +34,14 @@ class Figures(BaseModel):
     context_files: int
     mean_context_tokens: Optional[float]
     max_context_tokens: Optional[int]
+    tokens: Optional[int]
+    cost_usd: Optional[float]
+    cost_is_estimated: Optional[bool]
     failures: dict[str, int]
 
     @property
     def has_data(self) -> bool:
-        return bool(self.completed or self.failures or self.context_files)
+        return bool(self.judged or self.failures or self.context_files) or self.tokens is not None
 
 
 class Row(NamedTuple):
@@ -73,18 +80,27 @@ def _rows(scope: str, key: str, figures: Figures) -> Iterator[Row]:
 
 class Label(NamedTuple):
     title: str
-    value_format: str
+    in_words: Callable[[float], str]
+
+
+def _tokens_in_words(count: float) -> str:
+    """Every digit of a large count would not fit a tile."""
+    if count < 1_000_000:
+        return f"{count:,}"
+    return f"{count / 1_000_000:,.1f} M"
 
 
 LABELS = {
-    "completed": Label("Completed", "{:,}"),
-    "merged": Label("Merged", "{:,}"),
-    "success_rate": Label("Success rate", "{:g}%"),
-    "first_attempt_rate": Label("First attempt", "{:g}%"),
-    "bugs_after_merge": Label("Bugs after merge", "{:,}"),
-    "median_hours": Label("Median time", "{:g} h"),
-    "mean_revisions": Label("Revisions per issue", "{:g}"),
-    "mean_context_tokens": Label("Mean context", "{:,.0f} tokens"),
+    "completed": Label("Completed", "{:,}".format),
+    "merged": Label("Merged", "{:,}".format),
+    "success_rate": Label("Success rate", "{:g}%".format),
+    "first_attempt_rate": Label("First attempt", "{:g}%".format),
+    "bugs_after_merge": Label("Bugs after merge", "{:,}".format),
+    "median_hours": Label("Median time", clock.hours),
+    "mean_revisions": Label("Revisions per issue", "{:g}".format),
+    "mean_context_tokens": Label("Mean context", "{:,.0f} tokens".format),
+    "tokens": Label("Tokens", _tokens_in_words),
+    "cost_usd": Label("Cost", "${:,.2f}".format),
 }
 
 
@@ -92,7 +108,23 @@ def shown(figures: Figures, name: str) -> str:
     value = getattr(figures, name)
     if value is None:
         return "no data"
-    return LABELS[name].value_format.format(value)
+    words = LABELS[name].in_words(value)
+    if name == "cost_usd" and figures.cost_is_estimated:
+        return f"about {words}"
+    return words
+
+
+def shown_in_full(figures: Figures, name: str) -> str:
+    words = shown(figures, name)
+    more = remark(figures, name)
+    return f"{words} ({more})" if more else words
+
+
+def remark(figures: Figures, name: str) -> str:
+    """What a rate is made of, where that is not the completed issues."""
+    if name == "success_rate" and figures.judged:
+        return f"{figures.succeeded:,} of {figures.judged:,}"
+    return ""
 
 
 class _Period(NamedTuple):
@@ -107,7 +139,7 @@ class _Period(NamedTuple):
 
 def measure(histories: list[History], days: int | None = None) -> Metrics:
     start = clock.stamp(time.time() - days * 86400) if days else ""
-    histories = [history for history in histories if history.efforts or history.failures]
+    histories = [history for history in histories if history.efforts or history.failures or history.issue.costs]
     by_role = {role: _figures(histories, _Period(start), role) for role in ROLES}
     return Metrics(
         generated_at=clock.stamp(),
@@ -123,19 +155,36 @@ def _by_week(histories: list[History], start: str) -> dict[str, Figures]:
     today = date.fromisoformat(clock.today())
     this_monday = today - timedelta(days=today.weekday())
 
+    active_on = _by_day(histories)
     weeks: dict[str, Figures] = {}
     for weeks_back in reversed(range(_WEEKS)):
         monday = this_monday - timedelta(weeks=weeks_back)
         next_monday = monday + timedelta(weeks=1)
         period = _Period(start=max(start, str(monday)), end=str(next_monday))
-        figures = _figures(histories, period, ALL_ROLES)
+        days = [str(monday + timedelta(days=count)) for count in range(7)]
+        active = {history.issue.uid: history for day in days for history in active_on.get(day, ())}
+        figures = _figures(list(active.values()), period, ALL_ROLES)
         if weeks or figures.has_data:
             weeks[str(monday)] = figures
     return weeks
 
 
+def _by_day(histories: list[History]) -> dict[str, list[History]]:
+    """Those that count for something on each day, which spares every week a pass over all of them."""
+    found: dict[str, list[History]] = {}
+    for history in histories:
+        stamps = [failure.at for failure in history.failures] + [cost.at for cost in history.issue.costs]
+        whole = history.efforts.get(ALL_ROLES)
+        if whole:
+            stamps.append(whole.judged_at)
+            stamps += [context_file.at for context_file in whole.context_files]
+        for day in {stamp[:10] for stamp in stamps}:
+            found.setdefault(day, []).append(history)
+    return found
+
+
 def _figures(histories: list[History], period: _Period, role: str) -> Figures:
-    """An issue counts when it was first completed; a failure or a context file when it happened."""
+    """An issue counts when it was first completed; a failure, a cost or a context file when it happened."""
     worked_on = [history for history in histories if role in history.efforts]
     completed = [history for history in worked_on if _was_completed_in(history.efforts[role], period)]
     efforts = [history.efforts[role] for history in completed]
@@ -143,24 +192,45 @@ def _figures(histories: list[History], period: _Period, role: str) -> Figures:
     bugs = {bug for history in completed for bug in history.bugs}
     hours = _hours_taken(efforts)
     tokens = _context_tokens(worked_on, period, role)
+    outcomes = _outcomes([history.efforts[role] for history in worked_on], period)
+    spent = _spent(histories, period, role)
     return Figures(
         completed=len(completed),
         merged=sum(1 for history in completed if history.merged_at),
         bugs_after_merge=len(bugs),
-        success_rate=_percentage([not history.bugs for history in completed]),
+        succeeded=sum(outcomes),
+        judged=len(outcomes),
+        success_rate=_percentage(outcomes),
         first_attempt_rate=_percentage(_first_attempts(efforts)),
-        median_hours=round(statistics.median(hours), 2) if hours else None,
-        mean_hours=_mean(hours, digits=2),
+        median_hours=round(statistics.median(hours), clock.HOUR_DIGITS) if hours else None,
+        mean_hours=_mean(hours, digits=clock.HOUR_DIGITS),
         mean_revisions=_mean([effort.revisions for effort in efforts], digits=2),
         context_files=len(tokens),
         mean_context_tokens=_mean(tokens, digits=1),
         max_context_tokens=max(tokens, default=None),
+        tokens=spent.tokens if spent else None,
+        cost_usd=spent.usd if spent else None,
+        cost_is_estimated=spent.is_estimated if spent else None,
         failures=_failure_counts(histories, period, role),
     )
 
 
 def _was_completed_in(effort: Effort, period: _Period) -> bool:
     return bool(effort.completed_at) and period.includes(effort.completed_at)
+
+
+def _outcomes(efforts: list[Effort], period: _Period) -> list[bool]:
+    """Whether each was a success, for those that are completed or have gone wrong."""
+    return [effort.is_a_success for effort in efforts if effort.judged_at and period.includes(effort.judged_at)]
+
+
+def _spent(histories: list[History], period: _Period, role: str) -> Spent | None:
+    costs: list[Cost] = []
+    for history in histories:
+        for cost in history.issue.costs:
+            if role in (ALL_ROLES, cost.role) and period.includes(cost.at):
+                costs.append(cost)
+    return Spent.of(costs) if costs else None
 
 
 def _hours_taken(efforts: list[Effort]) -> list[float]:
@@ -202,4 +272,8 @@ def _mean(values: Sequence[float], digits: int) -> float | None:
 
 
 def _percentage(outcomes: list[bool]) -> float | None:
-    return round(statistics.fmean(outcomes) * 100, 1) if outcomes else None
+    """One failure among thousands must not be rounded away."""
+    if not outcomes:
+        return None
+    rounded = round(statistics.fmean(outcomes) * 100, 1)
+    return rounded if all(outcomes) else min(rounded, 99.9)
