@@ -133,11 +133,8 @@ def test_a_bug_counts_from_the_merge_and_not_from_when_it_was_noticed(team):
 def test_durations_weeks_roles_and_csv(team, issues):
     merged(issues, HOSTILE, 24 * 20, 10, ["lint"]), merged(issues, "b", 5, 2), merged(issues, "c", 5, 3, role="ux")
     found = team.json("metrics", "show")
-    assert (found["overall"]["median_hours"], found["overall"]["mean_hours"], found["by_role"]["ux"]["mean_hours"]) == (
-        3,
-        5,
-        3,
-    )
+    hours = (found["overall"]["median_hours"], found["overall"]["mean_hours"], found["by_role"]["ux"]["mean_hours"])
+    assert hours == pytest.approx((3, 5, 3), abs=0.05)  # the clock runs on while the history is written
     assert sum(week["completed"] for week in found["by_week"].values()) == 3 and len(found["by_week"]) in (3, 4)
     assert team.json("metrics", "show", "--days", 7)["overall"]["failures"] == {}
     team.cli("metrics", "export", "--output", "out/m.csv")
@@ -188,7 +185,8 @@ def test_the_terminal_view_is_live_and_shows_titles_as_text(team, issues):
 def test_the_site_in_a_browser(team, issues):
     need(browser.program(), "Chromium")
     team.cli("dashboard", "--html", "empty")
-    ten_weeks(issues, HOSTILE + "W" * 150)
+    in_review = ten_weeks(issues, HOSTILE + "W" * 150)
+    team.cli("issue", "comment", in_review.number, "--body", HOSTILE + "W" * 150)
     team.cli("dashboard", "--html", "site")
     with browser.chromium() as chromium:
         backgrounds = set()
@@ -207,6 +205,13 @@ def test_the_site_in_a_browser(team, issues):
                     > 3
                 )
                 assert page.evaluate("document.documentElement.scrollWidth") <= width
+            for link in ("nav >> text=Closed", "main a", "nav >> text=Backlog", f"text={in_review.title}"):
+                page.click(link)
+                assert page.locator("script, img, form, input").count() == 0
+                assert page.evaluate("document.documentElement.scrollWidth") <= width
+            story = page.inner_text("main")
+            told = (HOSTILE, "answered", "rounds only the sum", "expected the total", "$5.61 for 1,236,900 tokens")
+            assert [words for words in told if words not in story] == []
             assert all(url.startswith("file:") and url.endswith(".html") for url in loaded)
             backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
         page.goto((team.project / "empty/quality.html").as_uri())
