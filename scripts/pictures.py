@@ -1,10 +1,14 @@
-"""Draws the pictures in docs/. Run it as `.venv/bin/python -m scripts.pictures`; it needs Chromium, and what scripts/test installs."""
+"""Draws the pictures in docs/. It needs Chromium, and what scripts/test installs.
+
+Run it as `.venv/bin/python -m scripts.pictures [demo] [report] [dashboard]`. With no name it draws them all.
+"""
 
 from __future__ import annotations
 
 import html
 import os
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -50,16 +54,20 @@ def _report(folder: Path) -> Path:
 
 
 def main() -> None:
+    wanted = sys.argv[1:] or ["demo", "report", "dashboard"]
     with tempfile.TemporaryDirectory() as folder, browser.chromium() as chromium:
         world = World(Path(folder).resolve())
-        page = chromium.new_page(viewport={"width": 980, "height": 200})
-        page.set_content(_demo(world))
-        page.screenshot(path=ROOT / "docs/demo.png", full_page=True)
+        if "demo" in wanted:
+            page = chromium.new_page(viewport={"width": 980, "height": 200})
+            page.set_content(_demo(world))
+            page.screenshot(path=ROOT / "docs/demo.png", full_page=True)
         page = chromium.new_page(viewport={"width": 1100, "height": 200})
-        page.goto(_report(world.folder / "night").as_uri())
-        page.screenshot(path=ROOT / "docs/report.png", full_page=True)
-        page.goto(_site(world).as_uri())
-        page.screenshot(path=ROOT / "docs/dashboard.png", full_page=True)
+        if "report" in wanted:
+            page.goto(_report(world.folder / "night").as_uri())
+            page.screenshot(path=ROOT / "docs/report.png", full_page=True)
+        if "dashboard" in wanted:
+            page.goto(_site(world).as_uri())
+            page.screenshot(path=ROOT / "docs/dashboard.png", full_page=True)
 
 
 if __name__ == "__main__":
