@@ -26,8 +26,6 @@ class Ending(NamedTuple):
     detail: str = ""
     # The command named by the last reply's "Next Up" block.
     next_up: str = ""
-    # It is done, but must not be merged unattended.
-    needs_a_person: bool = False
     # The changed tests that a review has accepted.
     approved_tests: list[str] = []
 

@@ -109,6 +109,5 @@ def ending(loop: Loop, verdict: Verdict | None) -> Ending:
         status=VERIFIED if loop.checks and not doubts else UNVERIFIED,
         detail="; ".join(filter(None, [*doubts, *remarks, success.left_open(work)])),
         next_up=loop.nextUp,
-        needs_a_person=bool(no_verdict or work.doubt),
         approved_tests=approved_tests,
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable
 from typing import Any, BinaryIO
@@ -19,7 +20,16 @@ from ..options import NUMBER, NUMBERS, Group, joined, json_option
 from ..output import say, show, show_json, warn
 from . import issue_import, issue_list, issue_review, issue_view
 from .body_options import body_file_option, body_option, read_body
-from .repository import changing, here, mention_unfetched, number_argument, refuse_a_worker, show_stuck, sync_at_once
+from .repository import (
+    changing,
+    here,
+    mention_unfetched,
+    number_argument,
+    refuse_a_worker,
+    show_stuck,
+    sync_at_once,
+    sync_if_shared,
+)
 
 
 def _field_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -141,10 +151,12 @@ def close(number: int, done: bool, as_json: bool) -> None:
     """
     from ...issues.lifecycle import detect_merge  # most `issue` commands need not load it
 
-    refuse_a_worker("close an issue")
+    if done or str(number) == os.environ.get("CONTEXTMD_ISSUE"):  # a pm may strike a child from its plan
+        refuse_a_worker("close its own issue, or any as done")
     with changing() as repo:
         detect_merge.notice(repo, *store.read_all(repo))  # no hook may have seen its merge
         closed = tracker.close(repo, store.read(repo).get(number), is_done=done)
+    sync_at_once(repo)
     _warn_of_what_is_left(store.read(repo), closed)
     message = "Issue {number} is closed as not done." if closed.is_dropped else "Issue {number} is closed."
     issue_view.report(repo, closed, as_json, message)
@@ -173,6 +185,8 @@ def reopen(number: int, body: str | None, body_file: BinaryIO | None, as_json: b
     """
     with changing() as repo:
         found = store.read(repo).get(number)
+        if found.status == REVIEW:
+            sync_if_shared(repo)  # later work may have been handed in
         changed = tracker.reopen(repo, found, (read_body(body, body_file) or "").strip())
     message = "Issue {number} is open."
     if found.status == REVIEW:

@@ -41,9 +41,14 @@ def diff(number: int) -> None:
 @json_option
 def reject(number: int, body: str | None, body_file: BinaryIO | None, as_json: bool) -> None:
     """Send an issue's work back with feedback. That work is never merged as it is."""
+    feedback = read_body(body, body_file) or ""
     with changing() as repo:
-        rejected = tracker.reject(repo, store.read(repo).get(number), read_body(body, body_file) or "")
+        seen = store.read(repo).get(number)
+        sync_if_shared(repo)  # later work may have been handed in, and be about to be merged
+        rejected = tracker.reject(repo, seen, feedback)
     sync_at_once(repo)
+    if seen.head not in ("", rejected.head):
+        warn(f"its work had moved on in another clone, and the latest is rejected: {rejected.head[:12]}")
     issue_view.report(repo, rejected, as_json, "Issue {number} goes back to its {role} with your feedback.")
 
 

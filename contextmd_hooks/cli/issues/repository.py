@@ -12,7 +12,7 @@ import click
 from ...claude import host
 from ...core import clock, text
 from ...core.errors import Error
-from ...issues.store import notes, store
+from ...issues.store import notes, store, untrusted
 from ...issues.store.model import FAILED, PASSED, ROLES, UNCHECKED, Item
 from ...issues.store.repo import Repo
 from ..options import NUMBER
@@ -65,8 +65,8 @@ def sync_if_shared(repo: Repo) -> None:
 
 def refuse_a_worker(to_do: str) -> None:
     """This keeps a model from doing it in passing. One that may run any command can get round it."""
-    if host.is_inside_a_run():
-        raise Error(f"A run's own session cannot {to_do}.", "Commit your work, and end your reply.")
+    if host.is_inside_a_run() and untrusted.is_worker():
+        raise Error(f"A run's worker cannot {to_do}.", "Commit your work, and end your reply.")
 
 
 def _sync(repo: Repo) -> None:

@@ -30,6 +30,7 @@ from .repository import (
     here,
     item_json,
     number_argument,
+    refuse_a_worker,
     role_option,
     show_items,
     show_removal,
@@ -149,6 +150,7 @@ def complete(number: int | None, force: bool, as_json: bool) -> int:
 
     If another role follows, it is opened for that instead. On an issue's branch, N can be left out. --force never skips the gate.
     """
+    refuse_a_worker("hand its work in, as the run does that")
     repo = here()
     if number is None:
         number = _number_of_current_branch(repo)

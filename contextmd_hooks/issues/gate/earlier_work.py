@@ -2,28 +2,35 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 from ...core import text
 from ..briefing import deliverable_paths
-from ..store import branches, roles
-from ..store.model import ENGINEER, FAILED, FAILED_MERGE, PASSED, REVIEWER, Comment, Issue, Item
+from ..store import branches, changes, roles
+from ..store.model import CLOSED, ENGINEER, FAILED, FAILED_MERGE, NOT_BUILT, PASSED, WARNING, Comment, Issue, Item
 from ..store.repo import Base, Repo
 
 _LONGEST_FEEDBACK = 3000
+# The third marker, a row of equals signs, may as well be the underline of a heading.
+_MARKER = "^(<<<<<<<|>>>>>>>) "
 
 
-def builds_nothing(repo: Repo, issue: Issue, role: str, commit: str, base: Base) -> bool:
-    """Whether an engineer has left the design as it was, apart from editing its documents."""
-    if role != ENGINEER or not roles.is_built_after_a_design(issue):
-        return False
-    designs = [hand_in.commit for hand_in in issue.hand_ins if hand_in.role not in (ENGINEER, REVIEWER)]
-    documents = [pattern.format(issue.number) for pattern in deliverable_paths.ALL]
-    if _lands_the_same(repo, commit, base.tip, base, documents):
-        return True
-    if not designs or changes_code(repo, designs[-1], base):
-        return False  # the architect has built it too, and the engineer may find nothing to add
-    return _lands_the_same(repo, commit, designs[-1], base, documents)
+def build_items(repo: Repo, issue: Issue, role: str, commit: str, base: Base) -> list[Item]:
+    """Only an engineer who has added no code to a design has this item."""
+    if role != ENGINEER or issue.status == CLOSED or not roles.is_built_after_a_design(issue):
+        return []
+    design = roles.design_of(issue) or base.tip
+    added = _differences(repo, _landed(repo, design, base), _landed(repo, commit, base))
+    if added is None or any(map(deliverable_paths.is_code, added)):
+        return []
+
+    documents = {pattern.format(issue.number) for pattern in deliverable_paths.ALL}
+    if set(added) <= documents and not changes_code(repo, design, base):
+        detail = "the branch holds the design, and nothing that is built from it"
+        return [Item(name=NOT_BUILT, state=FAILED, detail=detail, remedy="Build it, and commit.")]
+    # What it asks for may be documents, or the architect may have built it too. Only a person can tell.
+    return [Item(name=NOT_BUILT, state=WARNING, detail="its engineer has added no code to the design")]
 
 
 def changes_code(repo: Repo, commit: str, base: Base) -> bool:
@@ -33,18 +40,21 @@ def changes_code(repo: Repo, commit: str, base: Base) -> bool:
 
 def rejection_of(repo: Repo, issue: Issue, commit: str, base: Base) -> Comment | None:
     """The latest rejection of just this work. A rebase, a merge of the base or an edited review does not change it."""
-    review = [deliverable_paths.REVIEW.format(issue.number)]
+    if not issue.rejections or not branches.adds_to(repo, commit, base.tip):
+        return None  # once mended work is merged, the rejected work that it grew from adds just as little
     tree = repo.git.resolve(f"{commit}^{{tree}}")
+    patch_id = changes.patch_id(repo, issue, commit)
+    landed = _landed(repo, commit, base)
     for comment in reversed(issue.rejections):
         notice = comment.notice
-        if notice and (notice.tree == tree or _lands_the_same(repo, commit, notice.commit, base, review)):
+        if notice and (notice.tree == tree or (patch_id and notice.patch_id == patch_id)):
+            return comment
+        if _differences(repo, _landed(repo, comment.commit, base), landed) == []:
             return comment
     return None
 
 
 def rejection_items(repo: Repo, issue: Issue, commit: str, base: Base) -> list[Item]:
-    if not issue.rejections:
-        return []
     rejection = rejection_of(repo, issue, commit, base)
     if rejection is None:
         return []
@@ -61,7 +71,8 @@ def rejection_items(repo: Repo, issue: Issue, commit: str, base: Base) -> list[I
 
 def merge_items(repo: Repo, issue: Issue, commit: str, base: Base) -> list[Item]:
     """Only work that has come back from a failed merge has this item."""
-    if not issue.standing(FAILED_MERGE):
+    failure = issue.standing(FAILED_MERGE)
+    if failure is None:
         return []
     conflicts = branches.merge_of(repo, base.tip, commit).conflicts
     if conflicts:
@@ -69,29 +80,32 @@ def merge_items(repo: Repo, issue: Issue, commit: str, base: Base) -> list[Item]
         remedy = f"Run git merge {base.name}, keep what both sides meant, and commit."
         return [Item(name="merge", state=FAILED, detail=detail, remedy=remedy)]
 
-    marked = _with_conflict_markers(repo, commit, base)
+    marked = _with_conflict_markers(repo, failure.commit, commit, base)
     if marked:
         detail = f"conflict markers are left in {text.line(', '.join(marked), 300)}"
         return [Item(name="merge", state=FAILED, detail=detail, remedy="Resolve those conflicts, and commit.")]
     return [Item(name="merge", state=PASSED, detail=f"it no longer conflicts with {base.name}")]
 
 
-def _with_conflict_markers(repo: Repo, commit: str, base: Base) -> list[str]:
-    """A row of equals signs alone may be a heading's underline, so a file counts only with one of the other two."""
-    options = ("--name-only", "--no-renames", "-z", "--diff-filter=d", "-G^(<<<<<<<|>>>>>>>) ")
+def _with_conflict_markers(repo: Repo, handed_in: str, commit: str, base: Base) -> list[str]:
+    """A file that had them before the merge, as a test's sample may, does not count."""
+    options = ("--name-only", "--no-renames", "-z", f"-G{_MARKER}")
     touched = [path for path in repo.git("diff", *options, f"{base.tip}...{commit}").split("\0") if path]
-    return [path for path in touched if re.search(r"(?m)^(<{7}|>{7}) ", repo.file_at(commit, path) or "")]
+
+    def is_marked(revision: str, path: str) -> bool:
+        return bool(re.search(_MARKER, repo.file_at(revision, path) or "", re.MULTILINE))
+
+    return [path for path in touched if is_marked(commit, path) and not is_marked(handed_in, path)]
 
 
-def _lands_the_same(repo: Repo, commit: str, other: str, base: Base, ignored_paths: list[str]) -> bool:
-    """Whether the two, or their merges with the base, differ in nothing but `ignored_paths`."""
+def _landed(repo: Repo, commit: str, base: Base) -> str:
+    """The tree that merging the commit would give. If there is none, the commit itself."""
+    return branches.merge_of(repo, base.tip, commit).tree or commit
 
-    def are_alike(one: str, another: str) -> bool:
-        exclusions = [f":(exclude){path}" for path in ignored_paths]
-        return bool(one and another) and repo.git.succeeds(
-            "diff-tree", "-r", "--quiet", one, another, "--", *exclusions
-        )
 
-    if are_alike(commit, other):
-        return True
-    return are_alike(branches.merge_of(repo, base.tip, commit).tree, branches.merge_of(repo, base.tip, other).tree)
+def _differences(repo: Repo, old: str, new: str) -> list[str] | None:
+    """The files that differ, other than reviews. None if this clone lacks either."""
+    done = repo.git.run("diff-tree", "-r", "--name-only", "-z", old, new, "--", f":(exclude){changes.REVIEWS}")
+    if done.returncode:
+        return None
+    return [path for path in os.fsdecode(done.stdout).split("\0") if path]

@@ -33,9 +33,10 @@ def run(
     snapshot = store.read(repo)
     issue = snapshot.same(issue)  # it may have been rejected since the caller read it
 
-    items = [_committed(repo, issue, role, target, base, with_work_tree=not commit)]
+    items = [_committed(repo, issue, target, base, with_work_tree=not commit)]
     is_a_rejection = role == REVIEWER and deliverables.rejects(repo, issue, target)
     if not is_a_rejection:
+        items += earlier_work.build_items(repo, issue, role, target, base)
         items += earlier_work.rejection_items(repo, issue, target, base)
         items += earlier_work.merge_items(repo, issue, target, base)
     if role != ENGINEER:
@@ -86,14 +87,12 @@ def uncommitted(folder: str, *options: str) -> list[str]:
     return found
 
 
-def _committed(repo: Repo, issue: Issue, role: str, commit: str, base: Base, with_work_tree: bool) -> Item:
+def _committed(repo: Repo, issue: Issue, commit: str, base: Base, with_work_tree: bool) -> Item:
     problem = ""
     if with_work_tree:
         problem = _work_tree_problem(repo, issue)
     if not problem and not _has_work(repo, issue, commit, base.tip):
         problem = f"the branch adds nothing to {base.name}"
-    if not problem and issue.status != CLOSED and earlier_work.builds_nothing(repo, issue, role, commit, base):
-        problem = "the branch holds the design, and nothing that is built from it"
 
     if problem:
         return Item(name="committed", state=FAILED, detail=problem, remedy=f"Commit the work to {issue.branch}.")

@@ -10,7 +10,7 @@ from ...core.errors import Error
 from ..gate import deliverables, gate
 from ..sharing import branch_sync, claims
 from ..store import changes, notices, registry, roles, store, texts, transitions
-from ..store.model import CLOSED, REVIEW, REVIEWER, WORKER, Change, Gate, HandIn, Issue, Review
+from ..store.model import CLOSED, FAILED_MERGE, REVIEW, REVIEWER, Change, Gate, HandIn, Issue, Review
 from ..store.repo import Repo
 from ..store.store import Draft
 from ..worktrees import removal
@@ -77,8 +77,6 @@ def announce(repo: Repo, done: Completion, say: sync.Say) -> list[str]:
 def _require_completable(repo: Repo, issue: Issue) -> None:
     if issue.status == CLOSED:
         raise Error(f"Issue {issue.number} is closed.")
-    if issue.claim and issue.claim.pid and repo.agent == WORKER:
-        raise Error(f"The run hands issue {issue.number} in itself.", "Commit your work, and end your reply.")
     if issue.claim and issue.claim.clone != repo.clone_id:
         owner = issue.claim.owner
         raise claims.Taken(f"Issue {issue.number} is claimed by {owner} in another clone. Your work is kept.")
@@ -87,10 +85,14 @@ def _require_completable(repo: Repo, issue: Issue) -> None:
 def _hand_in(draft: Draft, issue: Issue, result: Gate, account: Account, change: Change) -> Issue:
     """Put the issue in review, or open it for its next role, or for its last again if a review rejects the work."""
     latest = claims.holding(draft, issue)
+    # The wish of an earlier run covers the mending of its merge, and no other new work.
+    is_still_wanted = latest.awaiting_merge and (
+        bool(latest.standing(FAILED_MERGE)) or _is_as_handed_in(latest, result)
+    )
     latest.head = result.commit
     latest.change = change
     latest.activity_at = clock.stamp()
-    latest.hand_ins.append(
+    latest.add_hand_in(
         HandIn(
             role=result.role,
             commit=result.commit,
@@ -113,9 +115,12 @@ def _hand_in(draft: Draft, issue: Issue, result: Gate, account: Account, change:
         transitions.apply(latest, transitions.PASSED_ON, next_role)
         return draft.put(latest, "pass on", role=result.role, commit=result.commit, to=next_role)
 
-    needs_a_person = bool(result.changed_tests or latest.review_problem)
-    transitions.hand_in(latest, result.role, (account.to_merge or latest.awaiting_merge) and not needs_a_person)
+    transitions.hand_in(latest, result.role, (account.to_merge or is_still_wanted) and not latest.doubt)
     return draft.put(latest, "complete", role=result.role, commit=result.commit)
+
+
+def _is_as_handed_in(issue: Issue, result: Gate) -> bool:
+    return bool(issue.hand_ins) and issue.hand_ins[-1].commit == result.commit
 
 
 def _for_the_store(words: str) -> str:

@@ -76,7 +76,7 @@ def _candidates(repo: Repo, snapshot: Snapshot, tips: dict[str, str]) -> list[_C
     candidates = []
     for issue in snapshot.all():
         tip = tips.get(issue.branch, "")
-        if tip in ("", issue.start):  # the branch was deleted, or is worked on in another clone
+        if tip in ("", issue.start) or _is_outdated(issue, tip):  # it was deleted, or is worked on in another clone
             tip = issue.head
         if not tip or not _awaits_certificate(issue, tip):
             continue
@@ -85,6 +85,10 @@ def _candidates(repo: Repo, snapshot: Snapshot, tips: dict[str, str]) -> list[_C
         if base in tips:
             candidates.append(_Candidate(issue, tip, base, tips[base]))
     return candidates
+
+
+def _is_outdated(issue: Issue, tip: str) -> bool:
+    return any(hand_in.commit == tip for hand_in in issue.hand_ins[:-1]) and tip != issue.hand_ins[-1].commit
 
 
 def _awaits_certificate(issue: Issue, tip: str) -> bool:
@@ -127,11 +131,13 @@ def _base_has_its_work(repo: Repo, candidate: _Candidate) -> bool:
 
 
 def _is_only_a_design(repo: Repo, candidate: _Candidate) -> bool:
-    """Whether all that was merged is documents, for an issue whose engineer has yet to hand it in."""
+    """Whether all that was merged is the design, for an issue whose engineer has yet to hand it in."""
     issue = candidate.issue
     is_handed_in = issue.status == REVIEW and not roles.after(issue, issue.effective_role)
     if is_handed_in or not roles.is_built_after_a_design(issue):
         return False
+    if candidate.tip == roles.design_of(issue):
+        return True
     first = branches.start_in(repo, issue, candidate.tip)
     own_files = _own_files(repo.git, candidate, first) if first else set()
     return bool(own_files) and not any(map(deliverable_paths.is_code, own_files))
@@ -145,7 +151,7 @@ def _pass_design_on(repo: Repo, candidate: _Candidate) -> None:
         was_passed_on = bool(latest.hand_ins) and latest.hand_ins[-1].commit == candidate.tip and latest.status == OPEN
         if next_role and latest.status in (OPEN, REVIEW) and not was_passed_on:
             transitions.apply(latest, transitions.PART_MERGED, next_role)
-            latest.hand_ins.append(HandIn(role=role, commit=candidate.tip))
+            latest.add_hand_in(HandIn(role=role, commit=candidate.tip))
             draft.put(latest, "pass on", role=role, commit=candidate.tip, to=next_role)
 
     store.change(repo, edit)

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from ...checks.issue_progress import numbered
+from ...checks.issue_progress import numbered, waiting_reason
 from ...core import text
 from ...core.errors import Error
-from ..gate import earlier_work, gate
+from ..gate import gate
 from ..sharing import branch_sync, remote
 from ..sharing.outcome import Outcome
-from ..store import blockers, branches, notices, store, transitions
+from ..store import branches, notices, store, transitions
 from ..store.model import FAILED, ORIGINAL_TESTS, REVIEW, Gate, Issue
 from ..store.repo import Base, Repo
 from ..store.store import Draft
-from . import base_branch, detect_merge, sync
+from . import base_branch, detect_merge, objections, sync
 from .base_branch import NotMerged
 
 _TRIES = 20
@@ -76,36 +76,26 @@ class Merger:
             raise Held(f"it is {latest.status.replace('_', ' ')} now")
         if latest.head != self._issue.head:
             raise Held("other work has been handed in for it")
-        blocking = blockers.of(latest)
-        if blocking:
-            raise Held(f"it is blocked by {blocking[0]}")
+        if not self._repo.git.resolve(f"{latest.head}^{{commit}}"):
+            raise NotMerged(f"this clone does not have its work, {latest.head[:12]}", "context-md sync")
         if latest.number in outcome.reviews_not_read and latest.github and latest.github.pull_request:
             raise Held("the reviews of its pull request cannot be read")
-        if not latest.vetted:
-            raise Held("its author has changed the text since it was approved")
-        dropped = snapshot.dropped_dependencies(latest)
-        if dropped and not self._is_attended:
+        self._issue = latest
+
+        objection = objections.apply_rejection(self._repo, latest) or objections.against_anyone(snapshot, latest)
+        if objection:
+            raise Held(objection)
+        if not self._is_attended:
+            self._require_dependencies(snapshot)
+
+    def _require_dependencies(self, snapshot: store.Snapshot) -> None:
+        dropped = snapshot.dropped_dependencies(self._issue)
+        if dropped:
             self._leave_for_a_person()
             raise Held(f"it depends on {numbered(dropped)}, closed as not done")
-        self._issue = latest
-        self._require_no_rejection()
-
-    def _require_no_rejection(self) -> None:
-        """It can be in review all the same, if release 0.1.0 handed it in again or a sync kept another's status."""
-        issue = self._issue
-        if not self._repo.git.resolve(f"{issue.head}^{{commit}}"):
-            raise NotMerged(f"this clone does not have its work, {issue.head[:12]}", "context-md sync")
-        rejection = earlier_work.rejection_of(self._repo, issue, issue.head, self._repo.base_of(issue))
-        if rejection is None:
-            return
-
-        def reject_again(draft: Draft) -> None:
-            latest = draft.same(issue)
-            words = f"It has not changed since {rejection.signature} wrote:\n\n{rejection.words}"
-            notices.reject(draft, latest, notices.rejection(draft, latest, issue.head, words))
-
-        store.change(self._repo, reject_again)
-        raise Held(f"{rejection.signature} has rejected this work, so it is open again")
+        waiting = snapshot.waiting_on(self._issue)
+        if waiting:
+            raise Held(f"it {waiting_reason(waiting)}")
 
     def _merge_with_retries(self) -> None:
         for _ in range(_TRIES):

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ...core import clock, text
+from ...core import text
 from ...planning.plans import order
 from ...planning.plans.plan import BEADS, MARKDOWN, Item, Plan
-from ..store import dependencies, dependency_line, issue_numbers, store, texts, tracker
-from ..store.model import CLOSED, GROUP_LABEL, OPTIONAL_LABEL, PRIORITY_LABEL, TYPES, Issue, derived_id
+from ..store import dependencies, dependency_line, issue_numbers, store, texts, tracker, transitions
+from ..store.model import GROUP_LABEL, OPTIONAL_LABEL, PRIORITY_LABEL, TYPES, Issue, derived_id
 from ..store.repo import Repo
 
 _LONGEST_TEXT = 200_000
@@ -40,7 +40,7 @@ def import_plan(repo: Repo, plan: Plan, name: str) -> Imported:
         for item in missing:
             depends_on = [numbers[needed] for needed in _needs(item, by_id)]
             changes = _changes(plan, name, item, depends_on, has_children=item.id in parents)
-            closing = {"status": CLOSED, "closed_at": clock.stamp()} if item.done or item.cancelled else {}
+            closing = transitions.as_closed(is_done=item.done) if item.done or item.cancelled else {}
             fields = {"uid": uids[item.id], "parent": uids.get(item.parent, ""), "base": base, **closing}
             wanted.append((changes, {"number": numbers[item.id], **fields}))
         return Imported(tracker.add_many(draft, wanted), known)

@@ -110,7 +110,7 @@ def _in_review(snapshot: Snapshot, issue: Issue) -> Need:
         words = f"A run could not merge it. Its clone has the reason in {issue.set_aside}"
         return _need(SET_ASIDE, issue, words, f"issue merge {number}")
 
-    doubt = issue.changed_tests or issue.review_problem or _missing_work(snapshot, issue)
+    doubt = issue.doubt or _missing_work(snapshot, issue)
     words = f"{doubt[0].upper()}{doubt[1:]}. " if doubt else ""
     return _need(IN_REVIEW, issue, f"{words}Read it, then merge or reject it.", f"issue diff {number}")
 

@@ -74,12 +74,14 @@ def merge(ancestor: Issue | None, our_copy: Issue, their_copy: Issue) -> Merged:
     merged = {name: copies.pick(name, on_conflict=state.side.get(name)) for name in theirs | ours}
     for name in _STATE_FIELDS:
         merged[name] = state.side[name]
+    if merged["certificate"] != state.side["certificate"]:
+        merged["dropped_at"] = ""  # the other side has merged it
     merged["number"] = theirs["number"]
     merged["branch"] = theirs["branch"]
     merged["labels"] = sorted(copies.merge_sets("labels"))
     merged["conflicts"] = copies.merge_sets("conflicts")
     for name in ("hand_ins", "costs"):
-        merged[name] = sorted(copies.merge_sets(name), key=lambda entry: entry["at"])
+        merged[name] = copies.merge_sets(name)
     merged["comments"] = _merge_comments(copies)
     merged["activity_at"] = max(ours["activity_at"], theirs["activity_at"])
     if ours["github"] and theirs["github"]:

@@ -10,6 +10,8 @@ from .repo import Repo
 # Each listing of issues reads what is stored, so the lists are kept short. `issue diff` has the whole.
 _MOST_COMMITS = 20
 _MOST_FILES = 30
+# A review on the branch is about the work, and no part of it.
+REVIEWS = "docs/reviews/REVIEW-*.md"
 
 
 def of(repo: Repo, issue: Issue) -> Change | None:
@@ -66,6 +68,15 @@ def _commits(repo: Repo, start: str, commit: str) -> list[Commit]:
         if commit_id:
             commits.append(Commit(id=commit_id, subject=texts.cleaned(text.line(subject))))
     return commits
+
+
+def patch_id(repo: Repo, issue: Issue, commit: str) -> str:
+    """Empty if the commit is not here, or adds nothing."""
+    start = repo.git.ask("merge-base", repo.base_of(issue).tip, commit)
+    if not start:
+        return ""
+    patch = repo.git.raw("diff-tree", "-r", "--patch", "--full-index", start, commit, "--", f":(exclude){REVIEWS}")
+    return repo.git("patch-id", "--verbatim", stdin=patch).partition(" ")[0]
 
 
 def in_words(change: Change) -> str:

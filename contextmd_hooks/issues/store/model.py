@@ -25,7 +25,7 @@ STATUSES = (OPEN, IN_PROGRESS, REVIEW, CLOSED)
 ENGINEER = "engineer"
 REVIEWER = "reviewer"
 ROLES = ("pm", "architect", ENGINEER, REVIEWER, "ux")
-_ROLE_ORDER = ("pm", "ux", "architect", ENGINEER, REVIEWER)
+_ROLE_ORDER = ("pm", "ux", "architect", ENGINEER)
 _ROLES_FOR_TYPE = {"epic": ("pm",), "feature": ("architect", ENGINEER)}
 
 # What can act in a person's name, besides a run's REVIEWER.
@@ -60,6 +60,8 @@ WARNING: Literal["warning"] = "warning"
 
 # The item that says how the work fares with the tests of its base. Only work that changes them has it.
 ORIGINAL_TESTS = "original tests"
+# The warning that an engineer has added no code to a design.
+NOT_BUILT = "built"
 
 # The start of an issue branch's name. The group is the issue's number.
 BRANCH = re.compile(r"(?:issue|epic)-(\d{1,9})(?:-|$)")
@@ -123,11 +125,11 @@ class Notice(Stored):
     """What makes a comment a rejection, a failed merge or a question."""
 
     kind: str
-    # How many hand-ins the issue had had. The next one settles the notice.
-    hand_ins: int = 0
     # The work that was turned down or not merged. Both are handed to git.
     commit: str = Field(default="", pattern=_OBJECT_ID)
     tree: str = Field(default="", pattern=_OBJECT_ID)
+    # Rejected work is known by this after a rebase, also in a clone that never had its commit.
+    patch_id: str = ""
     # The files that conflict.
     files: list[str] = []
     # How many comments by people the worker had when it asked. One more is the answer, whatever the clocks say.
@@ -270,6 +272,8 @@ class HandIn(Stored):
     at: str = Field(default_factory=clock.stamp)
     role: str
     commit: str = Field(pattern=_OBJECT_ID)
+    # The ids of the comments whose notices stood until then.
+    settles: list[str] = []
     # The worker's last words, and its reasons for changing tests.
     summary: str = ""
     test_reasons: str = ""
@@ -329,11 +333,11 @@ class Issue(Stored):
     labels: list[str] = Field(default_factory=list)
     body: str = ""
     parent: str = ""
+    # It was filed while its epic's pm was at work, so it stands or falls with that plan.
+    is_part_of_plan: bool = False
     dependencies: list[Dependency] = []
     comments: list[Comment] = []
     author: str = ""
-    # What filed it in the author's name. Empty if the author did.
-    agent: str = ""
     assignee: str = ""
     created_at: str = Field(default_factory=clock.stamp)
     activity_at: str = Field(default_factory=clock.stamp)
@@ -392,6 +396,12 @@ class Issue(Stored):
         return review.problem if review else ""
 
     @property
+    def doubt(self) -> str:
+        """Why a person, and no run, is to merge what was handed in."""
+        warnings = [item.detail for item in self.gate.items if item.name == NOT_BUILT] if self.gate else []
+        return self.changed_tests or self.review_problem or "".join(warnings)
+
+    @property
     def is_dropped(self) -> bool:
         return self.status == CLOSED and bool(self.dropped_at) and self.dropped_at == self.closed_at
 
@@ -413,10 +423,13 @@ class Issue(Stored):
 
     @property
     def standing_notices(self) -> list[Comment]:
-        """Those that no hand-in has followed."""
-        return [
-            comment for comment in self.comments if comment.notice and comment.notice.hand_ins >= len(self.hand_ins)
-        ]
+        """Those that no hand-in has settled."""
+        settled = {comment_id for hand_in in self.hand_ins for comment_id in hand_in.settles}
+        return [comment for comment in self.comments if comment.notice and comment.id not in settled]
+
+    def add_hand_in(self, hand_in: HandIn) -> None:
+        hand_in.settles = [comment.id for comment in self.standing_notices]
+        self.hand_ins.append(hand_in)
 
     def standing(self, kind: str) -> Comment | None:
         """The latest standing notice of a kind."""
@@ -444,11 +457,11 @@ class Issue(Stored):
         """Those that it goes through. Labels choose them, but a feature is always built in the end."""
         labelled = label_values(self.labels, _ROLE_LABEL)
         chosen = tuple(role for role in _ROLE_ORDER if role in labelled)
-        if not chosen:
-            return _ROLES_FOR_TYPE.get(self.type, (ENGINEER,))
-        if self.type == "feature" and chosen[-1] not in (ENGINEER, REVIEWER):
+        if self.type == "feature" and chosen and ENGINEER not in chosen:
             return (*chosen, ENGINEER)
-        return chosen
+        if not chosen and REVIEWER in labelled and self.type != "feature":
+            return (REVIEWER,)  # the review is the whole task; to review another role's work, a run has --review
+        return chosen or _ROLES_FOR_TYPE.get(self.type, (ENGINEER,))
 
     @property
     def effective_role(self) -> str:

@@ -6,7 +6,7 @@ They are comments so that every release merges them without loss, shows them, an
 from __future__ import annotations
 
 from ...core import clock, text
-from . import roles, transitions
+from . import changes, roles, transitions
 from .model import FAILED_MERGE, QUESTION, REJECTION, WORKER, Comment, Issue, Notice
 from .store import Draft
 from .texts import checked_text
@@ -20,8 +20,8 @@ def rejection(draft: Draft, issue: Issue, commit: str, feedback: str, agent: str
     tree = draft.repo.git.resolve(f"{commit}^{{tree}}")
     if not tree and issue.gate and issue.gate.commit == commit:
         tree = issue.gate.tree  # this clone has not fetched the work
-    notice = Notice(kind=REJECTION, commit=commit, tree=tree)
-    return _comment(draft, issue, f"The work at {commit[:12]} is rejected.", feedback, notice, agent)
+    notice = Notice(kind=REJECTION, commit=commit, tree=tree, patch_id=changes.patch_id(draft.repo, issue, commit))
+    return _comment(draft, f"The work at {commit[:12]} is rejected.", feedback, notice, agent)
 
 
 def reject(draft: Draft, issue: Issue, comment: Comment, **facts: object) -> Issue:
@@ -37,7 +37,7 @@ def record_rejection(draft: Draft, issue: Issue, comment: Comment, **facts: obje
 
 def fail_merge(draft: Draft, issue: Issue, reason: str, conflicts: list[str]) -> Issue:
     notice = Notice(kind=FAILED_MERGE, commit=issue.head, files=conflicts[:_MOST_FILES])
-    comment = _comment(draft, issue, f"The work at {issue.head[:12]} was not merged.", reason, notice)
+    comment = _comment(draft, f"The work at {issue.head[:12]} was not merged.", reason, notice)
     transitions.apply(issue, transitions.MERGE_FAILED, roles.author_of(issue, issue.head))
     return _add(draft, issue, comment, "merge failed", commit=issue.head, conflicts=len(conflicts))
 
@@ -46,12 +46,11 @@ def ask(draft: Draft, issue: Issue, question: str, comments_seen: int) -> Issue:
     """`comments_seen` is how many comments by people the worker had."""
     heading = f"The {issue.effective_role} has a question. Any comment here answers it."
     notice = Notice(kind=QUESTION, comments_seen=comments_seen)
-    comment = _comment(draft, issue, heading, text.tail(question, _LONGEST_QUESTION), notice, WORKER)
+    comment = _comment(draft, heading, text.tail(question, _LONGEST_QUESTION), notice, WORKER)
     return _add(draft, issue, comment, "ask")
 
 
-def _comment(draft: Draft, issue: Issue, heading: str, words: str, notice: Notice, agent: str = "") -> Comment:
-    notice.hand_ins = len(issue.hand_ins)
+def _comment(draft: Draft, heading: str, words: str, notice: Notice, agent: str = "") -> Comment:
     body = f"{heading}\n\n{checked_text(words, 'comment').strip()}"
     return Comment(author=draft.repo.user, agent=agent or draft.repo.agent, body=body, notice=notice)
 

@@ -14,8 +14,9 @@ def after(issue: Issue, role: str) -> str:
         return planned[planned.index(role) + 1]
     if role in planned or role == ENGINEER:
         return ""
-    # It was chosen with --role. Where several are planned, that must not skip the last of them.
-    return planned[-1] if len(planned) > 1 else ""
+    # A person's --role stands in for an issue's only role. Under a run, the labels or the type have changed meanwhile.
+    is_a_runs = issue.claim is not None and bool(issue.claim.pid)
+    return planned[-1] if len(planned) > 1 or is_a_runs or issue.type == "feature" else ""
 
 
 def last_author(issue: Issue) -> str:
@@ -35,4 +36,12 @@ def author_of(issue: Issue, commit: str) -> str:
 
 
 def is_built_after_a_design(issue: Issue) -> bool:
-    return len(issue.roles) > 1 and issue.roles[-1] == ENGINEER
+    """Also if the labels have dropped the design since it was handed in."""
+    return issue.roles[-1] == ENGINEER and (
+        len(issue.roles) > 1 or (bool(design_of(issue)) and issue.type == "feature")
+    )
+
+
+def design_of(issue: Issue) -> str:
+    """The latest commit that a role before the engineer has handed in."""
+    return next((each.commit for each in reversed(issue.hand_ins) if each.role not in (ENGINEER, REVIEWER)), "")

@@ -16,7 +16,7 @@ from ...checks.issue_progress import Standing
 from ...core import clock
 from ...core.errors import Error
 from . import blockers, issue_files
-from .model import BRANCH, CLOSED, GROUP_LABEL, OPEN, OPTIONAL_LABEL, WORKER, Dependency, Issue
+from .model import BRANCH, CLOSED, GROUP_LABEL, OPEN, OPTIONAL_LABEL, Dependency, Issue
 from .objects import commit_header, fast_import, read_blobs
 from .repo import Repo
 
@@ -124,21 +124,21 @@ class Snapshot:
                 numbers.append(dependency.written)
             elif needed.status != CLOSED:
                 numbers.append(needed.number)
-        epic = self._unmerged_epic(issue)
+        epic = self.unmerged_epic(issue)
         if epic and epic.number not in numbers:
             numbers.append(epic.number)
         return numbers
 
-    def _unmerged_epic(self, issue: Issue) -> Issue | None:
+    def unmerged_epic(self, issue: Issue) -> Issue | None:
         """The children that a pm files are part of its work, which may yet be turned down."""
-        parent = self.by_uid(issue.parent) if issue.agent == WORKER else None
-        if parent is None or parent.type != "epic" or not parent.role or parent.certificate:
+        parent = self.by_uid(issue.parent) if issue.is_part_of_plan else None
+        if parent is None or parent.certificate:
             return None
         return parent if parent.status != CLOSED or parent.is_dropped else None
 
     def dropped_dependencies(self, issue: Issue) -> list[int]:
         """Those that were closed without their work. It may begin, but no run merges it."""
-        waited_for = [self.by_uid(dependency.uid) for dependency in issue.dependencies] + [self._unmerged_epic(issue)]
+        waited_for = [self.by_uid(dependency.uid) for dependency in issue.dependencies] + [self.unmerged_epic(issue)]
         return [needed.number for needed in waited_for if needed and needed.is_dropped]
 
     def is_left_to_its_children(self, issue: Issue) -> bool:

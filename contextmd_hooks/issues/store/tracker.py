@@ -11,6 +11,7 @@ from ...core.text import split_at_commas
 from . import branches, dependencies, epics, notices, roles, store, transitions
 from .model import (
     CLOSED,
+    IN_PROGRESS,
     NOBODY,
     OPEN,
     PRIORITY_LABEL,
@@ -103,6 +104,8 @@ def _set_parent(draft: Draft, issue: Issue, number: int) -> None:
         issue.parent = ""
         return
     parent = draft.get(number)
+    if parent.uid != issue.parent:
+        issue.is_part_of_plan = parent.type == "epic" and parent.status == IN_PROGRESS
     issue.parent = parent.uid
     ancestor: Issue | None = parent
     for _ in draft.numbers():  # bounded, since a sync can leave a cycle among the ancestors
@@ -134,7 +137,7 @@ def add_many(draft: Draft, wanted: list[tuple[Changes, dict[str, object]]]) -> l
 
 
 def _put_new(draft: Draft, changes: Changes, fields: dict[str, object]) -> Issue:
-    issue = Issue.model_validate({"title": "", "author": draft.repo.user, "agent": draft.repo.agent, **fields})
+    issue = Issue.model_validate({"title": "", "author": draft.repo.user, **fields})
     _apply(draft, issue, changes)
     issue.branch = issue.branch_name()
     return draft.put(issue, "create", type=issue.type)
@@ -204,6 +207,8 @@ def close(repo: Repo, issue: Issue, *, is_done: bool = False) -> Issue:
         if latest.status == CLOSED and not (is_done and latest.is_dropped):
             return latest
         transitions.close(latest, is_done=is_done or _needs_no_more_work(draft, latest))
+        if latest.is_dropped and draft.unmerged_epic(latest):
+            latest.parent = ""  # it is struck from a plan that was never agreed, so the epic does not lack it
         latest.activity_at = clock.stamp()
         draft.put(latest, "close", done=not latest.is_dropped)
         _settle_epics(draft, latest)
@@ -246,7 +251,7 @@ def _open_again(draft: Draft, issue: Issue, action: str, role: str = "") -> Issu
         role = role or roles.last_author(issue)
     if was == OPEN and role in ("", issue.effective_role):
         return issue
-    transitions.apply(issue, transitions.PASSED_ON if was == OPEN else transitions.REOPENED, role)
+    transitions.apply(issue, transitions.REOPENED, role)
     issue.activity_at = clock.stamp()
     draft.put(issue, action, was=was)
     _settle_epics(draft, issue)

@@ -37,7 +37,7 @@ TRANSITIONS = {
     OPEN: {
         CLAIMED: IN_PROGRESS, RELEASED: OPEN, SET_ASIDE: OPEN,
         PASSED_ON: OPEN, HANDED_IN: REVIEW, REJECTED: OPEN,
-        PART_MERGED: OPEN, FINISHED: CLOSED, DROPPED: CLOSED,
+        PART_MERGED: OPEN, FINISHED: CLOSED, DROPPED: CLOSED, REOPENED: OPEN,
     },
     IN_PROGRESS: {
         CLAIMED: IN_PROGRESS, RELEASED: OPEN, SET_ASIDE: IN_PROGRESS,
@@ -103,6 +103,12 @@ def close(issue: Issue, *, is_done: bool, at: str = "") -> None:
         issue.closed_at = at
     issue.closed_with = ""
     apply(issue, trigger)
+
+
+def as_closed(*, is_done: bool) -> dict[str, str]:
+    """The fields of a new issue that is closed from the start."""
+    now = clock.stamp()
+    return {"status": CLOSED, "closed_at": now, "dropped_at": "" if is_done else now}
 
 
 def close_with_children(issue: Issue, children_digest: str, *, is_done: bool) -> None:

@@ -6,7 +6,7 @@ from ...core import text
 from ...issues.briefing import context_file, news
 from ...issues.gate import analysis
 from ...issues.lifecycle.completion import Account
-from ...issues.store import branches, notices, store, texts
+from ...issues.store import branches, notices, roles, store, texts
 from ...issues.store.model import REVIEWER, Criterion, Issue, Review
 from ...issues.store.repo import Repo
 from ...issues.worktrees import base_merge
@@ -66,10 +66,14 @@ class IssueEscort(Escort):
         work = Work(**loop.work)
         self._test_reasons = work.reasons if work.doubt else ""
 
-    def account(self, to_merge: bool) -> Account:
+    def account(self) -> Account:
         """A session that mends findings tells only of that, so the summary is that of each which finished the work."""
         notes = [session.note for session in self._sessions() if session.outcome == entries.DONE]
-        return Account(to_merge, "\n\n".join(dict.fromkeys(notes)), self._test_reasons, self._review)
+        review = self._review
+        is_the_last_role = not roles.after(store.read(self._repo).same(self._issue), self._issue.effective_role)
+        if review is None and self._run.options.review and is_the_last_role:
+            review = Review(approved=False, problem="its roles changed during the work, so no review followed")
+        return Account(self._run.options.merge, "\n\n".join(dict.fromkeys(notes)), self._test_reasons, review)
 
     def post_question(self) -> bool:
         """Returns whether there was one. Being denied a tool is for the run's owner, and no comment would mend it."""

@@ -15,7 +15,7 @@ from ...issues.gate import earlier_work, gate, original_tests
 from ...issues.lifecycle import base_branch, completion, merging, sync
 from ...issues.sharing import branch_sync, claims
 from ...issues.store import body, branches, roles, store
-from ...issues.store.model import FAILED_MERGE, OPEN, REVIEW, Issue
+from ...issues.store.model import FAILED, FAILED_MERGE, OPEN, REVIEW, Issue
 from ...issues.store.registry import Worktree
 from ...issues.store.repo import Base, Repo
 from ...issues.worktrees import creation, deny_rules, provision
@@ -81,7 +81,8 @@ class Worker:
         merged = self.merge_if_asked(completed)
 
         status = merged.status if ending.status == VERIFIED else UNVERIFIED
-        remark = ending.detail or completed.changed_tests
+        remarks = [ending.detail] if completed.doubt in ending.detail else [completed.doubt, ending.detail]
+        remark = "; ".join(filter(None, remarks))
         return Ending(status, f"{merged.detail}: {remark}" if remark else merged.detail)
 
     def merge_if_asked(self, issue: Issue) -> Ending:
@@ -135,8 +136,7 @@ class Worker:
         if ending.approved_tests:
             original_tests.approve(self._repo, issue, branches.tip(self._repo, issue), ending.approved_tests)
         assignment.journal.delete()
-        to_merge = self._run.options.merge and not ending.needs_a_person
-        return self._complete(issue, folder, escort.account(to_merge)), ending
+        return self._complete(issue, folder, escort.account()), ending
 
     def _assignment(self, issue: Issue, label: str, lease: Lease, worktree: Worktree, scratch: str) -> Assignment:
         folder = worktree.path
@@ -187,8 +187,10 @@ class Worker:
         tip = branches.tip(self._repo, issue)
         if not branches.adds_to(self._repo, tip, base.tip) or issue.standing(FAILED_MERGE):
             return True
-        was_passed_on = bool(issue.hand_ins) and issue.hand_ins[-1].role != issue.effective_role
-        if was_passed_on and earlier_work.builds_nothing(self._repo, issue, issue.effective_role, tip, base):
+        if any(
+            item.state == FAILED
+            for item in earlier_work.build_items(self._repo, issue, issue.effective_role, tip, base)
+        ):
             return True
         return earlier_work.rejection_of(self._repo, issue, tip, base) is not None
 

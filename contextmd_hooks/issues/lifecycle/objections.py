@@ -1,0 +1,58 @@
+"""What stands against merging an issue that is in review. Each function returns that in words, or nothing."""
+
+from __future__ import annotations
+
+from ..gate import earlier_work
+from ..store import blockers, notices, roles, store, transitions
+from ..store.model import REJECTION, Issue
+from ..store.repo import Repo
+from ..store.store import Draft, Snapshot
+
+
+def apply_rejection(repo: Repo, issue: Issue) -> str:
+    """Open the issue again if it is in review in spite of a rejection.
+
+    Release 0.1.0 may have handed it in unchanged, or a sync may have brought a rejection that the hand-in crossed.
+    """
+    of_this_work = earlier_work.rejection_of(repo, issue, issue.head, repo.base_of(issue))
+    # Only this release records a hand-in, and so which rejections it has settled.
+    is_recorded = bool(issue.hand_ins) and issue.hand_ins[-1].commit == issue.head
+    unsettled = issue.standing(REJECTION)
+    rejection = of_this_work or (unsettled if is_recorded else None)
+    if rejection is None:
+        return ""
+
+    def edit(draft: Draft) -> None:
+        latest = draft.same(issue)
+        if unsettled:
+            transitions.apply(latest, transitions.REJECTED, roles.author_of(latest, issue.head))
+            draft.put(latest, "send back")
+        else:
+            words = f"It has not changed since {rejection.signature} wrote:\n\n{rejection.words}"
+            notices.reject(draft, latest, notices.rejection(draft, latest, issue.head, words))
+
+    store.change(repo, edit)
+    return f"{rejection.signature} has rejected this work, so it is open again"
+
+
+def against_anyone(snapshot: Snapshot, issue: Issue) -> str:
+    """These hold a person's merge as well as a run's."""
+    blocking = blockers.of(issue)
+    if blocking:
+        return f"it is blocked by {blocking[0]}"
+    if not issue.vetted:
+        return "its text is by someone without write access, and is not approved as it stands"
+    return _rejected_work_of_others(snapshot, issue)
+
+
+def _rejected_work_of_others(snapshot: Snapshot, issue: Issue) -> str:
+    """A worker may have merged a dependency's branch into its own."""
+    others = [other for other in snapshot.all() if other.uid != issue.uid and not other.certificate]
+    rejected = {comment.commit: other for other in others for comment in other.rejections}
+    if not rejected:
+        return ""
+    repo = snapshot.repo
+    for commit in repo.git("rev-list", issue.head, f"^{repo.base_of(issue).tip}", "--").split():
+        if commit in rejected:
+            return f"it holds work of #{rejected[commit].number} that was rejected"
+    return ""
