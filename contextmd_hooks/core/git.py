@@ -186,15 +186,19 @@ class Git:
         """The files that a merge has left in conflict."""
         return [path for path in self("diff", "--name-only", "--diff-filter=U", "-z").split("\0") if path]
 
-    def merge_file(self, current: bytes, old: bytes, new: bytes) -> bytes | None:
-        """`current` with the change from `old` to `new` made in it. None if it has changed in the same lines."""
+    def merge_file(self, current: bytes, old: bytes, new: bytes, *, new_wins: bool = False) -> bytes | None:
+        """`current` with the change from `old` to `new` made in it. None if it has changed in the same lines.
+
+        With `new_wins`, such lines are taken from `new`.
+        """
         import tempfile  # slow to load, and no hook merges
 
         with tempfile.TemporaryDirectory(prefix="contextmd-") as folder:
             names = [os.path.join(folder, name) for name in ("current", "old", "new")]
             for name, content in zip(names, (current, old, new)):
                 files.write_atomic(name, content, durable=False)
-            merged = self.run("merge-file", "--stdout", *names)
+            options = ["--theirs"] if new_wins else []
+            merged = self.run("merge-file", "--stdout", *options, *names)
         return None if merged.returncode else merged.stdout
 
     def differences(self, command: str, *args: str) -> list[Difference]:

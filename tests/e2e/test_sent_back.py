@@ -204,3 +204,28 @@ def test_findings_on_changed_lines_go_to_the_worker_once_and_then_to_the_reviewe
     for request in (workers(host)[1], reviews(host)[0]):
         assert "new.py:1: R1: A shell is used" in request.text and "An old fault" not in request.text
     assert len(workers(host)) == 2 and "false alarm" in shown(world, 1)["work"]["hand_ins"][0]["summary"]
+
+
+@pytest.mark.parametrize("change", [("--label", "role:engineer"), ("--type", "story")])
+def test_a_design_does_not_land_because_the_issue_was_changed_meanwhile(host, change):
+    world = host.world
+    create(world, "Export", "--type", "feature")
+
+    def step(request):
+        if "as its architect" not in request.text:
+            return "touch built"
+        world.cli("issue", "edit", 1, *change)
+        return writing(design(1))
+
+    host.script = working(step)
+    run(host, "--issues", "--merge", "--review")
+    assert (world.project / "built").exists() and len(reviews(host)) == 1
+
+
+def test_later_commits_do_not_inherit_a_runs_wish_to_merge(host):
+    world = host.world
+    create(world), world.write("app.py", "busy")
+    host.script = committing("touch new")
+    run(host, "--issues", "--merge", code=1)
+    world.commit(), hand_in(world, 1)
+    assert results(run(host, "--issues", "--merge")) == {} and shown(world, 1)["status"] == "review"

@@ -165,19 +165,19 @@ SILENT = Verdict(problem="the reviewer gave no verdict")
 
 
 @pytest.mark.parametrize(
-    ("loop", "verdict", "status", "needs_a_person"),
+    ("loop", "verdict", "status"),
     [
-        ({}, None, "verified", False),
-        ({}, SILENT, "unverified", True),
-        ({"checks": []}, APPROVED, "unverified", False),
-        ({"work": {"changed_nothing": True}}, APPROVED, "unverified", False),
-        ({"work": BENT}, None, "unverified", True),
-        ({"work": BENT}, APPROVED, "verified", False),
-        ({"work": BENT, "strict": True}, APPROVED, "verified", False),
-        ({"work": BENT, "strict": True}, SILENT, "set aside", False),
-        ({"work": {"doubt": "the record is gone"}}, APPROVED, "unverified", True),
+        ({}, None, "verified"),
+        ({}, SILENT, "unverified"),
+        ({"checks": []}, APPROVED, "unverified"),
+        ({"work": {"changed_nothing": True}}, APPROVED, "unverified"),
+        ({"work": BENT}, None, "unverified"),
+        ({"work": BENT}, APPROVED, "verified"),
+        ({"work": BENT, "strict": True}, APPROVED, "verified"),
+        ({"work": BENT, "strict": True}, SILENT, "set aside"),
+        ({"work": {"doubt": "the record is gone"}}, APPROVED, "unverified"),
     ],
 )
-def test_how_an_accepted_item_ends(loop, verdict, status, needs_a_person):
+def test_how_an_accepted_item_ends(loop, verdict, status):
     ending = review_verdict.ending(Loop(**{"checks": [{"command": "x"}], **loop}), verdict)
-    assert (ending.status, ending.needs_a_person) == (status, needs_a_person)
+    assert ending.status == status

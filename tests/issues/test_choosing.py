@@ -67,7 +67,7 @@ def test_a_dry_run_lists_all_that_it_would_reach_by_priority(backlog):
     assert reached(backlog, "--merge") == ["#4 Crash", export, "#5 Announce (after #1)", "#3 Quote"]
     assert reached(backlog, "--merge", "--limit", 1) == ["#4 Crash"]
     assert reached(backlog, "--label", "API") == ["#4 Crash", export]
-    assert reached(backlog, "--merge", "--only", "3,5") == ["#3 Quote", "(not #5, which is open (waits on #1))"]
+    assert reached(backlog, "--merge", "--only", "3,5") == ["#3 Quote", "(not #5: open (waits on #1))"]
     assert "no issue 9" in backlog.cli("run", "--issues", "--only", 9, "--claude", "true", code=2).stderr
     assert "go with --issues" in backlog.cli("run", "a task", "--limit", 1, code=2).stderr
 

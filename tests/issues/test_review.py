@@ -132,7 +132,10 @@ def test_only_what_was_handed_in_is_merged(work):
 def test_only_a_person_merges_changed_tests_and_the_certificate_shows_them(work):
     hand_in(work, 1, {"app.py": "", "check.sh": "true\n"})
     assert "review (changed tests)" in work.cli("issue", "list").stdout
-    assert "cannot merge" in work.cli("issue", "merge", 1, env={"CONTEXTMD_SESSION": "1"}, code=2).stderr
+    assert (
+        "cannot merge"
+        in work.cli("issue", "merge", 1, env={"CONTEXTMD_SESSION": "1", "CONTEXTMD_ISSUE": "1"}, code=2).stderr
+    )
     assert "a person must" in work.cli("issue", "merge", 1, env={"CLAUDE_CODE_SESSION_ID": "1"}, code=1).stdout
     work.cli("issue", "merge", 1)
     assert "check.sh" in work.json("audit", "certificate", 1)["changed_tests"]
@@ -172,3 +175,43 @@ def test_the_audit_log_tells_an_agent_from_the_person_who_started_it(repo):
         "Test (via worker)" in repo.cli("audit", "list").stdout
         and "Test (via worker)" in repo.cli("issue", "show", 1).stdout
     )
+
+
+def test_only_a_person_withdraws_a_rejection(work):
+    assert "no rejection" in work.cli("issue", "reject", 1, "--withdraw", code=2).stderr
+    by_command(work)
+    assert "--withdraw" in work.cli("subagent", "complete", 1, code=1).stdout
+    work.cli("issue", "reject", 1, "--withdraw", env={"CLAUDE_CODE_SESSION_ID": "1"}, code=2)
+    work.cli("issue", "reject", 1, "--withdraw", "--body", "My mistake.")
+    assert "was rejected" not in (spawn(work, 1) / ".agent-context/context-1.md").read_text()
+    work.cli("subagent", "complete", 1), work.cli("issue", "merge", 1)
+    assert not work.json("audit", "certificate", 1)["merged_though_rejected"]
+
+
+def test_mended_work_that_the_base_already_has_is_not_rejected_again(work):
+    by_command(work), hand_in(work, 1, {"new": "header\n"})
+    work.git("merge", "-q", shown(work, 1)["branch"])
+    assert work.json("issue", "merge", 1)["status"] == "closed"
+
+    work.cli("issue", "reopen", 1, "--body", "Still wrong.")
+    context = (spawn(work, 1) / ".agent-context/context-1.md").read_text()
+    assert "Still wrong." in context.partition("## Role instructions")[0] and "rejection" not in states(work, 1, code=1)
+
+
+def test_rejected_work_does_not_land_inside_another_issue(work):
+    create(work)
+    work.git("merge", "-q", shown(work, 1)["branch"], cwd=spawn(work, 2))
+    hand_in(work, 2), by_command(work)
+    assert "work of #1 that was rejected" in work.json("issue", "merge", 2, code=1)["reason"]
+
+
+@pytest.mark.parametrize("resolve", ["git checkout --theirs app.py", "sed -i '/^<<</,/^===/d; /^>>>/d' app.py"])
+def test_dropping_its_own_side_of_a_conflict_is_not_verified(repo, resolve):
+    middle = "pass\n" * 10
+    repo.commit({"app.py": f"first\n{middle}last\n"})
+    create(repo), hand_in(repo, 1, {"app.py": f"ours\n{middle}also ours\n", "sample.txt": "<<<<<<< a sample\n"})
+    repo.commit({"app.py": f"theirs\n{middle}last\n"})
+    repo.cli("issue", "merge", 1, code=1)
+    repo.run("sh", "-c", f"{resolve} && git commit -qam Resolve", cwd=spawn(repo, 1))
+    repo.cli("subagent", "complete", 1)
+    assert "own side of the conflicts in app.py was dropped" in shown(repo, 1)["need"]["text"]

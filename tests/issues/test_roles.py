@@ -5,7 +5,6 @@ import pytest
 from .helpers import GOOD, create, depending_on, design, hand_in, ready, shown, spawn, states
 
 PRD = {"docs/prd/PRD-1.md": "## Success metrics\nFast.\n## Timeline\nSoon.\n"}
-WORKER = {"CONTEXTMD_ISSUE": "1"}
 
 
 @pytest.fixture
@@ -65,7 +64,7 @@ def planned(world, children=2):
     create(world, "Reports", "--type", "epic")
     tree = spawn(world, 1)
     for _ in range(children):
-        world.json("issue", "create", "--title", "Part", "--body", GOOD, "--parent", 1, cwd=tree, env=WORKER)
+        world.json("issue", "create", "--title", "Part", "--body", GOOD, "--parent", 1, cwd=tree)
     hand_in(world, 1, PRD)
 
 
@@ -90,6 +89,14 @@ def test_the_children_of_a_rejected_plan_wait(repo):
     planned(repo)
     repo.cli("issue", "reject", 1, "--body", "Too big.")
     assert ready(repo) == [1] and shown(repo, 2)["waits_for"] == [1]
+
+    as_the_pm = {"CONTEXTMD_ISSUE": "1", "CONTEXTMD_SESSION": "1"}
+    repo.cli("issue", "close", 3, env=as_the_pm)
+    assert "cannot close" in repo.cli("issue", "close", 1, env=as_the_pm, code=2).stderr
+    hand_in(repo, 1, {"docs/prd/notes.md": "Smaller."}), repo.cli("issue", "merge", 1)
+    assert ready(repo) == [2] and "#2 Part: open" in repo.cli("issue", "show", 1).stdout
+    repo.cli("issue", "close", 2, "--done", env={"CONTEXTMD_SESSION": "1"})
+    assert (shown(repo, 1)["status"], shown(repo, 1)["not_done"]) == ("closed", False)
 
 
 def test_an_epic_that_a_person_reopens_stays_open_and_a_new_child_opens_it_too(repo):
@@ -133,3 +140,25 @@ def test_an_engineers_work_that_is_rejected_before_its_hand_in_goes_back_to_the_
     hand_in(feature, 1, design(1))
     feature.commit({"export.py": ""}, cwd=spawn(feature, 1))
     assert feature.json("issue", "reject", 1, "--body", "Not like that.")["role"] == "engineer"
+
+
+@pytest.mark.parametrize(
+    ("architects", "engineers"), [({"mkdocs.yml": "nav:\n"}, None), ({}, {"docs/plan.md": "Soon."})]
+)
+def test_an_engineer_who_adds_no_code_is_left_to_a_person(feature, architects, engineers):
+    hand_in(feature, 1, design(1) | architects)
+    if engineers:
+        feature.commit(engineers, cwd=spawn(feature, 1))
+    feature.cli("subagent", "complete", 1)
+    assert "no code" in shown(feature, 1)["need"]["text"] and not shown(feature, 1)["checked"]
+
+
+def test_a_design_with_a_file_outside_docs_is_still_a_design(feature):
+    hand_in(feature, 1, design(1) | {"mkdocs.yml": "nav:\n"}), merge_by_hand(feature, 1)
+    assert ready(feature) == [1]
+
+
+def test_a_built_feature_can_go_back_to_its_design(feature):
+    hand_in(feature, 1, design(1)), hand_in(feature, 1)
+    assert "has no pm" in feature.cli("issue", "reject", 1, "--role", "pm", "--body", "No.", code=2).stderr
+    assert feature.json("issue", "reject", 1, "--role", "architect", "--body", "No.")["role"] == "architect"

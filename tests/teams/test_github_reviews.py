@@ -105,7 +105,7 @@ def test_a_review_does_not_undo_a_merge(in_review, github):
 def test_reviews_that_cannot_be_read_are_reported(in_review, github):
     github.faults.append(("GET", "pulls/2/reviews", False, 403, {}, "Resource not accessible by integration"))
     assert "reviews of issue 1 cannot be read" in in_review.json("sync", code=1)["problems"][0]
-    github.faults.append(("GET", "pulls/2/reviews", False, 403, {}, "Resource not accessible by integration"))
+    github.faults += [("GET", "pulls/2/reviews", False, 403, {}, "Resource not accessible by integration")] * 2
     assert "cannot be read" in in_review.json("issue", "merge", 1, code=1)["reason"]
 
 

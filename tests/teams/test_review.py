@@ -18,7 +18,9 @@ def test_a_teammate_reads_and_merges_work_from_another_clone(pair):
     assert shown(one, 1)["status"] == "closed" and one.read("file1.txt") == "work\n"
 
 
-@pytest.mark.parametrize("objection", [("reject", "--body", "No."), ("reopen",), ("edit", "--label", "blocked")])
+@pytest.mark.parametrize(
+    "objection", [("reject", "--body", "No."), ("reopen",), ("close",), ("edit", "--label", "blocked")]
+)
 def test_an_objection_reaches_the_clone_that_merges_without_anyone_syncing(pair, objection):
     one, other = pair
     hand_in(one, 1)
@@ -40,6 +42,61 @@ def test_an_epic_closes_when_two_clones_each_close_a_last_child(pair):
     one.cli("issue", "close", 2, "--done"), other.cli("issue", "close", 3, "--done")
     one.cli("sync"), other.cli("sync")
     assert shown(other, 1)["status"] == "closed"
+
+
+@pytest.mark.parametrize("is_online", [True, False])
+def test_a_rejection_from_a_clone_that_is_behind_still_stops_the_merge(pair, is_online):
+    one, other = pair
+    one.commit({"bad.py": "1"}, cwd=spawn(one, 1))
+    one.cli("sync"), other.cli("sync")
+    hand_in(one, 1)
+    other.cli("issue", "reject", 1, "--body", "Unsafe.", env={} if is_online else {"CONTEXTMD_ISSUES_REMOTE": "none"})
+    other.cli("sync", code=None)
+    refused = one.json("issue", "merge", 1, code=1)
+    assert "has rejected" in refused["reason"] and shown(one, 1)["need"]["kind"] == "rejected"
+
+
+def test_rejected_work_is_known_after_a_rebase_in_a_clone_that_never_had_it(pair):
+    one, other = pair
+    hand_in(one, 1), one.cli("issue", "reject", 1, "--body", "No.")
+    one.commit({"later": ""}), one.git("push", "-q", "origin", "main")
+    tree = spawn(one, 1)
+    one.git("rebase", "-q", "main", cwd=tree), one.git("push", "-qf", "origin", "HEAD", cwd=tree)
+    other.git("pull", "-q"), other.cli("sync")
+    assert "has rejected this work" in other.cli("subagent", "complete", 1, code=1).stdout
+
+
+def test_work_that_was_handed_in_again_is_read_before_it_is_merged(pair):
+    one, other = pair
+    hand_in(one, 1), other.cli("sync"), hand_in(one, 1, {"more": ""})
+    assert "handed in again" in other.cli("issue", "merge", 1, code=1).stdout
+    assert "more" in other.cli("issue", "diff", 1).stdout and other.json("issue", "merge", 1)["merged"]
+
+
+def test_an_outdated_branch_is_not_certified_in_place_of_the_mended_work(pair):
+    one, other = pair
+    hand_in(one, 1), other.cli("sync"), other.cli("issue", "reject", 1, "--body", "No."), one.cli("sync")
+    mended = hand_in(one, 1, {"more": ""})
+    one.git("push", "-q", "origin", f"{mended}:main")
+    other.git("pull", "-q")
+    other.git("fetch", "-q", "origin", "+refs/context/store:refs/context/store")
+    other.cli("status")
+    assert other.json("audit", "certificate", 1)["commit"] == mended
+
+
+def test_a_clone_whose_base_is_behind_is_told_to_pull_for_a_conflict(pair):
+    one, other = pair
+    hand_in(one, 1, {"app.py": "ours"}), one.commit({"app.py": "theirs"}), one.git("push", "-q", "origin", "main")
+    one.cli("issue", "merge", 1, code=1), other.cli("sync")
+    assert "Pull main" in other.cli("subagent", "spawn", 1).stderr
+
+
+def test_a_merge_in_one_clone_outweighs_not_done_in_another(pair):
+    one, other = pair
+    hand_in(one, 1), other.cli("sync")
+    one.git("merge", "-q", shown(one, 1)["branch"]), one.cli("status")
+    other.cli("issue", "close", 1), one.cli("sync")
+    assert not shown(one, 1)["not_done"]
 
 
 @pytest.fixture

@@ -52,7 +52,7 @@ def dashboard(folder: str | None, once: bool, as_json: bool) -> None:
     elif pages:
         say(f"Wrote the dashboard. Open {pages[0]}")
     elif once or not console.is_terminal:
-        console.print(_view(facts))
+        console.print(_view(facts, is_live=False), crop=False)
     else:
         _watch(repo, console, snapshot, facts)
 
@@ -68,7 +68,7 @@ def _watch(repo: Repo, console: Console, snapshot: store.Snapshot, facts: Board)
     try:
         with Live(console=console, screen=True, auto_refresh=False) as live:
             while True:
-                live.update(_view(facts), refresh=True)
+                live.update(_view(facts, is_live=True), refresh=True)
                 time.sleep(1)
 
                 store_has_changed = repo.git.resolve(store.REF) != snapshot.tip
@@ -82,10 +82,10 @@ def _watch(repo: Repo, console: Console, snapshot: store.Snapshot, facts: Board)
         pass  # Ctrl-C is the normal way to end it
 
 
-def _view(facts: Board) -> RenderableType:
+def _view(facts: Board, *, is_live: bool) -> RenderableType:
     return Group(
         Text(f"{text.line(facts.project)}  {clock.stamp()}", "bold"),
-        *_needs(facts),
+        *_needs(facts, is_live),
         *_stuck_table(facts),
         *_runs(facts),
         *_summary(facts),
@@ -96,7 +96,7 @@ def _view(facts: Board) -> RenderableType:
     )
 
 
-def _needs(facts: Board) -> list[RenderableType]:
+def _needs(facts: Board, is_live: bool) -> list[RenderableType]:
     """Stuck issues and runs that wait need a person too, and follow this."""
     if facts.needs_nobody:
         return [Text(), Text("Nothing needs you.", "bold green")]
@@ -108,7 +108,8 @@ def _needs(facts: Board) -> list[RenderableType]:
         heading = Text.assemble((f"{needs.HEADINGS[need.kind]}: ", "yellow"), f"#{need.number} ")
         lines.append(heading + text.line(need.title, 60))
         lines.append(Padding.indent(Text(need.text), 2))
-        lines.append(Text(f"  {need.command}", "cyan"))
+        # A command that is broken over lines cannot be pasted, but the live screen would cut it short.
+        lines.append(Text(f"  {need.command}", "cyan", overflow=None if is_live else "ignore"))
 
     rest = facts.needs[_MAX_NEEDS:]
     for kind, title in needs.HEADINGS.items():

@@ -8,8 +8,9 @@ import click
 
 from ...core.errors import Error
 from ...core.git import clean_environment
+from ...issues.reports import needs
 from ...issues.store import changes, notes, store, tracker, untrusted
-from ...issues.store.model import FAILED, Issue
+from ...issues.store.model import FAILED, REVIEW, ROLES, Issue
 from ...issues.store.repo import Repo
 from ..options import Command, json_option
 from ..output import say, show, show_json, show_patch, warn
@@ -38,18 +39,36 @@ def diff(number: int) -> None:
 @number_argument
 @body_option
 @body_file_option
+@click.option("--role", type=click.Choice(ROLES), help="Send it back to this role, and not to the last that had it.")
+@click.option("--withdraw", is_flag=True, help="Take back a rejection that was a mistake.")
 @json_option
-def reject(number: int, body: str | None, body_file: BinaryIO | None, as_json: bool) -> None:
+def reject(
+    number: int, body: str | None, body_file: BinaryIO | None, role: str | None, withdraw: bool, as_json: bool
+) -> None:
     """Send an issue's work back with feedback. That work is never merged as it is."""
     feedback = read_body(body, body_file) or ""
+    if withdraw:
+        _withdraw(number, feedback, as_json)
+        return
     with changing() as repo:
         seen = store.read(repo).get(number)
         sync_if_shared(repo)  # later work may have been handed in, and be about to be merged
-        rejected = tracker.reject(repo, seen, feedback)
+        rejected = tracker.reject(repo, seen, feedback, role or "")
     sync_at_once(repo)
     if seen.head not in ("", rejected.head):
         warn(f"its work had moved on in another clone, and the latest is rejected: {rejected.head[:12]}")
+    if rejected.type == "epic" and not as_json:
+        say("The children that its pm filed wait, and the pm is to bring them into line too.")
     issue_view.report(repo, rejected, as_json, "Issue {number} goes back to its {role} with your feedback.")
+
+
+def _withdraw(number: int, reason: str, as_json: bool) -> None:
+    with changing() as repo:
+        if repo.agent:
+            raise Error("Only you can withdraw a rejection, and this command was run from inside Claude Code.")
+        changed = tracker.withdraw_rejection(repo, store.read(repo).get(number), reason)
+    sync_at_once(repo)
+    issue_view.report(repo, changed, as_json, "Issue {number} is open, and its work can be handed in as it is.")
 
 
 @click.command(cls=Command, example="context-md issue merge 7")
@@ -61,11 +80,19 @@ def merge(number: int, as_json: bool) -> int:
     If it conflicts or fails, it goes back to a worker. The exit code is 1 if it was not merged.
     """
     from ...issues.lifecycle import base_branch, merging  # the other `issue` commands need not load the gate
+    from ...issues.sharing import branch_sync
 
     refuse_a_worker("merge an issue")
     repo = here()
     issue = store.read(repo).get(number)
-    merging.require_handed_in(repo, issue)
+    sync_if_shared(repo)
+    latest = store.read(repo).same(issue)
+    # If a teammate has acted on the work that this clone saw in review, the merge says how.
+    if issue.status != REVIEW or (latest.status, latest.head) == (REVIEW, issue.head):
+        issue = latest
+        merging.require_handed_in(repo, issue)
+    elif repo.remote:
+        branch_sync.pull_one(repo, latest)
     merger = merging.Merger(repo, issue, clean_environment(), warn, is_attended=not repo.agent)
     refusal = None
     try:
@@ -106,5 +133,5 @@ def _show_merged(repo: Repo, issue: Issue, is_pushed: bool) -> None:
 
 def _show_ways_to_mend(issue: Issue) -> None:
     show("It is open again, and its next worker starts with the base merged in.")
-    show(f"  To have a run mend it: context-md run --issues --only {issue.number}")
+    show(f"  To have a run mend it: context-md {needs.arguments_to_run(issue)}")
     show(f"  To mend it yourself:   context-md subagent spawn {issue.number}")

@@ -82,6 +82,8 @@ def show_in_full(snapshot: Snapshot, issue: Issue) -> None:
         show(f"{need.text}\n  {need.command}", "yellow")
     if issue.was_merged_though_rejected:
         show("It was merged although that work was rejected.", "red")
+    for child in snapshot.children(issue):
+        show(f"  #{child.number} {untrusted.title(child)}: {needs.status_in_words(snapshot, child)}")
     body = issue.body.strip()
     if body:
         show(f"\n{body}")

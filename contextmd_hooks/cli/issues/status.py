@@ -165,6 +165,8 @@ def _show_issue_summary(issues: _Issues) -> None:
         show(f"Issue {issue.number} {detect_merge.in_words(issue)}", "green")
     for kind, heading in needs.HEADINGS.items():
         numbers = [need.number for need in issues.needs if need.kind == kind]
+        if kind == needs.SET_ASIDE:  # also those that were sent back first
+            numbers = issues.set_aside
         if numbers:
             show(f"{heading}: {numbered(numbers)}", "yellow")
 

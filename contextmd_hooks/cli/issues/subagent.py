@@ -132,6 +132,8 @@ def status(number: int | None, as_json: bool) -> None:
         listed = [{**fields, "work": work.as_json()} for fields, work in details]
         show_json(listed if number is None else listed[0])
         return
+    if not details:
+        say("There are no worktrees.")
     for index, (fields, work) in enumerate(details):
         if index:
             show()

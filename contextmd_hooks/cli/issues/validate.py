@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import click
 
+from ...core import text
 from ...issues.briefing import preflight, task_rules
 from ...issues.gate import gate
 from ...issues.store import notes, store, untrusted
@@ -70,6 +71,12 @@ def _count(checklists: dict[str, list[Item]], state: str) -> int:
     return sum(item.state == state for items in checklists.values() for item in items)
 
 
+def _first_failure(checklists: dict[str, list[Item]]) -> str:
+    """The last line is all that a run's summary quotes."""
+    item = next(item for items in checklists.values() for item in items if item.state == FAILED)
+    return text.line(f"{item.name}: {item.detail}")
+
+
 def _show_as_json(number: int, checklists: dict[str, list[Item]]) -> None:
     report: dict[str, object] = {"issue": number, "passed": _count(checklists, FAILED) == 0}
     for kind, items in checklists.items():
@@ -85,7 +92,7 @@ def _show_as_text(number: int, role: str, checklists: dict[str, list[Item]]) -> 
 
     failed = _count(checklists, FAILED)
     unchecked = _count(checklists, UNCHECKED)
-    summary = f"{failed} failed" if failed else "nothing failed"
+    summary = f"{failed} failed ({_first_failure(checklists)})" if failed else "nothing failed"
     if unchecked:
         summary += f"; {unchecked} unchecked"
     show(f"Issue {number}: {summary}.", bold=True)

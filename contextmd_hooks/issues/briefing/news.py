@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...core import text
-from ..store.model import FAILED_MERGE, QUESTION, REJECTION, Comment, Issue
+from ..store.model import FAILED_MERGE, QUESTION, REJECTION, REOPENING, Comment, Issue
 
 
 def for_the_worker(issue: Issue) -> str:
@@ -11,6 +11,9 @@ def for_the_worker(issue: Issue) -> str:
     rejections = [comment for comment in issue.standing_notices if comment.kind == REJECTION]
     if rejections:
         parts.append(text.prompt("issue-rejected", feedback=_quoted(rejections[::-1])))
+    reopening = issue.standing(REOPENING)
+    if reopening:
+        parts.append(text.prompt("issue-reopened", reason=_quoted([reopening])))
     failed_merge = issue.standing(FAILED_MERGE)
     if failed_merge:
         parts.append(text.prompt("issue-merge-failed", reason=failed_merge.words))

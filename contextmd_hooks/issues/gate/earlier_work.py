@@ -8,7 +8,7 @@ import re
 from ...core import text
 from ..briefing import deliverable_paths
 from ..store import branches, changes, roles
-from ..store.model import CLOSED, ENGINEER, FAILED, FAILED_MERGE, NOT_BUILT, PASSED, WARNING, Comment, Issue, Item
+from ..store.model import BUILT, CLOSED, ENGINEER, FAILED, FAILED_MERGE, MERGE, PASSED, WARNING, Comment, Issue, Item
 from ..store.repo import Base, Repo
 
 _LONGEST_FEEDBACK = 3000
@@ -28,9 +28,9 @@ def build_items(repo: Repo, issue: Issue, role: str, commit: str, base: Base) ->
     documents = {pattern.format(issue.number) for pattern in deliverable_paths.ALL}
     if set(added) <= documents and not changes_code(repo, design, base):
         detail = "the branch holds the design, and nothing that is built from it"
-        return [Item(name=NOT_BUILT, state=FAILED, detail=detail, remedy="Build it, and commit.")]
+        return [Item(name=BUILT, state=FAILED, detail=detail, remedy="Build it, and commit.")]
     # What it asks for may be documents, or the architect may have built it too. Only a person can tell.
-    return [Item(name=NOT_BUILT, state=WARNING, detail="its engineer has added no code to the design")]
+    return [Item(name=BUILT, state=WARNING, detail="its engineer has added no code to the design")]
 
 
 def changes_code(repo: Repo, commit: str, base: Base) -> bool:
@@ -64,7 +64,8 @@ def rejection_items(repo: Repo, issue: Issue, commit: str, base: Base) -> list[I
             state=FAILED,
             detail=f"{rejection.signature} has rejected this work, and it has not changed since",
             output=text.clip(rejection.words, _LONGEST_FEEDBACK),
-            remedy="Change the work as the feedback says, and commit.",
+            remedy="Change the work as the feedback says, and commit. "
+            f"If the feedback is wrong, a person can run: context-md issue reject {issue.number} --withdraw",
         )
     ]
 
@@ -78,13 +79,35 @@ def merge_items(repo: Repo, issue: Issue, commit: str, base: Base) -> list[Item]
     if conflicts:
         detail = f"it conflicts with {base.name} in {text.line(', '.join(conflicts), 300)}"
         remedy = f"Run git merge {base.name}, keep what both sides meant, and commit."
-        return [Item(name="merge", state=FAILED, detail=detail, remedy=remedy)]
+        return [Item(name=MERGE, state=FAILED, detail=detail, remedy=remedy)]
 
     marked = _with_conflict_markers(repo, failure.commit, commit, base)
     if marked:
         detail = f"conflict markers are left in {text.line(', '.join(marked), 300)}"
-        return [Item(name="merge", state=FAILED, detail=detail, remedy="Resolve those conflicts, and commit.")]
-    return [Item(name="merge", state=PASSED, detail=f"it no longer conflicts with {base.name}")]
+        return [Item(name=MERGE, state=FAILED, detail=detail, remedy="Resolve those conflicts, and commit.")]
+
+    given_up = _given_up(repo, failure.commit, commit, base)
+    if given_up:  # the base may have made that work needless, and only a person can tell
+        detail = f"its own side of the conflicts in {text.line(', '.join(given_up), 300)} was dropped"
+        return [Item(name=MERGE, state=WARNING, detail=detail, remedy="Put back what the issue still needs.")]
+    return [Item(name=MERGE, state=PASSED, detail=f"it no longer conflicts with {base.name}")]
+
+
+def _given_up(repo: Repo, handed_in: str, commit: str, base: Base) -> list[str]:
+    """The files whose conflicts were resolved by taking the base's side, for the whole file or for each of them."""
+    theirs = repo.git.ask("merge-base", base.tip, commit)
+    fork = repo.git.ask("merge-base", theirs, handed_in)
+
+    def content(revision: str, path: str) -> bytes:
+        return repo.git.run("cat-file", "blob", f"{revision}:{path}").stdout
+
+    found = []
+    for path in branches.merge_of(repo, theirs, handed_in).conflicts:
+        in_the_base = content(theirs, path)
+        with_their_side = repo.git.merge_file(content(handed_in, path), content(fork, path), in_the_base, new_wins=True)
+        if content(commit, path) in (in_the_base, with_their_side):
+            found.append(path)
+    return found
 
 
 def _with_conflict_markers(repo: Repo, handed_in: str, commit: str, base: Base) -> list[str]:

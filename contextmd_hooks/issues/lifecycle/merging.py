@@ -9,7 +9,7 @@ from ..gate import gate
 from ..sharing import branch_sync, remote
 from ..sharing.outcome import Outcome
 from ..store import branches, notices, store, transitions
-from ..store.model import FAILED, ORIGINAL_TESTS, REVIEW, Gate, Issue
+from ..store.model import FAILED, ORIGINAL_TESTS, REJECTION, REVIEW, Gate, Issue
 from ..store.repo import Base, Repo
 from ..store.store import Draft
 from . import base_branch, detect_merge, objections, sync
@@ -72,10 +72,13 @@ class Merger:
 
         snapshot = store.read(self._repo)
         latest = snapshot.same(self._issue)
+        rejection = latest.standing(REJECTION)
+        if latest.status != REVIEW and rejection:
+            raise Held(f"{rejection.signature} has rejected it: {text.line(rejection.words, 200)}")
         if latest.status != REVIEW:
             raise Held(f"it is {latest.status.replace('_', ' ')} now")
         if latest.head != self._issue.head:
-            raise Held("other work has been handed in for it")
+            raise Held("it has been handed in again", f"Read that first: context-md issue diff {latest.number}")
         if not self._repo.git.resolve(f"{latest.head}^{{commit}}"):
             raise NotMerged(f"this clone does not have its work, {latest.head[:12]}", "context-md sync")
         if latest.number in outcome.reviews_not_read and latest.github and latest.github.pull_request:
@@ -140,7 +143,7 @@ class Merger:
     def _require_a_pass(self, result: Gate) -> None:
         if result.changed_tests and not self._is_attended:
             self._leave_for_a_person()
-            raise Held(f"a person must merge it: {result.changed_tests}")
+            raise Held(f"a person must merge it, from outside Claude Code: {result.changed_tests}")
         failed = [item.name for item in result.items if item.state == FAILED]
         if failed == [ORIGINAL_TESTS]:  # under checks.strict; if the tests had to change, no worker could mend it
             raise NotMerged(f"it fails its gate ({gate.summary(result)})")

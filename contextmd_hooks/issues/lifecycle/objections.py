@@ -39,7 +39,7 @@ def against_anyone(snapshot: Snapshot, issue: Issue) -> str:
     """These hold a person's merge as well as a run's."""
     blocking = blockers.of(issue)
     if blocking:
-        return f"it is blocked by {blocking[0]}"
+        return f"it has {blocking[0]}"
     if not issue.vetted:
         return "its text is by someone without write access, and is not approved as it stands"
     return _rejected_work_of_others(snapshot, issue)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ...checks.issue_progress import numbered
+from ...claude import tool_approval
 from ...core import text
 from ..store import blockers, untrusted
 from ..store.model import CLOSED, FAILED_MERGE, OPEN, REJECTION, REVIEW, Comment, Issue
@@ -59,7 +60,11 @@ def of(snapshot: Snapshot, issue: Issue) -> Need | None:
         return _need(APPROVAL, issue, f"{issue.author} has no write access.", f"issue approve {number}")
     question = issue.open_question
     if question:
-        return _need(QUESTION, issue, _question_in_short(question), f'issue comment {number} --body "YOUR ANSWER"')
+        need = _need(QUESTION, issue, _question_in_short(question), f'issue comment {number} --body "YOUR ANSWER"')
+        if issue.standing(REJECTION):
+            way_out = f"If the rejection was a mistake: context-md issue reject {number} --withdraw"
+            return need._replace(text=f"{need.text} {way_out}")
+        return need
     sent_back = _last_send_back(issue)
     if sent_back or issue.set_aside:
         return _not_finished(issue, sent_back)
@@ -94,18 +99,22 @@ def _not_finished(issue: Issue, sent_back: Comment | None) -> Need:
         return _need(SET_ASIDE, issue, gave_up, f"subagent spawn {issue.number}")
 
     kind = REJECTED if sent_back.kind == REJECTION else CONFLICT
-    words = f"{sent_back.signature}: {sent_back.words}" if kind == REJECTED else sent_back.words
+    words = f"Rejected by {sent_back.signature}: {sent_back.words}" if kind == REJECTED else sent_back.words
     if issue.set_aside:
         return _need(kind, issue, f"A run could not mend it. {words}", f"subagent spawn {issue.number}")
+    return _need(kind, issue, words, arguments_to_run(issue))
+
+
+def arguments_to_run(issue: Issue) -> str:
     merge = " --merge" if issue.awaiting_merge else ""
-    return _need(kind, issue, words, f"run --issues --only {issue.number}{merge}")
+    return f"run --issues --only {issue.number}{merge} -- {tool_approval.EXAMPLE_ARGUMENTS}"
 
 
 def _in_review(snapshot: Snapshot, issue: Issue) -> Need:
     number = issue.number
     blocking = blockers.of(issue)
     if blocking:
-        return _need(IN_REVIEW, issue, f"It is not merged while blocked by {blocking[0]}.", f"issue show {number}")
+        return _need(IN_REVIEW, issue, f"It is not merged while it has {blocking[0]}.", f"issue show {number}")
     if issue.set_aside:
         words = f"A run could not merge it. Its clone has the reason in {issue.set_aside}"
         return _need(SET_ASIDE, issue, words, f"issue merge {number}")

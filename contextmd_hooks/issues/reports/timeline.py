@@ -17,6 +17,7 @@ from ..store.model import (
     REVIEW,
     REVIEWER,
     RUN,
+    WITHDRAWAL,
     WORKER,
     Comment,
 )
@@ -35,7 +36,7 @@ _AGENTS = {
     ASSISTANT: "Claude Code, for {},",
 }
 # The action that is logged with each kind of comment.
-_ACTIONS = {"": "comment", REJECTION: "reject", FAILED_MERGE: "merge failed", QUESTION: "ask"}
+_ACTIONS = {"": "comment", REJECTION: "reject", FAILED_MERGE: "merge failed", QUESTION: "ask", WITHDRAWAL: "withdraw"}
 _FIELD_NAMES = {"body": "text"}
 # A run releases an issue for these reasons after another step has said so.
 _TOLD_REASONS = ("it asks a question", history.SET_ASIDE)
@@ -100,6 +101,8 @@ def _comment_step(comment: Comment, event: Entry, is_an_answer: bool) -> Step:
         return Step(at, "The merge failed.", BAD, comment.words)
     if comment.kind == QUESTION:
         return Step(at, f"The {event.get('role', WORKER)} asked a question.", ASKING, comment.words)
+    if comment.kind == WITHDRAWAL:
+        return Step(at, f"{who} withdrew the rejection.", quote=comment.words)
     if comment.agent == ESCALATION:
         return Step(at, "It was escalated as stuck.", BAD, comment.words)
     return Step(at, f"{who} {'answered' if is_an_answer else 'commented'}.", quote=comment.words)

@@ -14,5 +14,5 @@ def of(issue: Issue) -> list[str]:
     found = [f"the label {label}" for label in issue.labels if label.lower() in _BLOCKING_LABELS]
     if "blocker" in issue.body.lower():  # parsing is slow, and a listing asks this of every issue
         entries = body.parse(issue.body).entries(body.BLOCKERS)
-        found += [text.line(entry.text, 80) for entry in entries if not entry.ticked]
+        found += [f'the blocker "{text.line(entry.text, 80)}"' for entry in entries if not entry.ticked]
     return found

@@ -41,6 +41,8 @@ NOBODY = "none"
 REJECTION = "rejection"
 FAILED_MERGE = "failed merge"
 QUESTION = "question"
+REOPENING = "reopening"
+WITHDRAWAL = "withdrawal"
 
 # The prefixes of labels that set a type or a role.
 TYPE_LABEL = "type:"
@@ -60,8 +62,9 @@ WARNING: Literal["warning"] = "warning"
 
 # The item that says how the work fares with the tests of its base. Only work that changes them has it.
 ORIGINAL_TESTS = "original tests"
-# The warning that an engineer has added no code to a design.
-NOT_BUILT = "built"
+# The items on whether a design is built, and on how a failed merge was mended. A warning in either needs a person.
+BUILT = "built"
+MERGE = "merge"
 
 # The start of an issue branch's name. The group is the issue's number.
 BRANCH = re.compile(r"(?:issue|epic)-(\d{1,9})(?:-|$)")
@@ -122,7 +125,7 @@ class Dependency(Stored):
 
 
 class Notice(Stored):
-    """What makes a comment a rejection, a failed merge or a question."""
+    """What makes a comment more than words: one of the kinds above."""
 
     kind: str
     # The work that was turned down or not merged. Both are handed to git.
@@ -130,10 +133,13 @@ class Notice(Stored):
     tree: str = Field(default="", pattern=_OBJECT_ID)
     # Rejected work is known by this after a rebase, also in a clone that never had its commit.
     patch_id: str = ""
-    # The files that conflict.
+    # For a failed merge: the base's commit, and the files that conflict.
+    base_commit: str = Field(default="", pattern=_OBJECT_ID)
     files: list[str] = []
     # How many comments by people the worker had when it asked. One more is the answer, whatever the clocks say.
     comments_seen: int = 0
+    # The ids of the rejections that it takes back.
+    withdraws: list[str] = []
 
 
 class Comment(Stored):
@@ -215,7 +221,12 @@ class Gate(Stored):
     @property
     def doubt(self) -> str:
         """Why a pass does not verify the work. Empty if it does."""
-        return next((item.detail for item in self.items if item.name == ORIGINAL_TESTS and item.state != PASSED), "")
+        about_tests = (item.detail for item in self.items if item.name == ORIGINAL_TESTS and item.state != PASSED)
+        return next(about_tests, self.warning)
+
+    @property
+    def warning(self) -> str:
+        return "; ".join(item.detail for item in self.items if item.name in (BUILT, MERGE) and item.state == WARNING)
 
 
 class Certificate(Stored):
@@ -382,7 +393,7 @@ class Issue(Stored):
         """Whether its gate passed, and checked more than that the work is committed, by tests that can be trusted."""
         if self.gate is None or not self.gate.passed or self.gate.doubt or self.review_problem:
             return False
-        return any(item.state == PASSED and item.name not in ("committed", "merge") for item in self.gate.items)
+        return any(item.state == PASSED and item.name not in ("committed", MERGE) for item in self.gate.items)
 
     @property
     def changed_tests(self) -> str:
@@ -398,8 +409,7 @@ class Issue(Stored):
     @property
     def doubt(self) -> str:
         """Why a person, and no run, is to merge what was handed in."""
-        warnings = [item.detail for item in self.gate.items if item.name == NOT_BUILT] if self.gate else []
-        return self.changed_tests or self.review_problem or "".join(warnings)
+        return self.changed_tests or self.review_problem or (self.gate.warning if self.gate else "")
 
     @property
     def is_dropped(self) -> bool:
@@ -407,7 +417,11 @@ class Issue(Stored):
 
     @property
     def rejections(self) -> list[Comment]:
-        return [comment for comment in self.comments if comment.kind == REJECTION]
+        withdrawn = self._withdrawn_ids()
+        return [comment for comment in self.comments if comment.kind == REJECTION and comment.id not in withdrawn]
+
+    def _withdrawn_ids(self) -> set[str]:
+        return {comment_id for comment in self.comments if comment.notice for comment_id in comment.notice.withdraws}
 
     @property
     def is_merged(self) -> bool:
@@ -424,7 +438,7 @@ class Issue(Stored):
     @property
     def standing_notices(self) -> list[Comment]:
         """Those that no hand-in has settled."""
-        settled = {comment_id for hand_in in self.hand_ins for comment_id in hand_in.settles}
+        settled = {comment_id for hand_in in self.hand_ins for comment_id in hand_in.settles} | self._withdrawn_ids()
         return [comment for comment in self.comments if comment.notice and comment.id not in settled]
 
     def add_hand_in(self, hand_in: HandIn) -> None:

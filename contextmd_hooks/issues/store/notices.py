@@ -1,4 +1,4 @@
-"""The comments that send an issue back or hold it: a rejection, a failed merge and a question.
+"""The comments that send an issue back or hold it: a rejection, a failed merge, a question, a reopening.
 
 They are comments so that every release merges them without loss, shows them, and gives them to a worker.
 """
@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from ...core import clock, text
 from . import changes, roles, transitions
-from .model import FAILED_MERGE, QUESTION, REJECTION, WORKER, Comment, Issue, Notice
+from .model import FAILED_MERGE, QUESTION, REJECTION, REOPENING, WITHDRAWAL, WORKER, Comment, Issue, Notice
 from .store import Draft
 from .texts import checked_text
 
@@ -24,9 +24,9 @@ def rejection(draft: Draft, issue: Issue, commit: str, feedback: str, agent: str
     return _comment(draft, f"The work at {commit[:12]} is rejected.", feedback, notice, agent)
 
 
-def reject(draft: Draft, issue: Issue, comment: Comment, **facts: object) -> Issue:
-    """Open the issue again for the role that did the work."""
-    transitions.apply(issue, transitions.REJECTED, roles.author_of(issue, comment.commit))
+def reject(draft: Draft, issue: Issue, comment: Comment, to: str = "", **facts: object) -> Issue:
+    """Open the issue again for the role `to`, or else for the one that did the work."""
+    transitions.apply(issue, transitions.REJECTED, to or roles.author_of(issue, comment.commit))
     return record_rejection(draft, issue, comment, **facts)
 
 
@@ -35,8 +35,19 @@ def record_rejection(draft: Draft, issue: Issue, comment: Comment, **facts: obje
     return _add(draft, issue, comment, "reject", commit=comment.commit, **facts)
 
 
+def withdraw(draft: Draft, issue: Issue, rejections: list[Comment], reason: str) -> Issue:
+    notice = Notice(kind=WITHDRAWAL, withdraws=[comment.id for comment in rejections])
+    words = f"The work may be handed in as it is. {reason}"
+    return _add(draft, issue, _comment(draft, "The rejection is withdrawn.", words, notice), "withdraw")
+
+
+def explain_reopening(draft: Draft, issue: Issue, reason: str) -> Issue:
+    return _add(draft, issue, _comment(draft, "This is open again.", reason, Notice(kind=REOPENING)), "comment")
+
+
 def fail_merge(draft: Draft, issue: Issue, reason: str, conflicts: list[str]) -> Issue:
-    notice = Notice(kind=FAILED_MERGE, commit=issue.head, files=conflicts[:_MOST_FILES])
+    base_commit = draft.repo.base_of(issue).tip
+    notice = Notice(kind=FAILED_MERGE, commit=issue.head, base_commit=base_commit, files=conflicts[:_MOST_FILES])
     comment = _comment(draft, f"The work at {issue.head[:12]} was not merged.", reason, notice)
     transitions.apply(issue, transitions.MERGE_FAILED, roles.author_of(issue, issue.head))
     return _add(draft, issue, comment, "merge failed", commit=issue.head, conflicts=len(conflicts))

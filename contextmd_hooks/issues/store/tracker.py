@@ -15,6 +15,7 @@ from .model import (
     NOBODY,
     OPEN,
     PRIORITY_LABEL,
+    REJECTION,
     REVIEW,
     REVIEWER,
     TYPE_LABEL,
@@ -233,7 +234,9 @@ def reopen(repo: Repo, issue: Issue, feedback: str = "") -> Issue:
                 feedback or "It was reopened from review with no reason given. The comments before this may say why."
             )
             return notices.reject(draft, latest, notices.rejection(draft, latest, latest.head, words))
-        if feedback:
+        if feedback and latest.status == CLOSED:
+            notices.explain_reopening(draft, latest, feedback)
+        elif feedback:
             _add_comment(draft, latest, feedback)
         return _open_again(draft, latest, "reopen")
 
@@ -258,7 +261,22 @@ def _open_again(draft: Draft, issue: Issue, action: str, role: str = "") -> Issu
     return issue
 
 
-def reject(repo: Repo, issue: Issue, feedback: str) -> Issue:
+def withdraw_rejection(repo: Repo, issue: Issue, reason: str) -> Issue:
+    """Of those that no hand-in has followed."""
+
+    def change(draft: Draft) -> Issue:
+        latest = draft.same(issue)
+        standing = [comment for comment in latest.standing_notices if comment.kind == REJECTION]
+        if not standing or latest.status == CLOSED:
+            raise Error(f"Issue {latest.number} has no rejection that still stands.")
+        return notices.withdraw(draft, latest, standing, reason)
+
+    return store.change(repo, change)
+
+
+def reject(repo: Repo, issue: Issue, feedback: str, role: str = "") -> Issue:
+    if role and role not in issue.roles:
+        raise Error(f"Issue {issue.number} has no {role}. Its roles are: {', '.join(issue.roles)}.")
     if not feedback.strip():
         example = f'context-md issue reject {issue.number} --body "WHAT MUST CHANGE"'
         raise Error("A rejection needs feedback, which is all that the next worker has to go by.", example)
@@ -272,7 +290,7 @@ def reject(repo: Repo, issue: Issue, feedback: str) -> Issue:
         if not commit:
             fix = f'context-md issue comment {latest.number} --body "TEXT"'
             raise Error(f"Issue {latest.number} has no work to reject.", fix)
-        return notices.reject(draft, latest, notices.rejection(draft, latest, commit, feedback))
+        return notices.reject(draft, latest, notices.rejection(draft, latest, commit, feedback), to=role)
 
     return store.change(repo, change)
 

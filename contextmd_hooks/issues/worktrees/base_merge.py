@@ -13,7 +13,8 @@ _MERGE_SECONDS = 600
 
 def begin(repo: Repo, issue: Issue, folder: str) -> str:
     """Returns what the worker must know of the worktree. Nothing for an issue whose merge has not failed."""
-    if not issue.standing(FAILED_MERGE):
+    failure = issue.standing(FAILED_MERGE)
+    if failure is None or failure.notice is None:
         return ""
     base = repo.base_of(issue)
     git = repo.committing(repo.git_in(folder, _MERGE_SECONDS))
@@ -30,6 +31,8 @@ def begin(repo: Repo, issue: Issue, folder: str) -> str:
     conflicts = git.unresolved()
     if conflicts:
         return text.prompt("issue-conflict", base=base.name, files=text.line(", ".join(conflicts), 1000))
+    if not git.is_ancestor(failure.notice.base_commit, base.tip):
+        return text.prompt("issue-base-behind", base=base.name)
     if git.is_ancestor(base.tip, "HEAD"):
         return text.prompt("issue-base-merged", base=base.name)
     return text.prompt("issue-base-not-merged", base=base.name, reason=problem or "there is uncommitted work")

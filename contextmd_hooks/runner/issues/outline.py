@@ -69,7 +69,7 @@ def _left_out(snapshot: Snapshot, selection: Selection, reached: list[Issue]) ->
         if issue.uid in reached_uids or not selection.includes(issue):
             continue
         if selection.named or issue.open_question:
-            remarks.append(f"(not #{issue.number}, which is {needs.status_in_words(snapshot, issue)})")
+            remarks.append(f"(not #{issue.number}: {needs.status_in_words(snapshot, issue)})")
     return remarks
 
 

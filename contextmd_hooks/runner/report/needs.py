@@ -65,8 +65,12 @@ def _question(session: SessionEntry, run_id: str, is_the_only_one: bool) -> Need
     return Need(QUESTION, title, session.note, advice)
 
 
+def _is_in_review(item: ItemResult) -> bool:
+    return item.issue is not None and item.detail.startswith(IN_REVIEW)
+
+
 def _in_review(history: History) -> list[Need]:
-    items = [item for item in history.items if item.issue and item.detail.startswith(IN_REVIEW)]
+    items = [item for item in history.items if _is_in_review(item)]
     if not items:
         return []
     number = items[0].issue if len(items) == 1 else "N"
@@ -104,7 +108,8 @@ def _denials(sessions: list[SessionEntry]) -> list[Need]:
 
 def _has_doubtful_tests(session: SessionEntry) -> bool:
     was_approved = session.review is not None and session.review["approved"]
-    return bool(session.doubt) and not was_approved
+    is_told_with_its_issue = session.result is not None and _is_in_review(session.result)
+    return bool(session.doubt) and not was_approved and not is_told_with_its_issue
 
 
 def _changed_tests(session: SessionEntry, run_id: str) -> Need:
