@@ -33,7 +33,9 @@ def write(assignment: Assignment, session: Session, loop: Loop, progress: Progre
     carried.add_remarks(session, new_messages)
 
     rules = Answer(model=text.prompt("unattended")).add(loops.reintroduce(session, loop))
-    rules.add(Answer(model=_feedback(progress, assignment.escort.news(), is_first=previous is None)))
+    # An issue has its findings among its news, which also knows if a person has withdrawn them.
+    news = assignment.escort.news() if assignment.gated else _about_findings(progress.findings)
+    rules.add(Answer(model=_feedback(progress, news, is_first=previous is None)))
     if progress.was_undone:
         rules.add(Answer(model=text.prompt("run-undone")))
     rules.add(Answer(model=_about_messages(new_messages, run.log_path)))
@@ -42,15 +44,18 @@ def write(assignment: Assignment, session: Session, loop: Loop, progress: Progre
     return len(said)
 
 
+def _about_findings(findings: list[str]) -> str:
+    if not findings:
+        return ""
+    return text.prompt("review-findings", findings="\n".join(f"- {finding}" for finding in findings))
+
+
 def _feedback(progress: Progress, news: str, is_first: bool) -> str:
     parts = []
     if progress.inspection:
         parts.append(text.prompt("run-inspection", findings=text.clip(progress.inspection, _LONGEST_FEEDBACK)))
     elif news:
         parts.append(text.clip(news, _LONGEST_FEEDBACK))
-    elif progress.findings:
-        findings = "\n".join(f"- {finding}" for finding in progress.findings)
-        parts.append(text.prompt("review-findings", findings=text.clip(findings, _LONGEST_FEEDBACK)))
     if progress.last_failure:
         room = _LONGEST_FEEDBACK // 3 if parts else _LONGEST_FEEDBACK
         parts.append(text.prompt("run-retry", reason=text.clip(progress.last_failure, room, keep_start=0.4)))

@@ -3,7 +3,9 @@
 import pytest
 
 from contextmd_hooks.issues.store import dependency_line, roles, transitions
-from contextmd_hooks.issues.store.model import STATUSES, Claim, Comment, HandIn, Issue, Notice
+from contextmd_hooks.issues.store.comments import Comment, Notice
+from contextmd_hooks.issues.store.hand_ins import HandIn
+from contextmd_hooks.issues.store.model import STATUSES, Claim, Issue
 from contextmd_hooks.runner import review_verdict
 
 from ..support.world import ROOT

@@ -1,5 +1,6 @@
 from contextmd_hooks.issues.store import branches, store
-from contextmd_hooks.issues.store.model import Certificate, Issue
+from contextmd_hooks.issues.store.checklist import Certificate
+from contextmd_hooks.issues.store.model import Issue
 from contextmd_hooks.issues.store.repo import Repo
 
 from .helpers import clone, create, with_remote, worked_on

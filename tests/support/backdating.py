@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from unittest import mock
 
 from contextmd_hooks.issues.sharing import claims
-from contextmd_hooks.issues.store import notices, store, tracker, transitions
-from contextmd_hooks.issues.store.model import Change, Cost, Gate, HandIn
+from contextmd_hooks.issues.store import notices, store, tracker, transitions, verdicts
+from contextmd_hooks.issues.store.checklist import Gate
+from contextmd_hooks.issues.store.hand_ins import Change, Cost, HandIn
 
 
 @contextmanager
@@ -111,7 +112,7 @@ def asked(repo, issue, ago, question):
 
 def rejected(repo, issue, ago, feedback):
     with hours_ago(ago):
-        return tracker.reject(repo, issue, feedback)
+        return verdicts.reject(repo, issue, feedback)
 
 
 def conflicted(repo, issue, ago, path):
@@ -172,7 +173,7 @@ def ten_weeks(repo, last_title="Retry failed uploads"):
                 repo, "Earlier work", week * 168 + 9, chance.uniform(0.5, 6), failing, role, chance.randint(3000, 9000)
             )
         if week in (4, 7):
-            tracker.close(repo, filed(repo, "A regression", week * 168, type="bug", parent=done.number), is_done=True)
+            verdicts.close(repo, filed(repo, "A regression", week * 168, type="bug", parent=done.number), is_done=True)
     stuck = claimed(repo, "Import statements in OFX format", 31)
     needed = claimed(repo, last_title, 1)
     for title in ("Match imported rows to invoices", "Show import errors", "Document the importer"):

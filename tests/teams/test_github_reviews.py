@@ -4,7 +4,7 @@ import pytest
 
 from contextmd_hooks.issues.lifecycle import completion
 from contextmd_hooks.issues.store import store
-from contextmd_hooks.issues.store.model import Criterion, Review
+from contextmd_hooks.issues.store.hand_ins import Criterion, Review
 from contextmd_hooks.issues.store.repo import Repo
 
 from ..issues.helpers import clone, shown, spawn, worked_on

@@ -4,8 +4,9 @@ import pytest
 
 from contextmd_hooks.issues.reports import history, metrics
 from contextmd_hooks.issues.sharing import claims
-from contextmd_hooks.issues.store import notices, store, tracker, transitions
-from contextmd_hooks.issues.store.model import REVIEWER, Cost, Issue
+from contextmd_hooks.issues.store import notices, store, transitions, verdicts
+from contextmd_hooks.issues.store.hand_ins import Cost
+from contextmd_hooks.issues.store.model import REVIEWER, Issue
 from contextmd_hooks.issues.store.repo import Repo
 
 from ..issues.helpers import configure, create, spawn, worked_on
@@ -91,10 +92,10 @@ def test_passing_on_completes_the_role_and_a_runs_reviewer_rejects_the_next(repo
 
 
 def test_a_reopening_counts_but_an_undo_a_question_and_a_duplicate_do_not(repo, issues):
-    tracker.take_back(issues, merged(issues, "Undone", 5, 1), "engineer")
+    verdicts.take_back(issues, merged(issues, "Undone", 5, 1), "engineer")
     asked(issues, filed(issues, "Asks", 5), 1, "Which?")
-    tracker.close(issues, filed(issues, "Duplicate", 5))
-    tracker.reopen(issues, claimed(issues, "Freed", 5))
+    verdicts.close(issues, filed(issues, "Duplicate", 5))
+    verdicts.reopen(issues, claimed(issues, "Freed", 5))
     assert outcome(repo) == (1, 1, {})
     repo.cli("issue", "reopen", merged(issues, "Wrong", 5, 1).number)
     assert outcome(repo) == (1, 2, {"reopened": 1})

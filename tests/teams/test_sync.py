@@ -6,7 +6,7 @@ import pytest
 
 from contextmd_hooks.issues.lifecycle import sync
 from contextmd_hooks.issues.sharing.outcome import Outcome
-from contextmd_hooks.issues.store import audit, store, tracker
+from contextmd_hooks.issues.store import audit, store, tracker, verdicts
 from contextmd_hooks.issues.store.repo import Repo
 
 from ..issues.helpers import clone, create, depending_on, shown, spawn, titles, worked_on
@@ -142,7 +142,7 @@ def test_three_clones_converge_after_random_edits(team, in_process, seed):
         elif action == 4:
             tracker.edit(repo, issue.number, tracker.Changes(**{chance.choice(["title", "body"]): f"Edit {step}"}))
         elif action == 5:
-            chance.choice([tracker.close, tracker.reopen])(repo, issue)
+            chance.choice([verdicts.close, verdicts.reopen])(repo, issue)
         else:
             pull, push = chance.choice([(True, True), (True, False), (False, True)])
             sync.run(repo, Outcome(), print, pull=pull, push=push)

@@ -9,7 +9,9 @@ from ...core.errors import Error
 from ...issues.reports.work import rejection_json
 from ...issues.store import store, untrusted
 from ...issues.store.audit import Entry, events, verify
-from ...issues.store.model import Certificate, Gate, Issue, signature
+from ...issues.store.checklist import Certificate, Gate
+from ...issues.store.comments import signature
+from ...issues.store.model import Issue
 from ..options import NUMBER, Group, json_option
 from ..output import in_words, say, show, show_json, table
 from . import work_view

@@ -13,7 +13,7 @@ from ...checks.issue_progress import numbered
 from ...claude import host
 from ...core.errors import Error
 from ...issues.reports import stuck
-from ...issues.store import blockers, notes, store, tracker, untrusted
+from ...issues.store import blockers, notes, store, tracker, untrusted, verdicts
 from ...issues.store.model import CLOSED, REVIEW, TYPES, Issue
 from ...issues.store.store import Snapshot
 from ..options import NUMBER, NUMBERS, Group, joined, json_option
@@ -155,7 +155,7 @@ def close(number: int, done: bool, as_json: bool) -> None:
         refuse_a_worker("close its own issue, or any as done")
     with changing() as repo:
         detect_merge.notice(repo, *store.read_all(repo))  # no hook may have seen its merge
-        closed = tracker.close(repo, store.read(repo).get(number), is_done=done)
+        closed = verdicts.close(repo, store.read(repo).get(number), is_done=done)
     sync_at_once(repo)
     _warn_of_what_is_left(store.read(repo), closed)
     message = "Issue {number} is closed as not done." if closed.is_dropped else "Issue {number} is closed."
@@ -187,7 +187,7 @@ def reopen(number: int, body: str | None, body_file: BinaryIO | None, as_json: b
         found = store.read(repo).get(number)
         if found.status == REVIEW:
             sync_if_shared(repo)  # later work may have been handed in
-        changed = tracker.reopen(repo, found, (read_body(body, body_file) or "").strip())
+        changed = verdicts.reopen(repo, found, (read_body(body, body_file) or "").strip())
     message = "Issue {number} is open."
     if found.status == REVIEW:
         sync_at_once(repo)

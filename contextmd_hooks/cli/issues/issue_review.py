@@ -9,8 +9,9 @@ import click
 from ...core.errors import Error
 from ...core.git import clean_environment
 from ...issues.reports import needs
-from ...issues.store import changes, notes, store, tracker, untrusted
-from ...issues.store.model import FAILED, REVIEW, ROLES, Issue
+from ...issues.store import changes, notes, store, untrusted, verdicts
+from ...issues.store.checklist import FAILED
+from ...issues.store.model import REVIEW, ROLES, Issue
 from ...issues.store.repo import Repo
 from ..options import Command, json_option
 from ..output import say, show, show_json, show_patch, warn
@@ -53,7 +54,7 @@ def reject(
     with changing() as repo:
         seen = store.read(repo).get(number)
         sync_if_shared(repo)  # later work may have been handed in, and be about to be merged
-        rejected = tracker.reject(repo, seen, feedback, role or "")
+        rejected = verdicts.reject(repo, seen, feedback, role or "")
     sync_at_once(repo)
     if seen.head not in ("", rejected.head):
         warn(f"its work had moved on in another clone, and the latest is rejected: {rejected.head[:12]}")
@@ -66,7 +67,7 @@ def _withdraw(number: int, reason: str, as_json: bool) -> None:
     with changing() as repo:
         if repo.agent:
             raise Error("Only you can withdraw a rejection, and this command was run from inside Claude Code.")
-        changed = tracker.withdraw_rejection(repo, store.read(repo).get(number), reason)
+        changed = verdicts.withdraw_rejection(repo, store.read(repo).get(number), reason)
     sync_at_once(repo)
     issue_view.report(repo, changed, as_json, "Issue {number} is open, and its work can be handed in as it is.")
 

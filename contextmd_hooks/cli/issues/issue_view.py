@@ -5,7 +5,8 @@ from __future__ import annotations
 from ...issues.reports import needs
 from ...issues.reports.work import Work
 from ...issues.store import changes, store, untrusted
-from ...issues.store.model import Comment, Issue
+from ...issues.store.comments import Comment
+from ...issues.store.model import Issue
 from ...issues.store.repo import Repo
 from ...issues.store.store import Snapshot
 from ..output import say, show, show_json, warn

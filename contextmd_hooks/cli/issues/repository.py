@@ -13,7 +13,8 @@ from ...claude import host
 from ...core import clock, text
 from ...core.errors import Error
 from ...issues.store import notes, store, untrusted
-from ...issues.store.model import FAILED, PASSED, ROLES, UNCHECKED, Item
+from ...issues.store.checklist import FAILED, PASSED, UNCHECKED, Item
+from ...issues.store.model import ROLES
 from ...issues.store.repo import Repo
 from ..options import NUMBER
 from ..output import say, show, table, warn

@@ -17,7 +17,8 @@ from ...issues.lifecycle import completion
 from ...issues.lifecycle.completion import Completion
 from ...issues.reports import overview
 from ...issues.store import notes, store
-from ...issues.store.model import BRANCH, REJECTION, REVIEW
+from ...issues.store.comments import REJECTION
+from ...issues.store.model import BRANCH, REVIEW
 from ...issues.store.repo import Repo
 from ...issues.worktrees import creation, deny_rules, provision, recovery
 from ...issues.worktrees.creation import Spawned

@@ -8,7 +8,7 @@ from ...core import text
 from ...issues.briefing import preflight, task_rules
 from ...issues.gate import gate
 from ...issues.store import notes, store, untrusted
-from ...issues.store.model import FAILED, UNCHECKED, Item
+from ...issues.store.checklist import FAILED, UNCHECKED, Item
 from ...issues.store.repo import Repo
 from ..options import Command, json_option
 from ..output import say, show, show_json

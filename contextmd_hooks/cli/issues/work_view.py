@@ -7,7 +7,9 @@ import textwrap
 from ...core import text
 from ...issues.reports.work import Work
 from ...issues.store import changes
-from ...issues.store.model import UNCHECKED, Change, Comment, Gate, HandIn, Review
+from ...issues.store.checklist import UNCHECKED, Gate
+from ...issues.store.comments import Comment
+from ...issues.store.hand_ins import Change, HandIn, Review
 from ..output import show
 from .repository import show_items
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ...core import text
-from ..store.model import FAILED_MERGE, QUESTION, REJECTION, REOPENING, Comment, Issue
+from ..store.comments import FAILED_MERGE, QUESTION, REJECTION, REOPENING, Comment
+from ..store.model import Issue
 
 
 def for_the_worker(issue: Issue) -> str:

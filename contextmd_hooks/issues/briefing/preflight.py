@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ..store import blockers
-from ..store.model import FAILED, PASSED, Issue, Item
+from ..store.checklist import FAILED, PASSED, Item
+from ..store.model import Issue
 from ..store.repo import Repo
 from ..store.store import Snapshot
 from . import context_file

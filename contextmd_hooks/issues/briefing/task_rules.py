@@ -8,7 +8,8 @@ from collections.abc import Callable
 from ...core import text
 from ..store import body
 from ..store.body import Body
-from ..store.model import FAILED, PASSED, WARNING, Issue, Item
+from ..store.checklist import FAILED, PASSED, WARNING, Item
+from ..store.model import Issue
 from ..store.repo import Repo
 from ..store.store import Snapshot
 from . import named_files, wording

@@ -8,7 +8,8 @@ from typing import Any
 from ...core import fastjson, files, paths, text
 from ...core.record import Record
 from ..briefing import context_file
-from ..store.model import WARNING, Issue, Item
+from ..store.checklist import WARNING, Item
+from ..store.model import Issue
 from ..store.repo import Repo
 from .sarif import Finding
 

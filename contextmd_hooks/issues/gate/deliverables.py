@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from ..briefing import deliverable_paths
 from ..store import body
-from ..store.model import FAILED, PASSED, Issue, Item
+from ..store.checklist import FAILED, PASSED, Item
+from ..store.model import Issue
 from ..store.repo import Repo
 from ..store.store import Snapshot
 

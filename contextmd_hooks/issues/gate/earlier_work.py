@@ -8,7 +8,9 @@ import re
 from ...core import text
 from ..briefing import deliverable_paths
 from ..store import branches, changes, roles
-from ..store.model import BUILT, CLOSED, ENGINEER, FAILED, FAILED_MERGE, MERGE, PASSED, WARNING, Comment, Issue, Item
+from ..store.checklist import BUILT, FAILED, MERGE, PASSED, WARNING, Item
+from ..store.comments import FAILED_MERGE, Comment
+from ..store.model import CLOSED, ENGINEER, Issue
 from ..store.repo import Base, Repo
 
 _LONGEST_FEEDBACK = 3000

@@ -9,7 +9,8 @@ from ...checks.originals.comparison import Comparison
 from ...core import paths, text
 from ...core.git import Git, clean_environment
 from ..store import branches, store
-from ..store.model import CLOSED, ENGINEER, FAILED, PASSED, REVIEWER, UNCHECKED, Gate, Issue, Item
+from ..store.checklist import FAILED, PASSED, UNCHECKED, Gate, Item
+from ..store.model import CLOSED, ENGINEER, REVIEWER, Issue
 from ..store.repo import Base, Repo
 from . import analysis, deliverables, earlier_work, original_tests, project_checks, secrets
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from ...checks.originals import comparison
 from ...checks.originals.comparison import Comparison
 from ...core.record import Record
-from ..store.model import FAILED, ORIGINAL_TESTS, PASSED, WARNING, Issue, Item
+from ..store.checklist import FAILED, ORIGINAL_TESTS, PASSED, WARNING, Item
+from ..store.model import Issue
 from ..store.repo import Repo
 
 _REMEDY = "Mend the code so that the base's tests pass. If they had to change, a person must review and merge this."

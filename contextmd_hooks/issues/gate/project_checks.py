@@ -13,7 +13,8 @@ from ...checks.originals.comparison import Comparison
 from ...core import fastjson, files, paths
 from ...core.errors import Error
 from ...core.settings import Settings
-from ..store.model import FAILED, PASSED, UNCHECKED, Issue, Item
+from ..store.checklist import FAILED, PASSED, UNCHECKED, Item
+from ..store.model import Issue
 from ..store.repo import Repo
 from ..worktrees import provision, submodules
 from . import analysis, coverage, inspection

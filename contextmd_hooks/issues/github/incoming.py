@@ -5,8 +5,9 @@ from __future__ import annotations
 from ..sharing import renumbering
 from ..sharing.outcome import Disagreement, Outcome
 from ..store import dependencies, store, transitions
-from ..store.model import CLOSED, REVIEW, Conflict, GitHubLink, Issue, derived_id, type_of
+from ..store.model import CLOSED, REVIEW, Conflict, GitHubLink, Issue, type_of
 from ..store.store import Draft
+from ..store.stored import derived_id
 from . import assignees, data, incoming_dependencies, labels
 from .data import RemoteIssue, RemotePull, SharedFields
 from .trust import Trust

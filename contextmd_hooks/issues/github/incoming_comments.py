@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from ..sharing.outcome import Outcome
-from ..store.model import Comment, Issue, derived_id
+from ..store.comments import Comment
+from ..store.model import Issue
 from ..store.store import Draft
+from ..store.stored import derived_id
 from .data import RemoteComment
 from .trust import Trust
 

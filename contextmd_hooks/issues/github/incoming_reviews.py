@@ -10,8 +10,9 @@ from typing import NamedTuple
 from ...core import text
 from ..sharing.outcome import Outcome
 from ..store import notices, texts
-from ..store.model import OPEN, REVIEW, Issue, derived_id
+from ..store.model import OPEN, REVIEW, Issue
 from ..store.store import Draft, Snapshot
+from ..store.stored import derived_id
 from .api import GitHub, Refused
 from .data import LineComment, RemotePull, RemoteReview
 from .trust import Trust

@@ -9,7 +9,8 @@ from http import HTTPStatus
 from ..sharing import branch_sync
 from ..sharing.outcome import Outcome
 from ..store import store
-from ..store.model import REVIEW, Comment, GitHubLink, Issue
+from ..store.comments import Comment
+from ..store.model import REVIEW, GitHubLink, Issue
 from ..store.repo import Repo
 from ..store.store import Draft, Snapshot
 from . import assignees, data, labels, pull_request_text

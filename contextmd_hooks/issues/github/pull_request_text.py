@@ -8,7 +8,9 @@ import textwrap
 from ...core import text
 from ..rendering import render
 from ..store import texts
-from ..store.model import Issue, Review, derived_id
+from ..store.hand_ins import Review
+from ..store.model import Issue
+from ..store.stored import derived_id
 from . import data
 from .data import RemotePull
 

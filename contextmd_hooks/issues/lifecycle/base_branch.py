@@ -9,7 +9,8 @@ from ...core.locks import Lock
 from ..gate import gate
 from ..sharing import remote
 from ..store import branches, store
-from ..store.model import FAILED_MERGE, Issue
+from ..store.comments import FAILED_MERGE
+from ..store.model import Issue
 from ..store.repo import Repo
 
 _LOCK_SECONDS = 6 * 3600

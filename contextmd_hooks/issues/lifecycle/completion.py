@@ -10,7 +10,10 @@ from ...core.errors import Error
 from ..gate import deliverables, gate
 from ..sharing import branch_sync, claims
 from ..store import changes, notices, registry, roles, store, texts, transitions
-from ..store.model import CLOSED, FAILED_MERGE, REVIEW, REVIEWER, Change, Gate, HandIn, Issue, Review
+from ..store.checklist import Gate
+from ..store.comments import FAILED_MERGE
+from ..store.hand_ins import Change, HandIn, Review
+from ..store.model import CLOSED, REVIEW, REVIEWER, Issue
 from ..store.repo import Repo
 from ..store.store import Draft
 from ..worktrees import removal

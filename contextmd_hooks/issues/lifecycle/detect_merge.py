@@ -14,7 +14,9 @@ from ...core import clock
 from ...core.git import Git
 from ..briefing import deliverable_paths
 from ..store import branches, epics, registry, roles, store, transitions
-from ..store.model import CLOSED, OPEN, REVIEW, Certificate, HandIn, Issue
+from ..store.checklist import Certificate
+from ..store.hand_ins import HandIn
+from ..store.model import CLOSED, OPEN, REVIEW, Issue
 from ..store.repo import Repo
 from ..store.store import Draft, Snapshot
 from ..worktrees import removal
@@ -236,6 +238,5 @@ def _certify(draft: Draft, candidate: _Candidate, merged_trees: set[str], merged
         role=latest.effective_role,
         merged_at=merged_at,
     )
-    if latest.parent:
-        epics.settle(draft)
+    epics.settle_after(draft, latest)
     return latest

@@ -12,7 +12,8 @@ from ...core.git import Git
 from ..briefing import context_file
 from ..gate import gate, inspection, secrets
 from ..store import branches, notes, store
-from ..store.model import BRANCH, CLOSED, FAILED, Gate, Issue
+from ..store.checklist import FAILED, Gate
+from ..store.model import BRANCH, CLOSED, Issue
 from ..store.repo import Repo
 from . import commit_message, detect_merge
 from .sync import Say

@@ -9,7 +9,9 @@ from ..gate import gate
 from ..sharing import branch_sync, remote
 from ..sharing.outcome import Outcome
 from ..store import branches, notices, store, transitions
-from ..store.model import FAILED, ORIGINAL_TESTS, REJECTION, REVIEW, Gate, Issue
+from ..store.checklist import FAILED, ORIGINAL_TESTS, Gate
+from ..store.comments import REJECTION
+from ..store.model import REVIEW, Issue
 from ..store.repo import Base, Repo
 from ..store.store import Draft
 from . import base_branch, detect_merge, objections, sync

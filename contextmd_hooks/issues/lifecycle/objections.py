@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from ..gate import earlier_work
 from ..store import blockers, notices, roles, store, transitions
-from ..store.model import REJECTION, Issue
+from ..store.comments import REJECTION
+from ..store.model import Issue
 from ..store.repo import Repo
 from ..store.store import Draft, Snapshot
 

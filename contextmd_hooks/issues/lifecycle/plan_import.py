@@ -9,8 +9,9 @@ from ...core import text
 from ...planning.plans import order
 from ...planning.plans.plan import BEADS, MARKDOWN, Item, Plan
 from ..store import dependencies, dependency_line, issue_numbers, store, texts, tracker, transitions
-from ..store.model import GROUP_LABEL, OPTIONAL_LABEL, PRIORITY_LABEL, TYPES, Issue, derived_id
+from ..store.model import GROUP_LABEL, OPTIONAL_LABEL, PRIORITY_LABEL, TYPES, Issue
 from ..store.repo import Repo
+from ..store.stored import derived_id
 
 _LONGEST_TEXT = 200_000
 _LONGEST_SURROUNDINGS = 10_000

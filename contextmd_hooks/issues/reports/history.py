@@ -9,7 +9,8 @@ from typing import NamedTuple
 from ...core import fastjson
 from ..sharing import claims
 from ..store import audit
-from ..store.model import FAILED, IN_PROGRESS, OPEN, REVIEW, REVIEWER, ROLES, Issue
+from ..store.checklist import FAILED
+from ..store.model import IN_PROGRESS, OPEN, REVIEW, REVIEWER, ROLES, Issue
 from ..store.store import Snapshot
 
 # The key, among the roles, for all of them together.

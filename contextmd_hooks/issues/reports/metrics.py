@@ -12,7 +12,8 @@ from typing import NamedTuple, Optional
 from pydantic import BaseModel
 
 from ...core import clock
-from ..store.model import ROLES, Cost
+from ..store.hand_ins import Cost
+from ..store.model import ROLES
 from .history import ALL_ROLES, Effort, History
 from .work import Spent
 

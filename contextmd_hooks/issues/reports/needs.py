@@ -8,7 +8,8 @@ from ...checks.issue_progress import numbered
 from ...claude import tool_approval
 from ...core import text
 from ..store import blockers, untrusted
-from ..store.model import CLOSED, FAILED_MERGE, OPEN, REJECTION, REVIEW, Comment, Issue
+from ..store.comments import FAILED_MERGE, REJECTION, Comment
+from ..store.model import CLOSED, OPEN, REVIEW, Issue
 from ..store.store import Snapshot
 
 # The kinds of need.

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 from ...core import clock
 from ..store import store, tracker, untrusted
-from ..store.model import ESCALATION, IN_PROGRESS, Comment, Issue, derived_id
+from ..store.comments import ESCALATION, Comment
+from ..store.model import IN_PROGRESS, Issue
 from ..store.repo import Repo
 from ..store.store import Draft, Snapshot
+from ..store.stored import derived_id
 
 # How long an issue of each type may be quiet, unless it sets a threshold of its own.
 HOURS = {"bug": 12, "story": 24, "feature": 48, "epic": 72}

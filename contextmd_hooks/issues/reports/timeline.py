@@ -7,20 +7,8 @@ from typing import NamedTuple
 
 from ...core import text
 from ..store.audit import Entry
-from ..store.model import (
-    ASSISTANT,
-    CLOSED,
-    ESCALATION,
-    FAILED_MERGE,
-    QUESTION,
-    REJECTION,
-    REVIEW,
-    REVIEWER,
-    RUN,
-    WITHDRAWAL,
-    WORKER,
-    Comment,
-)
+from ..store.comments import ASSISTANT, ESCALATION, FAILED_MERGE, QUESTION, REJECTION, RUN, WITHDRAWAL, WORKER, Comment
+from ..store.model import CLOSED, REVIEW, REVIEWER
 from . import history
 from .history import History
 

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ..store.model import Change, Comment, Cost, Gate, HandIn, Issue
+from ..store.checklist import Gate
+from ..store.comments import Comment
+from ..store.hand_ins import Change, Cost, HandIn
+from ..store.model import Issue
 
 
 class Spent(NamedTuple):

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from ...core import files, text
 from ...core.git import Git, complaint
 from ..store import branches
-from ..store.model import Certificate, Issue
+from ..store.checklist import Certificate
+from ..store.model import Issue
 from ..store.repo import Repo
 from . import remote
 

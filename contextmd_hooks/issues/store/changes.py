@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from ...core import text
 from . import branches, texts
-from .model import Change, ChangedFile, Commit, Issue
+from .hand_ins import Change, ChangedFile, Commit
+from .model import Issue
 from .repo import Repo
 
 # Each listing of issues reads what is stored, so the lists are kept short. `issue diff` has the whole.

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from . import store, transitions
-from .model import CLOSED, GROUP_LABEL, OPEN, Issue, derived_id
+from .model import CLOSED, GROUP_LABEL, OPEN, Issue
 from .repo import Repo
 from .store import Draft
+from .stored import derived_id
 
 
 def settle(draft: Draft) -> list[Issue]:
@@ -16,6 +17,11 @@ def settle(draft: Draft) -> list[Issue]:
     while moved := [epic for epic in epics if _settle_one(draft, epic)]:
         changed += moved
     return changed
+
+
+def settle_after(draft: Draft, changed: Issue) -> None:
+    if changed.parent:  # otherwise reading every issue is spared
+        settle(draft)
 
 
 def settle_now(repo: Repo) -> list[Issue]:

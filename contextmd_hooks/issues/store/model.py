@@ -1,17 +1,24 @@
-"""An issue as it is stored. Fields that a later version adds are kept."""
+"""An issue as it is stored."""
 
 from __future__ import annotations
 
 import hashlib
 import re
 import unicodedata
-import uuid
 from collections.abc import Iterable
-from typing import Any, Literal, Optional
+from typing import Any, Optional
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from ...core import clock
+from .checklist import MERGE, PASSED, Certificate, Gate
+from .comments import (
+    QUESTION,
+    REJECTION,
+    Comment,
+)
+from .hand_ins import Change, Cost, HandIn
+from .stored import OBJECT_ID, Stored, new_id
 
 VERSION = 1
 TYPES = ("story", "bug", "feature", "epic")
@@ -28,21 +35,8 @@ ROLES = ("pm", "architect", ENGINEER, REVIEWER, "ux")
 _ROLE_ORDER = ("pm", "ux", "architect", ENGINEER)
 _ROLES_FOR_TYPE = {"epic": ("pm",), "feature": ("architect", ENGINEER)}
 
-# What can act in a person's name, besides a run's REVIEWER.
-WORKER = "worker"  # a session that was started on an issue
-RUN = "run"  # `context-md run` itself
-ASSISTANT = "claude code"  # any other session, which has the person at its side
-ESCALATION = "escalation"
-
 # What is typed for no assignee.
 NOBODY = "none"
-
-# The kinds of notice.
-REJECTION = "rejection"
-FAILED_MERGE = "failed merge"
-QUESTION = "question"
-REOPENING = "reopening"
-WITHDRAWAL = "withdrawal"
 
 # The prefixes of labels that set a type or a role.
 TYPE_LABEL = "type:"
@@ -54,40 +48,14 @@ _USUAL_PRIORITY = 2
 OPTIONAL_LABEL = "plan:optional"
 GROUP_LABEL = "plan:group"
 
-# The states of a checklist's item.
-PASSED: Literal["passed"] = "passed"
-FAILED: Literal["failed"] = "failed"
-UNCHECKED: Literal["unchecked"] = "unchecked"
-WARNING: Literal["warning"] = "warning"
-
-# The item that says how the work fares with the tests of its base. Only work that changes them has it.
-ORIGINAL_TESTS = "original tests"
-# The items on whether a design is built, and on how a failed merge was mended. A warning in either needs a person.
-BUILT = "built"
-MERGE = "merge"
-
 # The start of an issue branch's name. The group is the issue's number.
 BRANCH = re.compile(r"(?:issue|epic)-(\d{1,9})(?:-|$)")
 _MAX_SLUG_LENGTH = 40
-_OBJECT_ID = r"^[0-9a-f]*$"
-
-
-def new_id() -> str:
-    return uuid.uuid4().hex
-
-
-def derived_id(*parts: object) -> str:
-    """An id that is the same in every clone, so that a thing which two clones each create is merged into one."""
-    return uuid.uuid5(uuid.NAMESPACE_URL, " ".join(map(str, parts))).hex
 
 
 def label_values(labels: list[str], prefix: str) -> list[str]:
     """What follows `prefix` in each label that begins with it."""
     return [label.removeprefix(prefix) for label in labels if label.startswith(prefix)]
-
-
-def signature(person: str, agent: str) -> str:
-    return f"{person} (via {agent})" if agent else person
 
 
 def type_of(labels: list[str]) -> str:
@@ -106,10 +74,6 @@ def _slug(title: str) -> str:
     return "-".join(words)[:_MAX_SLUG_LENGTH].strip("-")
 
 
-class Stored(BaseModel):
-    model_config = ConfigDict(extra="allow", defer_build=True)
-
-
 class Dependency(Stored):
     # The number as the body writes it.
     written: int
@@ -124,68 +88,6 @@ class Dependency(Stored):
         return not self.uid and not self.on_github
 
 
-class Notice(Stored):
-    """What makes a comment more than words: one of the kinds above."""
-
-    kind: str
-    # The work that was turned down or not merged. Both are handed to git.
-    commit: str = Field(default="", pattern=_OBJECT_ID)
-    tree: str = Field(default="", pattern=_OBJECT_ID)
-    # Rejected work is known by this after a rebase, also in a clone that never had its commit.
-    patch_id: str = ""
-    # For a failed merge: the base's commit, and the files that conflict.
-    base_commit: str = Field(default="", pattern=_OBJECT_ID)
-    files: list[str] = []
-    # How many comments by people the worker had when it asked. One more is the answer, whatever the clocks say.
-    comments_seen: int = 0
-    # The ids of the rejections that it takes back.
-    withdraws: list[str] = []
-
-
-class Comment(Stored):
-    id: str = Field(default_factory=new_id)
-    author: str
-    # What wrote it in the author's name. Empty if the author did.
-    agent: str = ""
-    notice: Optional[Notice] = None
-    at: str = Field(default_factory=clock.stamp)
-    body: str
-    # False for a GitHub user without write access.
-    trusted: bool = True
-    github_id: int = 0
-    # GitHub will never take it, as when it is too long.
-    refused: bool = False
-
-    @property
-    def unsent(self) -> bool:
-        return not self.github_id and not self.refused
-
-    @property
-    def kind(self) -> str:
-        return self.notice.kind if self.notice else ""
-
-    @property
-    def commit(self) -> str:
-        """The work that a notice is about."""
-        return self.notice.commit if self.notice else ""
-
-    @property
-    def words(self) -> str:
-        """Its text, without the heading that a notice has."""
-        if self.notice is None:
-            return self.body.strip()
-        return self.body.partition("\n\n")[2].strip() or self.body.strip()
-
-    @property
-    def signature(self) -> str:
-        return signature(self.author, self.agent)
-
-    @property
-    def is_by_the_team(self) -> bool:
-        """Whether a person with write access wrote it, or had Claude Code write it."""
-        return self.trusted and self.agent in ("", ASSISTANT)
-
-
 class Claim(Stored):
     id: str = Field(default_factory=new_id)
     uid: str
@@ -195,111 +97,6 @@ class Claim(Stored):
     # A run's process, and the end of its lease. A person's claim has neither.
     pid: int = 0
     expires: str = ""
-
-
-class Item(Stored):
-    """One line of a checklist. `output` is shown, but never stored."""
-
-    name: str
-    state: Literal["passed", "failed", "unchecked", "warning"]
-    detail: str = ""
-    remedy: str = Field(default="", exclude=True)
-    output: str = Field(default="", exclude=True)
-    exit_code: Optional[int] = None
-
-
-class Gate(Stored):
-    commit: str
-    tree: str
-    role: str
-    at: str = Field(default_factory=clock.stamp)
-    passed: bool
-    items: list[Item]
-    # Why it passes only with changed tests, even if a review has approved those.
-    changed_tests: str = ""
-
-    @property
-    def doubt(self) -> str:
-        """Why a pass does not verify the work. Empty if it does."""
-        about_tests = (item.detail for item in self.items if item.name == ORIGINAL_TESTS and item.state != PASSED)
-        return next(about_tests, self.warning)
-
-    @property
-    def warning(self) -> str:
-        return "; ".join(item.detail for item in self.items if item.name in (BUILT, MERGE) and item.state == WARNING)
-
-
-class Certificate(Stored):
-    uid: str
-    commit: str
-    base: str
-    base_commit: str
-    at: str = Field(default_factory=clock.stamp)
-    # None if the work was merged without its gate having run on that commit.
-    gate: Optional[Gate] = None
-
-
-class ChangedFile(Stored):
-    path: str
-    added: int
-    removed: int
-
-
-class Commit(Stored):
-    id: str
-    subject: str
-
-
-class Change(Stored):
-    """What a branch adds to its base. The lists are cut short, and the counts are not."""
-
-    start: str = Field(pattern=_OBJECT_ID)
-    commit: str = Field(pattern=_OBJECT_ID)
-    commit_count: int
-    file_count: int
-    added: int
-    removed: int
-    commits: list[Commit]
-    files: list[ChangedFile]
-
-
-class Criterion(Stored):
-    text: str
-    met: bool
-    evidence: str = ""
-
-
-class Review(Stored):
-    """What a run's reviewer made of work that it did not send back."""
-
-    approved: bool
-    criteria: list[Criterion] = []
-    # Why there is no verdict.
-    problem: str = ""
-
-
-class HandIn(Stored):
-    id: str = Field(default_factory=new_id)
-    at: str = Field(default_factory=clock.stamp)
-    role: str
-    commit: str = Field(pattern=_OBJECT_ID)
-    # The ids of the comments whose notices stood until then.
-    settles: list[str] = []
-    # The worker's last words, and its reasons for changing tests.
-    summary: str = ""
-    test_reasons: str = ""
-    review: Optional[Review] = None
-
-
-class Cost(Stored):
-    """What one session of a run spent on the issue, its review included."""
-
-    id: str = Field(default_factory=new_id)
-    at: str = Field(default_factory=clock.stamp)
-    role: str
-    tokens: int
-    usd: float
-    is_estimated: bool = False
 
 
 class Conflict(Stored):
@@ -362,8 +159,8 @@ class Issue(Stored):
     branch: str = Field(default="", pattern=r"^(?:(?:issue|epic)-[\w-]+)?$")
     base: str = Field(default="", pattern=r"^(?:[^-\s]\S*)?$")
     # The branch's empty first commit, and the latest commit that was seen on it.
-    start: str = Field(default="", pattern=_OBJECT_ID)
-    head: str = Field(default="", pattern=_OBJECT_ID)
+    start: str = Field(default="", pattern=OBJECT_ID)
+    head: str = Field(default="", pattern=OBJECT_ID)
     role: str = ""
     claim: Optional[Claim] = None
     # Completed by `run --merge`, which has yet to merge it.
@@ -458,11 +255,8 @@ class Issue(Stored):
         if not self.comments or self.status != OPEN:
             return None
         for comment in self.standing_notices:
-            if (
-                comment.notice
-                and comment.kind == QUESTION
-                and self.comments_by_the_team <= comment.notice.comments_seen
-            ):
+            question = comment.notice if comment.kind == QUESTION else None
+            if question and self.comments_by_the_team <= question.comments_seen:
                 return comment
         return None
 

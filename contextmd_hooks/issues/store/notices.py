@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from ...core import clock, text
 from . import changes, roles, transitions
-from .model import FAILED_MERGE, QUESTION, REJECTION, REOPENING, WITHDRAWAL, WORKER, Comment, Issue, Notice
+from .comments import FAILED_MERGE, QUESTION, REJECTION, REOPENING, WITHDRAWAL, WORKER, Comment, Notice
+from .model import Issue
 from .store import Draft
 from .texts import checked_text
 

@@ -12,8 +12,8 @@ from pydantic import Field, ValidationError
 
 from ...core import clock, fastjson, files, paths
 from ...core.errors import Error, NewerFormat
-from .model import Stored
 from .repo import Repo
+from .stored import Stored
 
 _VERSION = 1
 

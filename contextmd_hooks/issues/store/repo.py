@@ -12,7 +12,9 @@ from ...core import fastjson, files, locks, paths
 from ...core.errors import Error
 from ...core.git import OWN_IDENTITY, Git, complaint
 from ...core.settings import Settings
-from .model import ASSISTANT, BRANCH, RUN, WORKER, Issue, new_id
+from .comments import ASSISTANT, RUN, WORKER
+from .model import BRANCH, Issue
+from .stored import new_id
 from .untrusted import is_worker
 
 _CLONE_ID_LENGTH = 16

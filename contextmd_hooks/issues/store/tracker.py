@@ -1,4 +1,4 @@
-"""Creating and changing issues."""
+"""Creating and editing issues, and commenting on them."""
 
 from __future__ import annotations
 
@@ -8,19 +8,14 @@ from dataclasses import dataclass
 from ...core import clock
 from ...core.errors import Error
 from ...core.text import split_at_commas
-from . import branches, dependencies, epics, notices, roles, store, transitions
+from . import branches, dependencies, epics, store
+from .comments import Comment
 from .model import (
-    CLOSED,
     IN_PROGRESS,
     NOBODY,
-    OPEN,
     PRIORITY_LABEL,
-    REJECTION,
-    REVIEW,
-    REVIEWER,
     TYPE_LABEL,
     TYPES,
-    Comment,
     Issue,
     label_values,
 )
@@ -122,7 +117,7 @@ def add(draft: Draft, changes: Changes, **fields: object) -> Issue:
     issue = _put_new(draft, changes, {"number": draft.next_number(), **fields})
     dependencies.link_to_new_issues(draft, [issue])
     dependencies.refuse_cycle(draft, issue)
-    _settle_epics(draft, issue)
+    epics.settle_after(draft, issue)
     return issue
 
 
@@ -183,10 +178,10 @@ def comment(repo: Repo, issue: Issue, text: str, agent: str | None = None) -> Is
     """`agent` is "" where a run only passes on the user's own words."""
     if not text.strip():
         raise Error("The comment is empty.")
-    return store.change(repo, lambda draft: _add_comment(draft, draft.same(issue), text, agent))
+    return store.change(repo, lambda draft: add_comment(draft, draft.same(issue), text, agent))
 
 
-def _add_comment(draft: Draft, issue: Issue, text: str, agent: str | None = None) -> Issue:
+def add_comment(draft: Draft, issue: Issue, text: str, agent: str | None = None) -> Issue:
     agent = draft.repo.agent if agent is None else agent
     issue.comments.append(Comment(author=draft.repo.user, agent=agent, body=checked_text(text, "comment")))
     issue.activity_at = clock.stamp()
@@ -198,103 +193,3 @@ def approve(repo: Repo, issue: Issue) -> Issue:
     if issue.vetted:
         return issue
     return store.update(repo, issue, "approve", {"approved": issue.text_digest})
-
-
-def close(repo: Repo, issue: Issue, *, is_done: bool = False) -> Issue:
-    """Unless it is said to be done or its work is merged, it is closed as not done."""
-
-    def change(draft: Draft) -> Issue:
-        latest = draft.same(issue)
-        if latest.status == CLOSED and not (is_done and latest.is_dropped):
-            return latest
-        transitions.close(latest, is_done=is_done or _needs_no_more_work(draft, latest))
-        if latest.is_dropped and draft.unmerged_epic(latest):
-            latest.parent = ""  # it is struck from a plan that was never agreed, so the epic does not lack it
-        latest.activity_at = clock.stamp()
-        draft.put(latest, "close", done=not latest.is_dropped)
-        _settle_epics(draft, latest)
-        return latest
-
-    return store.change(repo, change)
-
-
-def _needs_no_more_work(draft: Draft, issue: Issue) -> bool:
-    if issue.type == "epic":
-        return bool(draft.children(issue)) and not draft.has_open_children(issue)
-    return bool(issue.escalates) or branches.is_merged(draft.repo, issue, branches.tip(draft.repo, issue) or issue.head)
-
-
-def reopen(repo: Repo, issue: Issue, feedback: str = "") -> Issue:
-    """From review, that is a rejection."""
-
-    def change(draft: Draft) -> Issue:
-        latest = draft.same(issue)
-        if latest.status == REVIEW and latest.head:
-            words = (
-                feedback or "It was reopened from review with no reason given. The comments before this may say why."
-            )
-            return notices.reject(draft, latest, notices.rejection(draft, latest, latest.head, words))
-        if feedback and latest.status == CLOSED:
-            notices.explain_reopening(draft, latest, feedback)
-        elif feedback:
-            _add_comment(draft, latest, feedback)
-        return _open_again(draft, latest, "reopen")
-
-    return store.change(repo, change)
-
-
-def take_back(repo: Repo, issue: Issue, role: str) -> Issue:
-    """Open an issue for `role` because a run is undone, which is no verdict on its work."""
-    return store.change(repo, lambda draft: _open_again(draft, draft.same(issue), "undo", role))
-
-
-def _open_again(draft: Draft, issue: Issue, action: str, role: str = "") -> Issue:
-    was = issue.status
-    if was == CLOSED and issue.role == REVIEWER:
-        role = role or roles.last_author(issue)
-    if was == OPEN and role in ("", issue.effective_role):
-        return issue
-    transitions.apply(issue, transitions.REOPENED, role)
-    issue.activity_at = clock.stamp()
-    draft.put(issue, action, was=was)
-    _settle_epics(draft, issue)
-    return issue
-
-
-def withdraw_rejection(repo: Repo, issue: Issue, reason: str) -> Issue:
-    """Of those that no hand-in has followed."""
-
-    def change(draft: Draft) -> Issue:
-        latest = draft.same(issue)
-        standing = [comment for comment in latest.standing_notices if comment.kind == REJECTION]
-        if not standing or latest.status == CLOSED:
-            raise Error(f"Issue {latest.number} has no rejection that still stands.")
-        return notices.withdraw(draft, latest, standing, reason)
-
-    return store.change(repo, change)
-
-
-def reject(repo: Repo, issue: Issue, feedback: str, role: str = "") -> Issue:
-    if role and role not in issue.roles:
-        raise Error(f"Issue {issue.number} has no {role}. Its roles are: {', '.join(issue.roles)}.")
-    if not feedback.strip():
-        example = f'context-md issue reject {issue.number} --body "WHAT MUST CHANGE"'
-        raise Error("A rejection needs feedback, which is all that the next worker has to go by.", example)
-
-    def change(draft: Draft) -> Issue:
-        latest = draft.same(issue)
-        if not transitions.allows(latest, transitions.REJECTED):
-            fix = f'context-md issue reopen {latest.number} --body "WHAT MUST CHANGE"'
-            raise Error(f"Issue {latest.number} is closed, so it is too late to reject its work.", fix)
-        commit = latest.head if latest.status == REVIEW else branches.unmerged_work(repo, latest)
-        if not commit:
-            fix = f'context-md issue comment {latest.number} --body "TEXT"'
-            raise Error(f"Issue {latest.number} has no work to reject.", fix)
-        return notices.reject(draft, latest, notices.rejection(draft, latest, commit, feedback), to=role)
-
-    return store.change(repo, change)
-
-
-def _settle_epics(draft: Draft, changed: Issue) -> None:
-    if changed.parent:  # otherwise reading every issue is spared
-        epics.settle(draft)

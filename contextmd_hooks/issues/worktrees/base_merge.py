@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from ...core import text
 from ...core.git import complaint, operation_in_progress
-from ..store.model import FAILED_MERGE, Issue
+from ..store.comments import FAILED_MERGE
+from ..store.model import Issue
 from ..store.repo import Repo
 from . import submodule_copies
 

@@ -14,7 +14,8 @@ from ...core.worktree_marker import Marker
 from ..briefing import context_file, task_rules
 from ..sharing import claims
 from ..store import branches, registry, store
-from ..store.model import FAILED, Issue
+from ..store.checklist import FAILED
+from ..store.model import Issue
 from ..store.registry import Registry, Worktree
 from ..store.repo import Repo
 from ..store.store import Snapshot

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from ...core import text
 from ...core.git import Git, complaint
 from ..store import branches, store
-from ..store.model import CLOSED, Certificate, Issue
+from ..store.checklist import Certificate
+from ..store.model import CLOSED, Issue
 from ..store.repo import Base, Repo
 
 # Windows limits a command line to 32,000 characters.

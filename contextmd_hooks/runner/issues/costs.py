@@ -7,8 +7,10 @@ from contextlib import suppress
 from ...core import clock
 from ...core.errors import Error
 from ...issues.store import store
-from ...issues.store.model import Cost, Issue, derived_id
+from ...issues.store.hand_ins import Cost
+from ...issues.store.model import Issue
 from ...issues.store.repo import Repo
+from ...issues.store.stored import derived_id
 from ..record.entries import SessionEntry
 from ..record.run_record import RunRecord
 

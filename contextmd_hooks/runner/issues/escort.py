@@ -7,7 +7,8 @@ from ...issues.briefing import context_file, news
 from ...issues.gate import analysis
 from ...issues.lifecycle.completion import Account
 from ...issues.store import branches, notices, roles, store, texts
-from ...issues.store.model import REVIEWER, Criterion, Issue, Review
+from ...issues.store.hand_ins import Criterion, Review
+from ...issues.store.model import REVIEWER, Issue
 from ...issues.store.repo import Repo
 from ...issues.worktrees import base_merge
 from ...session.state.records import Loop, Work

@@ -15,7 +15,9 @@ from ...issues.gate import earlier_work, gate, original_tests
 from ...issues.lifecycle import base_branch, completion, merging, sync
 from ...issues.sharing import branch_sync, claims
 from ...issues.store import body, branches, roles, store
-from ...issues.store.model import FAILED, FAILED_MERGE, OPEN, REVIEW, Issue
+from ...issues.store.checklist import FAILED
+from ...issues.store.comments import FAILED_MERGE
+from ...issues.store.model import OPEN, REVIEW, Issue
 from ...issues.store.registry import Worktree
 from ...issues.store.repo import Base, Repo
 from ...issues.worktrees import creation, deny_rules, provision

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...core.errors import Error
 from ...core.git import clean_environment
 from ...issues.lifecycle import detect_merge
-from ...issues.store import store, tracker
+from ...issues.store import store, verdicts
 from ...issues.store.model import CLOSED, Issue
 from ...issues.store.repo import Repo
 from ...issues.worktrees import creation
@@ -52,7 +52,7 @@ class IssueWork:
             issue = snapshot.same(self._issues[uid])
             if issue.status != CLOSED or _was_merged(issue):
                 was = issue.status
-                if tracker.take_back(self._repo, issue, role).status != was:
+                if verdicts.take_back(self._repo, issue, role).status != was:
                     reopened.append(issue.number)
         return sorted(reopened)
 
