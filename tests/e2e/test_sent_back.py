@@ -132,8 +132,11 @@ def test_an_issue_that_is_blocked_or_lacks_a_dependency_is_left_in_review(host):
 
 @pytest.fixture
 def behind(host):
+    return fall_behind(host.world)
+
+
+def fall_behind(world):
     """An issue whose branch began before main changed app.py, and one that depends on it."""
-    world = host.world
     create(world), create(world, body=depending_on(1))
     spawn(world, 1), world.cli("issue", "reopen", 1)
     world.commit({"app.py": "theirs\n", "old": ""})
@@ -229,3 +232,16 @@ def test_later_commits_do_not_inherit_a_runs_wish_to_merge(host):
     run(host, "--issues", "--merge", code=1)
     world.commit(), hand_in(world, 1)
     assert results(run(host, "--issues", "--merge")) == {} and shown(world, 1)["status"] == "review"
+
+
+@pytest.mark.parametrize(("attempts", "outcome"), [("2", "2 merges failed"), ("3", "merged")])
+def test_a_base_that_moves_again_during_the_mending_is_another_failed_merge(host, behind, attempts, outcome):
+    def review(request):
+        if len(reviews(host)) == 2:
+            behind.commit({"app.py": "theirs again\n"})
+        return on_an_issue()
+
+    host.script = working(lambda request: "echo ours $$ > app.py", review)
+    env = {"CONTEXTMD_EXECUTOR_MAX_TASK_ATTEMPTS": attempts}
+    summary = run(host, "--issues", "--merge", "--review", "--only", 1, code=None, env=env)
+    assert results(summary)[1][1].startswith(outcome) and len(workers(host)) == int(attempts)

@@ -214,4 +214,57 @@ def test_dropping_its_own_side_of_a_conflict_is_not_verified(repo, resolve):
     repo.cli("issue", "merge", 1, code=1)
     repo.run("sh", "-c", f"{resolve} && git commit -qam Resolve", cwd=spawn(repo, 1))
     repo.cli("subagent", "complete", 1)
-    assert "own side of the conflicts in app.py was dropped" in shown(repo, 1)["need"]["text"]
+    assert "side of the conflict in app.py was dropped" in shown(repo, 1)["need"]["text"]
+    repo.cli("issue", "merge", 1)
+    assert "was dropped" in repo.cli("audit", "certificate", 1).stdout
+
+
+def test_the_withdrawal_that_the_gate_advises_works(repo):
+    create(repo)
+    hand_in(repo, 1, {"a": "1\n"})
+    repo.cli("issue", "reject", 1, "--body", "Use 2.")
+    hand_in(repo, 1, {"a": "2\n"})
+    repo.cli("issue", "reject", 1, "--body", "Sorry, 1 was right.")
+    repo.commit({"a": "1\n"}, cwd=spawn(repo, 1))
+    assert "--withdraw" in repo.cli("subagent", "complete", 1, code=1).stdout
+    repo.cli("issue", "reject", 1, "--withdraw")
+    assert repo.json("subagent", "complete", 1)["status"] == "review"
+
+
+def test_work_taken_over_from_an_abandoned_issue_can_be_merged_by_a_person(repo):
+    create(repo), create(repo)
+    first = hand_in(repo, 1, {"a": "bad\n"})
+    repo.cli("issue", "reject", 1, "--body", "Mend it in #2.")
+    repo.cli("issue", "close", 1)
+    tree = spawn(repo, 2)
+    repo.git("merge", "-q", "--no-edit", first, cwd=tree)
+    repo.commit({"a": "good\n"}, cwd=tree)
+    repo.cli("subagent", "complete", 2)
+    assert repo.json("issue", "merge", 2)["merged"]
+
+
+def test_rejected_second_round_does_not_land_inside_another_issue(repo):
+    create(repo), create(repo)
+    hand_in(repo, 1)
+    repo.cli("issue", "merge", 1)
+    repo.cli("issue", "reopen", 1, "--body", "More.")
+    bad = hand_in(repo, 1, {"bad": "1\n"})
+    repo.cli("issue", "reject", 1, "--body", "No.")
+    tree = spawn(repo, 2)
+    repo.git("merge", "-q", "--no-edit", bad, cwd=tree)
+    repo.commit({"b": "1"}, cwd=tree)
+    repo.cli("subagent", "complete", 2)
+    repo.cli("issue", "merge", 2, code=None)
+    assert not (repo.project / "bad").exists()
+
+
+@pytest.mark.parametrize("how", ["mode", "binary", "space"])
+def test_small_mendings_count(repo, how):
+    create(repo)
+    hand_in(repo, 1, {"a.bin": "\x00a", "s": "x\n"})
+    repo.cli("issue", "reject", 1, "--body", "No.")
+    tree = spawn(repo, 1)
+    if how == "mode":
+        (tree / "s").chmod(0o755)
+    repo.commit({"mode": {}, "binary": {"a.bin": "\x00b"}, "space": {"s": " x\n"}}[how], cwd=tree)
+    assert repo.json("subagent", "complete", 1)["status"] == "review"

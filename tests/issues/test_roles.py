@@ -2,7 +2,7 @@
 
 import pytest
 
-from .helpers import GOOD, create, depending_on, design, hand_in, ready, shown, spawn, states
+from .helpers import GOOD, configure, create, depending_on, design, hand_in, ready, shown, spawn, states
 
 PRD = {"docs/prd/PRD-1.md": "## Success metrics\nFast.\n## Timeline\nSoon.\n"}
 
@@ -162,3 +162,65 @@ def test_a_built_feature_can_go_back_to_its_design(feature):
     hand_in(feature, 1, design(1)), hand_in(feature, 1)
     assert "has no pm" in feature.cli("issue", "reject", 1, "--role", "pm", "--body", "No.", code=2).stderr
     assert feature.json("issue", "reject", 1, "--role", "architect", "--body", "No.")["role"] == "architect"
+
+
+def review(words, decision="approved"):
+    return {"docs/reviews/REVIEW-1.md": f"# Review\n- [x] {words}\n\n## Decision\n{decision}\n\n## Feedback\n{words}\n"}
+
+
+def test_a_review_task_that_finds_faults_can_end(repo):
+    create(repo, "Audit", "--label", "role:reviewer")
+    hand_in(repo, 1, review("SQL injection", "rejected"))
+    assert shown(repo, 1)["status"] == "review"
+    repo.cli("issue", "reject", 1, "--body", "Too thin.")
+    hand_in(repo, 1, review("read every line"))
+    assert repo.json("issue", "merge", 1)["merged"]
+
+
+def test_a_reviewer_role_rejects_then_approves(repo):
+    create(repo)
+    hand_in(repo, 1)
+    hand_in(repo, 1, review("bad", "rejected"), "--role", "reviewer")
+    assert shown(repo, 1)["status"] == "open"
+    hand_in(repo, 1, {"more": "1"})
+    hand_in(repo, 1, review("good"), "--role", "reviewer")
+    assert repo.json("issue", "merge", 1)["status"] == "closed"
+
+
+def test_labels_put_a_designer_before_the_architect(repo):
+    create(repo, "Export", "--type", "feature", "--label", "role:ux,role:architect")
+    hand_in(repo, 1, {"docs/ux/UX-1.md": "## User flows\na\n## Wireframes\nb\n## Accessibility\nc\n"})
+    hand_in(repo, 1, design(1))
+    assert "Wireframes" in (spawn(repo, 1) / ".agent-context/context-1.md").read_text()
+    hand_in(repo, 1)
+    assert repo.json("issue", "merge", 1)["status"] == "closed"
+
+
+def test_a_withdrawn_send_back_to_the_architect_can_be_handed_in_as_it_is(repo):
+    create(repo, "Export", "--type", "feature")
+    hand_in(repo, 1, design(1))
+    hand_in(repo, 1, {"built.py": "1"})
+    repo.cli("issue", "reject", 1, "--role", "architect", "--body", "No.")
+    repo.cli("issue", "reject", 1, "--withdraw")
+    repo.cli("subagent", "complete", 1)
+    assert "no code" not in shown(repo, 1)["need"]["text"]
+
+
+def test_a_struck_child_that_is_reopened_is_not_ready(repo):
+    create(repo, "Reports", "--type", "epic")
+    spawn(repo, 1)
+    create(repo, "Part", "--parent", 1)
+    repo.cli("issue", "close", 2)
+    repo.cli("issue", "reopen", 2)
+    assert 2 not in ready(repo)
+
+
+def test_swarm_on_a_feature(repo):
+    configure(repo, checks={"test": "true"})
+    create(repo, "Export", "--type", "feature")
+    session = repo.session()
+    session.prompt("/contextmd:loop swarm")
+    hand_in(repo, 1, design(1))
+    assert "Ready: #1" in repr(session.stop())
+    hand_in(repo, 1, {"b.py": "1"})
+    assert "verified by its gate" in session.stop().user

@@ -60,6 +60,7 @@ def test_escalation_happens_once_even_from_two_clones(team, issues):
     (comment,) = shown(team, 1)["comments"]
     escalation = shown(team, stuck(team, "--escalate")["Quiet"]["escalation"])
     assert "needs:help" in comment["body"] and "needs:help" in escalation["labels"] and not escalation["ready"]
+    assert escalation["assignee"] == "Test"
     assert team.json("metrics", "show")["overall"]["failures"] == {"stuck": 1}
 
 

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from ..issues.helpers import create, design, hand_in, ready, shown, spawn
+from ..issues.helpers import create, depending_on, design, hand_in, ready, shown, spawn
+from ..issues.test_roles import PRD
 from ..support import releases
 
 
@@ -142,3 +143,39 @@ def test_a_design_that_the_first_release_put_in_review_goes_on_to_its_engineer(p
     assert ready(one) == [1] and (spawn(one, 1) / "docs/adr/ADR-1.md").exists()
     hand_in(one, 1)
     assert one.json("issue", "merge", 1)["status"] == "closed"
+
+
+def test_design_rejected_in_a_second_clone_while_a_person_builds(pair):
+    one, other = pair
+    one.cli("issue", "edit", 1, "--type", "feature")
+    hand_in(one, 1, design(1))
+    other.cli("sync")
+    tree = spawn(one, 1)
+    one.commit({"built.py": "1\n"}, cwd=tree)
+    other.cli("issue", "reject", 1, "--body", "Wrong design.")
+    one.cli("sync", code=None)
+    one.cli("subagent", "complete", 1, code=None)
+    one.cli("issue", "merge", 1, code=None)
+    assert not (one.project / "docs/adr/ADR-1.md").exists()
+
+
+def test_an_epic_closed_as_not_done_stays_so_when_its_plan_was_merged_elsewhere(pair):
+    one, other = pair
+    one.cli("issue", "edit", 1, "--type", "epic")
+    create(one, "Child", "--parent", 1)
+    create(one, "After", body=depending_on(1))
+    hand_in(one, 1, PRD)
+    other.cli("sync")
+    one.cli("issue", "merge", 1)
+    other.cli("issue", "close", 1)
+    other.cli("sync", code=None)
+    assert shown(other, 2)["status"] == "open"
+    assert (shown(other, 1)["not_done"], shown(other, 3)["dependencies_not_done"]) == (True, [1])
+
+
+def test_withdrawal_from_a_clone_that_is_behind(pair):
+    one, other = pair
+    hand_in(one, 1)
+    one.cli("issue", "reject", 1, "--body", "No.")
+    other.cli("issue", "reject", 1, "--withdraw")
+    assert shown(other, 1)["work"]["rejections"] == []

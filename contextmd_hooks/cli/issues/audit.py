@@ -97,8 +97,16 @@ def certificate(number: int, as_json: bool) -> None:
     show(f"Commit {commit}, {_merge_in_words(issue.certificate)}")
     _show_gate(gate)
     work_view.show_objections(issue.rejections, _changed_tests(gate), in_full=True)
+    warning = _warning(issue, commit)
+    if warning:
+        show(f"When it was handed in: {warning}", "yellow")
     if issue.was_merged_though_rejected:
         show("It was merged although that work was rejected.", "red")
+
+
+def _warning(issue: Issue, commit: str) -> str:
+    hand_in = issue.hand_in_of(commit)
+    return hand_in.doubt if hand_in else ""
 
 
 def _changed_tests(gate: Gate | None) -> str:
@@ -115,6 +123,7 @@ def _certificate_json(issue: Issue, commit: str, gate: Gate | None) -> dict[str,
         "rejections": [rejection_json(comment) for comment in issue.rejections],
         "merged_though_rejected": issue.was_merged_though_rejected,
         "changed_tests": _changed_tests(gate) or None,
+        "warning": _warning(issue, commit) or None,
     }
     if issue.certificate:
         fields["merged"] = issue.certificate.model_dump(include={"base", "base_commit", "at"})

@@ -8,10 +8,11 @@ import click
 
 from ...core.errors import Error
 from ...core.git import clean_environment
+from ...issues.gate import rejections
 from ...issues.reports import needs
-from ...issues.store import changes, notes, store, untrusted, verdicts
+from ...issues.store import branches, changes, notes, store, untrusted, verdicts
 from ...issues.store.checklist import FAILED
-from ...issues.store.model import REVIEW, ROLES, Issue
+from ...issues.store.model import ROLES, Issue
 from ...issues.store.repo import Repo
 from ..options import Command, json_option
 from ..output import say, show, show_json, show_patch, warn
@@ -67,7 +68,11 @@ def _withdraw(number: int, reason: str, as_json: bool) -> None:
     with changing() as repo:
         if repo.agent:
             raise Error("Only you can withdraw a rejection, and this command was run from inside Claude Code.")
-        changed = verdicts.withdraw_rejection(repo, store.read(repo).get(number), reason)
+        seen = store.read(repo).get(number)
+        sync_if_shared(repo)
+        issue = store.read(repo).same(seen)
+        of_its_work = rejections.of_work(repo, issue, branches.tip(repo, issue))
+        changed = verdicts.withdraw_rejections(repo, issue, of_its_work, reason)
     sync_at_once(repo)
     issue_view.report(repo, changed, as_json, "Issue {number} is open, and its work can be handed in as it is.")
 
@@ -81,19 +86,12 @@ def merge(number: int, as_json: bool) -> int:
     If it conflicts or fails, it goes back to a worker. The exit code is 1 if it was not merged.
     """
     from ...issues.lifecycle import base_branch, merging  # the other `issue` commands need not load the gate
-    from ...issues.sharing import branch_sync
 
     refuse_a_worker("merge an issue")
     repo = here()
     issue = store.read(repo).get(number)
     sync_if_shared(repo)
-    latest = store.read(repo).same(issue)
-    # If a teammate has acted on the work that this clone saw in review, the merge says how.
-    if issue.status != REVIEW or (latest.status, latest.head) == (REVIEW, issue.head):
-        issue = latest
-        merging.require_handed_in(repo, issue)
-    elif repo.remote:
-        branch_sync.pull_one(repo, latest)
+    issue = merging.as_the_user_means_it(repo, issue)
     merger = merging.Merger(repo, issue, clean_environment(), warn, is_attended=not repo.agent)
     refusal = None
     try:

@@ -31,7 +31,7 @@ def show_objections(rejections: list[Comment], changed_tests: str, *, in_full: b
     if rejections or changed_tests:
         show()
     for rejection in rejections:
-        heading = f"Rejected at {rejection.commit[:12]} by {rejection.signature}, {rejection.at}:"
+        heading = f"Rejected at {rejection.commit[:12] or 'an unseen commit'} by {rejection.signature}, {rejection.at}:"
         show(
             f"{heading}\n{_indented(rejection.words)}" if in_full else f"{heading} {text.line(rejection.words)}",
             "yellow",
@@ -67,6 +67,8 @@ def _show_hand_in(hand_in: HandIn) -> None:
         show(_indented(hand_in.summary))
     if hand_in.test_reasons and hand_in.test_reasons not in hand_in.summary:
         show(_indented(f"On the changed tests: {hand_in.test_reasons}"))
+    if hand_in.warning:
+        show(f"  Its gate warned: {hand_in.warning}", "yellow")
     if hand_in.review:
         _show_review(hand_in.review)
 

@@ -12,7 +12,7 @@ from ..store import branches, store
 from ..store.checklist import FAILED, PASSED, UNCHECKED, Gate, Item
 from ..store.model import CLOSED, ENGINEER, REVIEWER, Issue
 from ..store.repo import Base, Repo
-from . import analysis, deliverables, earlier_work, original_tests, project_checks, secrets
+from . import analysis, deliverables, design, mended_merge, original_tests, project_checks, rejections, secrets
 
 _OUR_FILES = (paths.PROJECT_SETTINGS.replace(os.sep, "/"), f"{paths.PLANNING}/queue.json")
 
@@ -37,14 +37,14 @@ def run(
     items = [_committed(repo, issue, target, base, with_work_tree=not commit)]
     is_a_rejection = role == REVIEWER and deliverables.rejects(repo, issue, target)
     if not is_a_rejection:
-        items += earlier_work.build_items(repo, issue, role, target, base)
-        items += earlier_work.rejection_items(repo, issue, target, base)
-        items += earlier_work.merge_items(repo, issue, target, base)
+        items += design.items(repo, issue, role, target, base)
+        items += rejections.items(repo, issue, target)
+        items += mended_merge.items(repo, issue, target, base)
     if role != ENGINEER:
         items += deliverables.check(repo, snapshot, issue, role, target)
     tests = Comparison(comparison.UNCHANGED)
     # Code is checked whatever the role. But a review that rejects the code can be handed in while that fails.
-    if role == ENGINEER or (not is_a_rejection and earlier_work.changes_code(repo, target, base)):
+    if role == ENGINEER or (not is_a_rejection and design.changes_code(repo, target, base)):
         start = repo.git.ask("merge-base", base_tip, target) or base_tip
         checked, tests = project_checks.run(repo, issue, start, target, settings, env)
         items += checked

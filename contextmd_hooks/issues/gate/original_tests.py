@@ -10,6 +10,9 @@ from ..store.model import Issue
 from ..store.repo import Repo
 
 _REMEDY = "Mend the code so that the base's tests pass. If they had to change, a person must review and merge this."
+_STRICT_REMEDY = (
+    "Mend the code so that the base's tests pass. Under checks.strict, only a run's --review can accept changed ones."
+)
 
 
 class Approval(Record):
@@ -23,7 +26,8 @@ def item(found: Comparison, *, is_approved: bool, is_strict: bool) -> Item:
     if is_approved:
         return Item(name=ORIGINAL_TESTS, state=PASSED, detail=f"a review approved the changes to {changed}")
     state = FAILED if is_strict else WARNING
-    return Item(name=ORIGINAL_TESTS, state=state, detail=found.doubt, output=found.output, remedy=_REMEDY)
+    remedy = _STRICT_REMEDY if is_strict else _REMEDY
+    return Item(name=ORIGINAL_TESTS, state=state, detail=found.doubt, output=found.output, remedy=remedy)
 
 
 def approve(repo: Repo, issue: Issue, commit: str, changed_files: list[str]) -> None:

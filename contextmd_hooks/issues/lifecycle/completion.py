@@ -88,10 +88,9 @@ def _require_completable(repo: Repo, issue: Issue) -> None:
 def _hand_in(draft: Draft, issue: Issue, result: Gate, account: Account, change: Change) -> Issue:
     """Put the issue in review, or open it for its next role, or for its last again if a review rejects the work."""
     latest = claims.holding(draft, issue)
+    earlier = latest.hand_in_of(result.commit)
     # The wish of an earlier run covers the mending of its merge, and no other new work.
-    is_still_wanted = latest.awaiting_merge and (
-        bool(latest.standing(FAILED_MERGE)) or _is_as_handed_in(latest, result)
-    )
+    is_still_wanted = latest.awaiting_merge and bool(earlier or latest.standing(FAILED_MERGE))
     latest.head = result.commit
     latest.change = change
     latest.activity_at = clock.stamp()
@@ -102,6 +101,7 @@ def _hand_in(draft: Draft, issue: Issue, result: Gate, account: Account, change:
             summary=_for_the_store(account.summary),
             test_reasons=_for_the_store(account.test_reasons),
             review=account.review,
+            warning=result.warning or (earlier.warning if earlier else ""),
         )
     )
     if latest.certificate and latest.certificate.commit == result.commit:
@@ -109,21 +109,18 @@ def _hand_in(draft: Draft, issue: Issue, result: Gate, account: Account, change:
     if latest.github:
         latest.github.pull_request = 0  # the one that it had may be closed
 
-    if result.role == REVIEWER and deliverables.rejects(draft.repo, latest, result.commit):
+    reviews_another_role = result.role == REVIEWER and latest.roles != (REVIEWER,)
+    if reviews_another_role and deliverables.rejects(draft.repo, latest, result.commit):
         feedback = text.clip(deliverables.feedback(draft.repo, latest, result.commit), texts.MAX_BODY // 2)
         return notices.reject(draft, latest, notices.rejection(draft, latest, result.commit, feedback), role=REVIEWER)
 
-    next_role = roles.after(latest, result.role)
+    next_role = roles.owing(latest) or roles.after(latest, result.role)
     if next_role:
         transitions.apply(latest, transitions.PASSED_ON, next_role)
         return draft.put(latest, "pass on", role=result.role, commit=result.commit, to=next_role)
 
     transitions.hand_in(latest, result.role, (account.to_merge or is_still_wanted) and not latest.doubt)
     return draft.put(latest, "complete", role=result.role, commit=result.commit)
-
-
-def _is_as_handed_in(issue: Issue, result: Gate) -> bool:
-    return bool(issue.hand_ins) and issue.hand_ins[-1].commit == result.commit
 
 
 def _for_the_store(words: str) -> str:

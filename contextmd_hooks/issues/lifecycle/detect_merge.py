@@ -150,7 +150,7 @@ def _pass_design_on(repo: Repo, candidate: _Candidate) -> None:
         latest = draft.same(candidate.issue)
         role = latest.effective_role
         next_role = roles.after(latest, role)
-        was_passed_on = bool(latest.hand_ins) and latest.hand_ins[-1].commit == candidate.tip and latest.status == OPEN
+        was_passed_on = latest.hand_in_of(candidate.tip) is not None and latest.status == OPEN
         if next_role and latest.status in (OPEN, REVIEW) and not was_passed_on:
             transitions.apply(latest, transitions.PART_MERGED, next_role)
             latest.add_hand_in(HandIn(role=role, commit=candidate.tip))

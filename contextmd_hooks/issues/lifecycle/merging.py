@@ -87,7 +87,8 @@ class Merger:
             raise Held("the reviews of its pull request cannot be read")
         self._issue = latest
 
-        objection = objections.apply_rejection(self._repo, latest) or objections.against_anyone(snapshot, latest)
+        objection = objections.apply_rejection(self._repo, latest)
+        objection = objection or objections.other_than_rejection(snapshot, latest, self._is_attended)
         if objection:
             raise Held(objection)
         if not self._is_attended:
@@ -182,15 +183,19 @@ class Merger:
         store.change(self._repo, edit)
 
 
-def require_handed_in(repo: Repo, issue: Issue) -> None:
-    """For a person's merge: fetch the work, and see that it is all in review."""
+def as_the_user_means_it(repo: Repo, seen: Issue) -> Issue:
+    """The issue for `issue merge`, with its work fetched. `seen` is what this clone had before it synced."""
+    issue = store.read(repo).same(seen)
     number = issue.number
+    if repo.remote:
+        branch_sync.pull_one(repo, issue)
+    if seen.status == REVIEW and (issue.status, issue.head) != (REVIEW, seen.head):
+        return seen  # a teammate has acted on it, and the merge will say how
     if issue.status != REVIEW:
         fix = "" if issue.closed_at else f"When its work is done: context-md subagent complete {number}"
         raise Error(f"Issue {number} is {issue.status.replace('_', ' ')}, not in review.", fix)
-    if repo.remote:
-        branch_sync.pull_one(repo, issue)
     tip = branches.tip(repo, issue)
     if tip != issue.head and repo.git.is_ancestor(issue.head, tip):
         fix = f"context-md subagent complete {number}"
         raise Error(f"{issue.branch} has commits that were made after it was handed in.", fix)
+    return issue

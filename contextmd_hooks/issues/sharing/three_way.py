@@ -74,7 +74,7 @@ def merge(ancestor: Issue | None, our_copy: Issue, their_copy: Issue) -> Merged:
     merged = {name: copies.pick(name, on_conflict=state.side.get(name)) for name in theirs | ours}
     for name in _STATE_FIELDS:
         merged[name] = state.side[name]
-    if merged["certificate"] != state.side["certificate"]:
+    if ours["status"] == theirs["status"] and merged["certificate"] != state.side["certificate"]:
         merged["dropped_at"] = ""  # the other side has merged it
     merged["number"] = theirs["number"]
     merged["branch"] = theirs["branch"]
@@ -219,7 +219,7 @@ def _merge_comments(copies: _Copies) -> list[Fields]:
         comment["github_id"] = theirs["github_id"] or ours["github_id"]
         comment["refused"] = theirs["refused"] or ours["refused"]
         # A copy that came by way of GitHub lacks these.
-        comment["notice"] = theirs["notice"] or ours["notice"]
+        comment["notice"] = comment["notice"] or theirs["notice"] or ours["notice"]
         comment["agent"] = theirs["agent"] or ours["agent"]
         merged[comment_id] = comment
     return sorted(merged.values(), key=lambda comment: comment["at"])

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import os
+
 from ...core import text
 from . import branches, texts
 from .hand_ins import Change, ChangedFile, Commit
-from .model import Issue
+from .model import REVIEWER, Issue
 from .repo import Repo
 
 # Each listing of issues reads what is stored, so the lists are kept short. `issue diff` has the whole.
 _MOST_COMMITS = 20
 _MOST_FILES = 30
-# A review on the branch is about the work, and no part of it.
-REVIEWS = "docs/reviews/REVIEW-*.md"
 
 
 def of(repo: Repo, issue: Issue) -> Change | None:
@@ -76,8 +76,23 @@ def patch_id(repo: Repo, issue: Issue, commit: str) -> str:
     start = repo.git.ask("merge-base", repo.base_of(issue).tip, commit)
     if not start:
         return ""
-    patch = repo.git.raw("diff-tree", "-r", "--patch", "--full-index", start, commit, "--", f":(exclude){REVIEWS}")
+    patch = repo.git.raw("diff-tree", "-r", "--patch", "--full-index", start, commit, "--", *_without_reviews(issue))
     return repo.git("patch-id", "--verbatim", stdin=patch).partition(" ")[0]
+
+
+def between(repo: Repo, issue: Issue, old: str, new: str) -> list[str] | None:
+    """The files in which the base would differ after merging the one or the other. None if this clone lacks either."""
+    base_tip = repo.base_of(issue).tip
+    trees = [branches.merge_of(repo, base_tip, commit).tree or commit for commit in (old, new)]
+    done = repo.git.run("diff-tree", "-r", "--name-only", "-z", *trees, "--", *_without_reviews(issue))
+    if done.returncode:
+        return None
+    return [path for path in os.fsdecode(done.stdout).split("\0") if path]
+
+
+def _without_reviews(issue: Issue) -> list[str]:
+    """A review on the branch is about the work and no part of it, unless it is the whole task."""
+    return [] if issue.roles == (REVIEWER,) else [":(exclude)docs/reviews/REVIEW-*.md"]
 
 
 def in_words(change: Change) -> str:

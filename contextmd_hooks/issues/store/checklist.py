@@ -46,8 +46,7 @@ class Gate(Stored):
     @property
     def doubt(self) -> str:
         """Why a pass does not verify the work. Empty if it does."""
-        about_tests = (item.detail for item in self.items if item.name == ORIGINAL_TESTS and item.state != PASSED)
-        return next(about_tests, self.warning)
+        return next((item.detail for item in self.items if item.name == ORIGINAL_TESTS and item.state != PASSED), "")
 
     @property
     def warning(self) -> str:

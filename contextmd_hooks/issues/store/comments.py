@@ -31,9 +31,11 @@ class Notice(Stored):
     """What makes a comment more than words: one of the kinds above."""
 
     kind: str
-    # The work that was turned down or not merged. Both are handed to git.
+    # The work that it is about. Empty if that was rejected in a clone which could not see it yet.
     commit: str = Field(default="", pattern=OBJECT_ID)
     tree: str = Field(default="", pattern=OBJECT_ID)
+    # The role that is to mend it.
+    role: str = ""
     # Rejected work is known by this after a rebase, also in a clone that never had its commit.
     patch_id: str = ""
     # For a failed merge: the base's commit, and the files that conflict.

@@ -60,6 +60,12 @@ class HandIn(Stored):
     summary: str = ""
     test_reasons: str = ""
     review: Optional[Review] = None
+    # What its gate warned of, which a later gate can no longer tell.
+    warning: str = ""
+
+    @property
+    def doubt(self) -> str:
+        return (self.review.problem if self.review else "") or self.warning
 
 
 class Cost(Stored):

@@ -15,6 +15,7 @@ from .checklist import MERGE, PASSED, Certificate, Gate
 from .comments import (
     QUESTION,
     REJECTION,
+    REOPENING,
     Comment,
 )
 from .hand_ins import Change, Cost, HandIn
@@ -188,7 +189,7 @@ class Issue(Stored):
     @property
     def is_checked(self) -> bool:
         """Whether its gate passed, and checked more than that the work is committed, by tests that can be trusted."""
-        if self.gate is None or not self.gate.passed or self.gate.doubt or self.review_problem:
+        if self.gate is None or not self.gate.passed or self.gate.doubt or self._doubt_of_the_hand_in:
             return False
         return any(item.state == PASSED and item.name not in ("committed", MERGE) for item in self.gate.items)
 
@@ -198,15 +199,16 @@ class Issue(Stored):
         return self.gate.changed_tests if self.gate else ""
 
     @property
-    def review_problem(self) -> str:
-        """Why the review of its latest hand-in gave no verdict."""
-        review = self.hand_ins[-1].review if self.hand_ins else None
-        return review.problem if review else ""
-
-    @property
     def doubt(self) -> str:
         """Why a person, and no run, is to merge what was handed in."""
-        return self.changed_tests or self.review_problem or (self.gate.warning if self.gate else "")
+        return self.changed_tests or self._doubt_of_the_hand_in
+
+    @property
+    def _doubt_of_the_hand_in(self) -> str:
+        return self.hand_ins[-1].doubt if self.hand_ins else ""
+
+    def hand_in_of(self, commit: str) -> HandIn | None:
+        return next((hand_in for hand_in in reversed(self.hand_ins) if hand_in.commit == commit), None)
 
     @property
     def is_dropped(self) -> bool:
@@ -222,8 +224,11 @@ class Issue(Stored):
 
     @property
     def is_merged(self) -> bool:
-        """Whether it has been merged, and no later work has been sent back."""
-        if self.certificate is None:
+        """Whether it has been merged, and is neither taken up nor sent back since."""
+        if self.certificate is None or self.status in (IN_PROGRESS, REVIEW):
+            return False
+        reopening = self.standing(REOPENING)
+        if reopening and reopening.commit == self.certificate.commit:
             return False
         return self.head in ("", self.certificate.commit) or not self.standing_notices
 
@@ -239,7 +244,11 @@ class Issue(Stored):
         return [comment for comment in self.comments if comment.notice and comment.id not in settled]
 
     def add_hand_in(self, hand_in: HandIn) -> None:
-        hand_in.settles = [comment.id for comment in self.standing_notices]
+        """It settles what stands, except for a rejection that another of its roles is to mend."""
+        other_roles = set(self.roles) - {hand_in.role}
+        for comment in self.standing_notices:
+            if comment.notice and comment.notice.role not in other_roles:
+                hand_in.settles.append(comment.id)
         self.hand_ins.append(hand_in)
 
     def standing(self, kind: str) -> Comment | None:

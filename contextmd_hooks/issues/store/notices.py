@@ -16,18 +16,37 @@ _LONGEST_QUESTION = 6000
 _MOST_FILES = 100
 
 
-def rejection(draft: Draft, issue: Issue, commit: str, feedback: str, agent: str = "") -> Comment:
-    """A comment that turns `commit` down. The caller may change its author, and then gives it to `reject`."""
-    tree = draft.repo.git.resolve(f"{commit}^{{tree}}")
-    if not tree and issue.gate and issue.gate.commit == commit:
-        tree = issue.gate.tree  # this clone has not fetched the work
-    notice = Notice(kind=REJECTION, commit=commit, tree=tree, patch_id=changes.patch_id(draft.repo, issue, commit))
-    return _comment(draft, f"The work at {commit[:12]} is rejected.", feedback, notice, agent)
+def rejection(draft: Draft, issue: Issue, commit: str, feedback: str, agent: str = "", role: str = "") -> Comment:
+    """A comment that turns `commit` down. The caller may change its author, and then gives it to `reject`.
+
+    By default it goes to the role that did the work.
+    """
+    notice = Notice(kind=REJECTION, role=role or roles.author_of(issue, commit))
+    _identify(draft, issue, notice, commit)
+    heading = f"The work at {commit[:12]} is rejected." if commit else "The work in progress is rejected."
+    return _comment(draft, heading, feedback, notice, agent)
 
 
-def reject(draft: Draft, issue: Issue, comment: Comment, to: str = "", **facts: object) -> Issue:
-    """Open the issue again for the role `to`, or else for the one that did the work."""
-    transitions.apply(issue, transitions.REJECTED, to or roles.author_of(issue, comment.commit))
+def _identify(draft: Draft, issue: Issue, notice: Notice, commit: str) -> None:
+    notice.commit = commit
+    notice.tree = draft.repo.git.resolve(f"{commit}^{{tree}}")
+    if not notice.tree and issue.gate and issue.gate.commit == commit:
+        notice.tree = issue.gate.tree  # this clone has not fetched the work
+    notice.patch_id = changes.patch_id(draft.repo, issue, commit)
+
+
+def identify_rejected_work(draft: Draft, issue: Issue, commit: str) -> Issue:
+    """Complete the rejections that were made of work in progress, which only this clone has."""
+    for comment in issue.standing_notices:
+        if commit and comment.notice and comment.kind == REJECTION and not comment.commit:
+            _identify(draft, issue, comment.notice, commit)
+            draft.put(issue, "identify", commit=commit)
+    return issue
+
+
+def reject(draft: Draft, issue: Issue, comment: Comment, **facts: object) -> Issue:
+    """Open the issue again for the role that is to mend it."""
+    transitions.apply(issue, transitions.REJECTED, comment.notice.role if comment.notice else "")
     return record_rejection(draft, issue, comment, **facts)
 
 
@@ -43,7 +62,8 @@ def withdraw(draft: Draft, issue: Issue, rejections: list[Comment], reason: str)
 
 
 def explain_reopening(draft: Draft, issue: Issue, reason: str) -> Issue:
-    return _add(draft, issue, _comment(draft, "This is open again.", reason, Notice(kind=REOPENING)), "comment")
+    notice = Notice(kind=REOPENING, commit=issue.certificate.commit if issue.certificate else "")
+    return _add(draft, issue, _comment(draft, "This is open again.", reason, notice), "comment")
 
 
 def fail_merge(draft: Draft, issue: Issue, reason: str, conflicts: list[str]) -> Issue:

@@ -29,10 +29,15 @@ def last_author(issue: Issue) -> str:
 
 def author_of(issue: Issue, commit: str) -> str:
     """The role to which this commit goes back. It may never have been handed in."""
-    was_handed_in = bool(issue.hand_ins) and issue.hand_ins[-1].commit == commit
-    if was_handed_in or issue.effective_role == REVIEWER:
-        return last_author(issue)
-    return issue.effective_role
+    hand_in = issue.hand_in_of(commit)
+    role = hand_in.role if hand_in else issue.effective_role
+    return last_author(issue) if role == REVIEWER else role
+
+
+def owing(issue: Issue) -> str:
+    """The first role that has a rejection to mend. Empty if none has."""
+    owed = {comment.notice.role for comment in issue.standing_notices if comment.notice}
+    return next((role for role in issue.roles if role in owed), "")
 
 
 def is_built_after_a_design(issue: Issue) -> bool:

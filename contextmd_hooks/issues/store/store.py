@@ -132,7 +132,7 @@ class Snapshot:
     def unmerged_epic(self, issue: Issue) -> Issue | None:
         """The children that a pm files are part of its work, which may yet be turned down."""
         parent = self.by_uid(issue.parent) if issue.is_part_of_plan else None
-        if parent is None or parent.certificate:
+        if parent is None or parent.is_merged:
             return None
         return parent if parent.status != CLOSED or parent.is_dropped else None
 

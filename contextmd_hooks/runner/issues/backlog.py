@@ -18,7 +18,7 @@ from ...issues.reports import needs
 from ...issues.sharing import claims
 from ...issues.sharing.outcome import Outcome
 from ...issues.store import notes, store, tracker, transitions
-from ...issues.store.model import OPEN, Issue
+from ...issues.store.model import CLOSED, OPEN, Issue
 from ...issues.store.repo import Repo
 from ..answers import Answers
 from ..results import SET_ASIDE, UNFINISHED, Ending, ItemResult, short_label
@@ -186,10 +186,23 @@ class Backlog:
             if self._failed_merges[issue.uid] < self._run.settings["executor.max_task_attempts"]:
                 raise ComesBack(f"{failure.fact}, so it goes back to a worker") from None
             self._set_aside(issue, f"{self._failed_merges[issue.uid]} merges failed. The last: {failure.fact}")
-        except claims.Taken as taken:
-            self._record(issue, SET_ASIDE, text.line(taken.fact, 500))
         except (Error, OSError) as error:
-            self._set_aside(issue, fact_of(error))
+            self._raise_if_overruled(issue)
+            if isinstance(error, claims.Taken):
+                self._record(issue, SET_ASIDE, text.line(error.fact, 500))
+            else:
+                self._set_aside(issue, fact_of(error))
+
+    def _raise_if_overruled(self, issue: Issue) -> None:
+        """A person who closes or rejects an issue takes its claim away, and that is no failure of the run."""
+        latest = store.read(self._repo).counterpart(issue)
+        if latest is None or latest.claim:
+            return
+        if latest.status == CLOSED:
+            raise ComesBack("it was closed during the work, which is kept on its branch")
+        known = {comment.id for comment in issue.comments}
+        if latest.status == OPEN and any(each.is_by_the_team and each.id not in known for each in latest.rejections):
+            raise ComesBack("it was rejected during the work")
 
     def _why_released(self, issue: Issue) -> str:
         if issue.uid in self._asking:

@@ -11,12 +11,12 @@ from ...core import fastjson, files, paths, text
 from ...core.errors import Error
 from ...core.git import clean_environment
 from ...core.redact import secret_variable
-from ...issues.gate import earlier_work, gate, original_tests
+from ...issues.gate import design, gate, original_tests, rejections
 from ...issues.lifecycle import base_branch, completion, merging, sync
 from ...issues.sharing import branch_sync, claims
-from ...issues.store import body, branches, roles, store
+from ...issues.store import body, branches, notices, roles, store
 from ...issues.store.checklist import FAILED
-from ...issues.store.comments import FAILED_MERGE
+from ...issues.store.comments import FAILED_MERGE, REJECTION
 from ...issues.store.model import OPEN, REVIEW, Issue
 from ...issues.store.registry import Worktree
 from ...issues.store.repo import Base, Repo
@@ -49,7 +49,7 @@ def _environment(run: Run) -> dict[str, str]:
 
 
 class ComesBack(Exception):
-    """The issue is open again, and the run is to take it up as it would any other."""
+    """The issue has left this job without a result. If it is ready, the run takes it as it would any other."""
 
 
 class Asks(Exception):
@@ -78,7 +78,7 @@ class Worker:
                 detail = f"waits for the merge of #{missing[0]}, made in another clone, to reach this one"
                 return Ending(UNFINISHED, detail)
             completed, ending = self._work_in_worktree(issue, label, lease)
-        if completed.status == OPEN and completed.effective_role != issue.effective_role:
+        if completed.status == OPEN:
             raise ComesBack(f"its {issue.effective_role} is done, and its {completed.effective_role} is next")
         merged = self.merge_if_asked(completed)
 
@@ -89,9 +89,7 @@ class Worker:
 
     def merge_if_asked(self, issue: Issue) -> Ending:
         """The last step for an issue that is completed."""
-        if issue.status != REVIEW:
-            detail = "rejected"
-        elif self._run.options.merge and issue.awaiting_merge:
+        if self._run.options.merge and issue.awaiting_merge:
             detail = self._merge(issue)
         else:
             detail = IN_REVIEW
@@ -117,6 +115,7 @@ class Worker:
     def _work_in_worktree(self, claimed: Issue, label: str, lease: Lease) -> tuple[Issue, Ending]:
         if self._repo.settings["mode"] == "github":
             self.share()
+        claimed = self._with_rejected_work_identified(claimed)
         spawned = creation.create_or_reuse(self._repo, claimed, self._env)
         folder = spawned.worktree.path
         # The claim is the one that was taken, whatever a sync has brought since.
@@ -139,6 +138,15 @@ class Worker:
             original_tests.approve(self._repo, issue, branches.tip(self._repo, issue), ending.approved_tests)
         assignment.journal.delete()
         return self._complete(issue, folder, escort.account()), ending
+
+    def _with_rejected_work_identified(self, claimed: Issue) -> Issue:
+        if not claimed.standing(REJECTION):
+            return claimed
+        work = branches.unmerged_work(self._repo, claimed)
+        latest = store.change(
+            self._repo, lambda draft: notices.identify_rejected_work(draft, draft.same(claimed), work)
+        )
+        return claimed.model_copy(update={"comments": latest.comments})
 
     def _assignment(self, issue: Issue, label: str, lease: Lease, worktree: Worktree, scratch: str) -> Assignment:
         folder = worktree.path
@@ -189,12 +197,9 @@ class Worker:
         tip = branches.tip(self._repo, issue)
         if not branches.adds_to(self._repo, tip, base.tip) or issue.standing(FAILED_MERGE):
             return True
-        if any(
-            item.state == FAILED
-            for item in earlier_work.build_items(self._repo, issue, issue.effective_role, tip, base)
-        ):
+        if any(item.state == FAILED for item in design.items(self._repo, issue, issue.effective_role, tip, base)):
             return True
-        return earlier_work.rejection_of(self._repo, issue, tip, base) is not None
+        return bool(rejections.of_work(self._repo, issue, tip))
 
     def _complete(self, issue: Issue, folder: str, account: completion.Account) -> Issue:
         done = completion.complete(self._repo, issue, account, env=self._env)

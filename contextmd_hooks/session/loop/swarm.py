@@ -52,6 +52,6 @@ def ending(progress: Progress, worked_on: list[int]) -> Ending:
         return Ending(loop_state.UNVERIFIED, f"{fact}. It was not verified: {problem}.")
     unchecked = [number for number in worked_on if number not in progress.checked]
     if unchecked or not worked_on:
-        problem = f"no check passed on {numbered(unchecked) or 'its issues'}, or only with changed tests"
+        problem = f"no check passed on {numbered(unchecked) or 'its issues'}, or it left a doubt, such as changed tests"
         return Ending(loop_state.UNVERIFIED, f"{fact}. It was not verified: {problem}.")
     return Ending(loop_state.VERIFIED, f"{fact}, and each was verified by its gate.")
