@@ -4,13 +4,12 @@ import threading
 
 import pytest
 
-from ..issues.helpers import GOOD, create, design, ready, shown
-from ..issues.test_roles import PRD
+from ..issues.helpers import create, design, ready, shown
 from ..support.model import bash
 from .test_issues import number_of, results
 from .test_review import is_review
 from .test_run import launch, run
-from .test_sent_back import FEW_ATTEMPTS, QUESTION, fall_behind, working, writing
+from .test_sent_back import FEW_ATTEMPTS, QUESTION, an_epic, fall_behind, working, writing
 
 
 def killed_when(host, is_now, script, *arguments):
@@ -88,10 +87,7 @@ def test_undo_a_feature(host, to):
 
 def test_undo_an_epic(host):
     world = host.world
-    world.cli("init")
-    create(world, "Reports", "--type", "epic")
-    body = world.write("child.md", GOOD, world.folder)
-    plan = f"context-md issue create --parent 1 --title Part --body-file {body} && {writing(PRD)}"
+    plan = an_epic(world, children=1)
     host.script = working(lambda request: plan if "as its pm" in request.text else "touch part")
     run(host, "--issues", "--merge")
     world.cli("runs", "undo", "--to", 0)

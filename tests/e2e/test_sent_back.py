@@ -21,6 +21,15 @@ def writing(files):
     return " && ".join(f"mkdir -p $(dirname {path}) && printf '%s' '{text}' > {path}" for path, text in files.items())
 
 
+def an_epic(world, children):
+    """Files an epic, and gives the command with which its pm plans it."""
+    world.cli("init")
+    create(world, "Reports", "--type", "epic")
+    body = world.write("child.md", GOOD, world.folder)
+    file_a_child = f"context-md issue create --parent 1 --title Part --body-file {body}"
+    return " && ".join([file_a_child] * children + [writing(PRD)])
+
+
 def working(choose, review=lambda request: on_an_issue()):
     """`choose` gives a session's one command, or a reply in its place."""
 
@@ -65,11 +74,7 @@ def test_an_engineer_that_builds_nothing_does_not_close_a_feature(host):
 
 def test_an_epic_is_planned_built_and_closed_in_one_run(host):
     world = host.world
-    world.cli("init")
-    create(world, "Reports", "--type", "epic")
-    body = world.write("child.md", GOOD, world.folder)
-    file_a_child = f"context-md issue create --parent 1 --title Part --body-file {body}"
-    plan = f"{file_a_child} && {file_a_child} && {writing(PRD)}"
+    plan = an_epic(world, children=2)
     host.script = working(
         lambda request: plan if "as its pm" in request.text else f"ls docs/prd > {number_of(request)}"
     )
