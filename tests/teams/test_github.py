@@ -105,8 +105,10 @@ def test_a_dependency_on_a_pull_request_lasts_until_that_is_closed(team, github)
     team.cli("sync")
     github.open("Theirs", depending_on(1, 2, 6))
     writes = github.writes()
-    team.cli("sync"), team.cli("issue", "close", 1), team.cli("issue", "close", 2), create(team, "Not the six meant")
-    assert shown(team, 5)["depends_on"] == [2, 6] and github.writes() == writes
+    team.cli("sync")
+    assert github.writes() == writes
+    team.cli("issue", "close", 1), team.cli("issue", "close", 2), create(team, "Not the six meant")
+    assert shown(team, 5)["depends_on"] == [2, 6]
     github.edit(2, state="closed"), github.open("Six", state="closed"), team.cli("sync")
     assert shown(team, 5)["ready"] and github.issues[5]["body"] == depending_on(1, 2, 6)
     team.cli("issue", "reopen", 1), team.cli("issue", "edit", 5, "--body", depending_on(1, 2, 6) + "More")

@@ -119,10 +119,18 @@ def test_closing_beats_a_claim_and_a_cycle_made_between_two_clones_is_reported(p
     one, two = pair
     create(one), create(one), one.cli("sync"), two.cli("sync")
     spawn(one, 1), one.cli("issue", "edit", 2, "--body", depending_on(3)), one.cli("sync")
+    away = one.remote.rename(one.folder / "away")  # or the closing would be synced at once
     two.cli("issue", "close", 1), two.cli("issue", "edit", 3, "--body", depending_on(2))
+    away.rename(one.remote)
     result = two.json("sync", code=1)
     assert result["conflicts"] == [{"issue": 1, "field": "status", "kept": "closed", "other": "claimed by Test"}]
     assert "cycle" in result["problems"][0]
+
+
+def test_whoever_closes_an_issue_hears_of_a_teammates_claim(pair):
+    one, two = pair
+    spawn(one, 1), one.cli("sync")
+    assert "claimed by Test" in two.cli("issue", "close", 1).stderr
 
 
 @pytest.mark.parametrize("seed", [1, 2])
