@@ -157,6 +157,9 @@ class Git:
     def succeeds(self, *args: str) -> bool:
         return self.run(*args).returncode == 0
 
+    def has_commit(self, commit: str) -> bool:
+        return bool(self.resolve(f"{commit}^{{commit}}"))
+
     def is_ancestor(self, commit: str, of: str) -> bool:
         """Also true of a commit and itself, and false if either is unknown."""
         return self.succeeds("merge-base", "--is-ancestor", commit, of)

@@ -59,15 +59,11 @@ def _merge_has_not_arrived(repo: Repo, base: str, issue: Issue) -> bool:
     certificate = issue.certificate
     if certificate is None or certificate.base != base:
         return False
-    if _has_commit(repo, certificate.base_commit):
+    if repo.git.has_commit(certificate.base_commit):
         return False
-    if not _has_commit(repo, certificate.commit):
+    if not repo.git.has_commit(certificate.commit):
         return True
     return branches.adds_to(repo, certificate.commit, f"refs/heads/{base}")
-
-
-def _has_commit(repo: Repo, commit: str) -> bool:
-    return bool(repo.git.resolve(f"{commit}^{{commit}}"))
 
 
 def catch_up(repo: Repo, base: str) -> str:

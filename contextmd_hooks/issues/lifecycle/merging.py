@@ -81,7 +81,7 @@ class Merger:
             raise Held(f"it is {latest.status.replace('_', ' ')} now")
         if latest.head != self._issue.head:
             raise Held("it has been handed in again", f"Read that first: context-md issue diff {latest.number}")
-        if not self._repo.git.resolve(f"{latest.head}^{{commit}}"):
+        if not self._repo.git.has_commit(latest.head):
             raise NotMerged(f"this clone does not have its work, {latest.head[:12]}", "context-md sync")
         if latest.number in outcome.reviews_not_read and latest.github and latest.github.pull_request:
             raise Held("the reviews of its pull request cannot be read")

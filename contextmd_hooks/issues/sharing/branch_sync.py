@@ -142,6 +142,6 @@ def publish_handed_in(repo: Repo, issue: Issue) -> str:
     """Push completed work if the remote lacks its branch, as after a renumbering. Returns why not, or nothing."""
     if not repo.remote or remote.tip_of(repo, issue.branch):
         return ""
-    if not issue.head or not repo.git.resolve(f"{issue.head}^{{commit}}"):
+    if not issue.head or not repo.git.has_commit(issue.head):
         return f"{issue.branch} is not on {repo.remote}"
     return remote.push_branch(repo, issue.branch, issue.head)

@@ -125,7 +125,7 @@ def unmerged_work(repo: Repo, issue: Issue) -> str:
     commit = tip(repo, issue)
     if _has_unmerged_work(repo, issue, commit, repo.base_of(issue).tip):
         return commit
-    is_in_another_clone = issue.head and not repo.git.resolve(f"{issue.head}^{{commit}}") and not issue.certificate
+    is_in_another_clone = issue.head and not repo.git.has_commit(issue.head) and not issue.certificate
     return issue.head if is_in_another_clone else ""
 
 

@@ -20,7 +20,7 @@ def of(repo: Repo, issue: Issue) -> Change | None:
     commit = _latest_commit(repo, issue)
     if issue.change and commit in ("", issue.change.commit):
         return issue.change
-    if not commit or not repo.git.resolve(f"{commit}^{{commit}}"):
+    if not commit or not repo.git.has_commit(commit):
         return issue.change
     return measure(repo, issue, commit)
 
@@ -35,7 +35,7 @@ def _latest_commit(repo: Repo, issue: Issue) -> str:
 def _is_behind_the_hand_in(repo: Repo, issue: Issue, tip: str) -> bool:
     """Another clone has handed in later work."""
     head = issue.head
-    return head != tip and (not repo.git.resolve(f"{head}^{{commit}}") or repo.git.is_ancestor(tip, head))
+    return head != tip and (not repo.git.has_commit(head) or repo.git.is_ancestor(tip, head))
 
 
 def measure(repo: Repo, issue: Issue, commit: str) -> Change:

@@ -22,7 +22,7 @@ class Spans:
 
     def drop_if_discarded(self) -> None:
         """Their repository may have been made anew."""
-        if self._ledger.checkpoint and not self.git.resolve(f"{self._ledger.checkpoint}^{{commit}}"):
+        if self._ledger.checkpoint and not self.git.has_commit(self._ledger.checkpoint):
             self._ledger.spans = []
             self._ledger.checkpoint = ""
             self._ledger.is_in_a_span = False

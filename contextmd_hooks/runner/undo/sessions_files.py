@@ -43,7 +43,7 @@ def move(record: RunRecord, way: Route) -> Moved:
 
 
 def _changes(git: Git, session: SessionEntry) -> list[FileChange]:
-    if not git.resolve(f"{session.after}^{{commit}}"):
+    if not git.has_commit(session.after):
         raise Error(f"The checkpoint of session {session.number} is no longer in this repository.")
     return checkpoint.between(git, session.before, session.after)
 
