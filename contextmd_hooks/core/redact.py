@@ -1,4 +1,4 @@
-"""Recognising secrets in text, file names and variable names.
+"""Recognising secrets in text and in variables.
 
 Every pattern starts at a word boundary and repeats within bounds, so time grows linearly.
 """
@@ -63,12 +63,6 @@ _SHORTEST_ASSIGNED_SECRET = 4
 _SHORTEST_VARIABLE_SECRET = 12
 _LONGEST_WORD = 23
 
-_SECRET_FILE = re.compile(
-    r"""(?:\.env(?:\..+)?|.+\.env|\.envrc|\.netrc|\.npmrc|\.pypirc|\.pgpass|\.git-credentials
-        |id_(?:rsa|dsa|ecdsa|ed25519)|\.?(?:credentials?|secrets?)(?:\.(?:json|ya?ml|toml|ini|txt))?
-        |service[-_]account.*\.json|.+\.(?:pem|key|p12|pfx|jks|keystore|tfstate|tfvars))""",
-    re.VERBOSE | re.IGNORECASE,
-)
 _SECRET_VARIABLE = re.compile(rf"{_WORDS}|(?:^|_)(?:key|pass|pat|dsn|auth|cookie)(?:_|$)", re.IGNORECASE)
 
 
@@ -149,12 +143,8 @@ def _reads_as_code(name: str, value: str) -> bool:
     return bool(_CODE.match(value))
 
 
-def secret_file(path: str) -> bool:
-    """Whether a file's name suggests that it holds secrets."""
-    name = os.path.basename(path)
-    if name.endswith((".example", ".sample", ".template")):
-        return False
-    return bool(_SECRET_FILE.fullmatch(name))
+def holds_private_key(text: str) -> bool:
+    return bool(PRIVATE_KEY.search(text))
 
 
 def secret_variable(name: str, value: str) -> bool:

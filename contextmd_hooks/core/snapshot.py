@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from . import paths, redact
+from . import paths, secret_files
 from .errors import Error
 from .git import OWN_IDENTITY, Change, Git, nul_separated
 
@@ -114,7 +114,7 @@ def _size_or_reason(root: str, path: str) -> tuple[int, str]:
         if os.path.lexists(os.path.join(full_path, ".git")):
             return 0, "a repository of its own"
         return 0, ""  # a folder has taken a tracked file's place
-    if redact.secret_file(path):
+    if secret_files.named_as_secret(path):
         return 0, "may hold secrets"
     if info.st_size > _MAX_FILE_BYTES:
         return 0, f"over {_MAX_FILE_BYTES // 2**20} MB"

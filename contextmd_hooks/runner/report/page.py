@@ -6,7 +6,7 @@ import os
 import re
 from typing import NamedTuple
 
-from ...core import clock, files, redact
+from ...core import clock, files, redact, secret_files
 from ...core.errors import Error
 from ...core.git import Git
 from ...issues.rendering import GENERATOR_TAG, render
@@ -76,7 +76,7 @@ def _file_diff(piece: str, room: int) -> FileDiff:
     header, mark, rest = piece.partition("\n@@")
     names = _NAME_LINE.findall(header) or [header.partition("\n")[0].rpartition(" b/")[2]]
     name = names[-1]
-    if any(map(redact.secret_file, names)):
+    if any(map(secret_files.named_as_secret, names)):
         return FileDiff(name, [], "It may hold secrets, so it is not shown.")
     if not mark:
         return FileDiff(name, [], header.strip().rpartition("\n")[2])
