@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ..core import files
 from ..core.errors import Error
-from .exact_text import ExactText
+from ..core.exact_text import ExactText
 from .lines import FRONT, Line, classify
 
 MAX_BYTES = 8 * 1024 * 1024

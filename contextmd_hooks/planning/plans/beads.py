@@ -6,7 +6,7 @@ from typing import Any
 
 from ...core import fastjson
 from ...core.errors import Error
-from ..exact_text import ExactText
+from ...core.exact_text import ExactText
 from . import json_text
 from .plan import BEADS, Item, Plan
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...core import files, text
 from ...core.errors import Error
-from ..exact_text import ExactText
+from ...core.exact_text import ExactText
 from . import json_spans, json_text
 from .json_spans import Span
 from .plan import JSON, Item, Mark, Plan

@@ -7,7 +7,7 @@ import re
 import textwrap
 
 from ...core import text
-from ..exact_text import ExactText
+from ...core.exact_text import ExactText
 from . import markdown_words as words
 from .markdown_outline import LABEL_LEVEL, Box, Heading, Outline
 from .plan import MARKDOWN, Item, Mark, Plan

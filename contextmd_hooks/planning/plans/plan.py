@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...core import text
-from ..exact_text import ExactText
+from ...core.exact_text import ExactText
 
 MARKDOWN = "markdown"
 JSON = "json"

@@ -6,8 +6,8 @@ import re
 
 from ...core import files
 from ...core.errors import Error
+from ...core.exact_text import ExactText
 from ..document import MAX_BYTES
-from ..exact_text import ExactText
 from . import beads, json_plan, order
 from .plan import Plan, complete
 

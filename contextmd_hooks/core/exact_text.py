@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from ..core import files
-from ..core.errors import Error
+from . import files
+from .errors import Error
 
 _BYTE_ORDER_MARK = "\ufeff"
 _TEXT_AND_ENDING = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
