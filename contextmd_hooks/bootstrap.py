@@ -13,15 +13,10 @@ import zlib
 from . import cli
 from .claude import sandbox
 from .core import files, paths
-from .core.errors import Error, describe
+from .core.errors import Error, describe, lacking_library
 from .core.locks import Lock
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from subprocess import CompletedProcess
-
 _BUILD_LOCK_SECONDS = 900
-_PRINT_LIBRARY_FOLDER = "import sysconfig; print(sysconfig.get_path('purelib'), end='')"
 
 
 def main() -> None:
@@ -32,7 +27,11 @@ def main() -> None:
         sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)
-    cli.main()
+    try:
+        cli.main()
+    except ModuleNotFoundError as error:  # without click, the command cannot report this itself
+        print(f"error: {describe(lacking_library(error))}", file=sys.stderr)
+        sys.exit(2)
 
 
 def _make_libraries_importable() -> None:
@@ -80,59 +79,9 @@ def _build_once(folder: str, ready_file: str) -> None:
     except OSError as error:
         raise Error(f"The environment cannot be built. {describe(error)}", sandbox.RUN_OUTSIDE) from None
 
-    print(f"contextmd: building its environment in {folder} (first use only)...", file=sys.stderr)
+    from . import first_use  # slow to load, and needed only once
+
+    print(f"contextmd: building its environment in {folder} (first use only).", file=sys.stderr)
     with Lock(folder, timeout=_BUILD_LOCK_SECONDS):
         if not os.path.exists(ready_file):  # another process may have built it while this one waited
-            files.write_atomic(ready_file, _build(os.path.join(folder, "venv")))
-
-
-def _build(venv: str) -> bytes:
-    """Make the environment, with uv if that works and else with pip. Returns the path of its libraries."""
-    import shutil  # slow to load, and needed only on first use
-
-    python = os.path.join(venv, "Scripts" if sys.platform == "win32" else "bin", "python")
-    print_library_folder = [python, "-I", "-X", "utf8", "-c", _PRINT_LIBRARY_FOLDER]
-
-    attempts = []
-    uv = shutil.which("uv")
-    if uv:
-        attempts.append(_commands_with_uv(uv, venv, python))
-    attempts.append(_commands_with_pip(venv, python))
-
-    for commands in attempts:
-        shutil.rmtree(venv, ignore_errors=True)
-        # Run away from the user's project, whose own configuration must have no say.
-        done = _run_until_failure([*commands, print_library_folder], cwd=os.path.dirname(venv))
-        if done.returncode == 0:
-            return done.stdout
-
-    output = (done.stderr or done.stdout).decode("utf-8", "replace").strip()
-    raise Error(
-        f"The environment could not be built:\n{output[-800:]}",
-        "The first use needs access to PyPI, and either uv or Python's venv module (python3-venv on Debian).",
-    )
-
-
-def _commands_with_uv(uv: str, venv: str, python: str) -> list[list[str]]:
-    return [
-        [uv, "venv", "--no-project", "--python", sys.executable, venv],
-        [uv, "pip", "install", "--compile-bytecode", "--python", python, *requirements()],
-    ]
-
-
-def _commands_with_pip(venv: str, python: str) -> list[list[str]]:
-    return [
-        [sys.executable, "-I", "-m", "venv", venv],
-        [python, "-I", "-m", "pip", "install", *requirements()],
-    ]
-
-
-def _run_until_failure(commands: list[list[str]], cwd: str) -> CompletedProcess[bytes]:
-    """The result of the first command that fails, or else of the last."""
-    import subprocess  # slow to load, and needed only on first use
-
-    for command in commands:
-        done = subprocess.run(command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, check=False)
-        if done.returncode:
-            break
-    return done
+            files.write_atomic(ready_file, os.fsencode(first_use.install(requirements(), folder)))

@@ -1,5 +1,7 @@
 """The one kind of failure that is shown to users without a traceback."""
 
+import sys
+
 
 class Error(Exception):
     """A fact, and optionally what to do about it."""
@@ -15,6 +17,11 @@ class NewerFormat(Error):
 
     def __init__(self, what: str) -> None:
         super().__init__(f"{what} was written by a newer contextmd.", "Update the plugin.")
+
+
+def lacking_library(error: ModuleNotFoundError) -> Error:
+    fact = f"{sys.executable} lacks the library {error.name}."
+    return Error(fact, "Install it there. Or, if that chose this Python, unset CONTEXTMD_PYTHON.")
 
 
 def fact_of(error: BaseException) -> str:

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import chains, finishes, hooks, issues, peers, planning, probes, runs, steps
+from . import chains, finishes, first_use, hooks, issues, peers, planning, probes, runs, steps
 from .measure import Report, Scratch
 
 SECTIONS = {
@@ -15,6 +15,7 @@ SECTIONS = {
     "step": steps.added_to_a_step,
     "peers": peers.compared,
     "help": hooks.command_help,
+    "first-use": first_use.against_a_virtual_environment,
     "work": hooks.work,
     "probes": probes.score,
     "chain": chains.hundred_contexts,
