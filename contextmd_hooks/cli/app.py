@@ -14,11 +14,13 @@ import click
 
 from .. import __version__
 from ..claude import sandbox
-from ..core.errors import Error, describe
+from ..core.errors import Error, describe, lacking_library
 from .options import Group, level
 
 _EXIT_ERROR = 2
 _EXIT_INTERRUPTED = 130
+_EXAMPLE = """context-md run "port the ledger" --until "pytest -q" \\
+      -- --permission-mode acceptEdits --allowedTools Bash"""
 
 
 class Listing(NamedTuple):
@@ -27,36 +29,45 @@ class Listing(NamedTuple):
     summary: str
 
 
-# Summaries stand here so that `--help` need not import any command.
-COMMANDS = {
-    "demo": Listing("setup.demo", "Play a scripted session through the real hooks."),
-    "install": Listing("setup.install", "Register the plugin with Claude Code."),
-    "uninstall": Listing("setup.install", "Remove the plugin from Claude Code."),
-    "doctor": Listing("setup.doctor", "Check the installation."),
-    "config": Listing("setup.config", "List, read or set settings."),
-    "usage": Listing("sessions.usage", "Show how much of the context is left."),
-    "handoff": Listing("sessions.handoff", "List, show, search, restore and prune handoffs."),
-    "loop": Listing("sessions.loop", "See and cancel loops."),
-    "queue": Listing("sessions.queue", "Queue work for later sessions."),
-    "run": Listing("sessions.run", "Run a task, a plan or the queue unattended."),
-    "runs": Listing("sessions.runs", "Watch, steer, read and take back runs."),
-    "spawn": Listing("sessions.spawn", "Open Claude Code in a new tmux window."),
-    "statusline": Listing("sessions.statusline_command", "Print the status line."),
-    "init": Listing("issues.init", "Set a repository up for issues."),
-    "issue": Listing("issues.issue", "Keep issues in git."),
-    "validate": Listing("issues.validate", "Check an issue's text, readiness or Definition of Done."),
-    "context": Listing("issues.context", "Write or show an issue's context file."),
-    "subagent": Listing("issues.subagent", "Work on issues, each in its own worktree."),
-    "sync": Listing("issues.sync", "Sync issues with the git remote and GitHub."),
-    "status": Listing("issues.status", "Show runs, issues, worktrees, loops, the queue and handoffs."),
-    "cleanup": Listing("issues.cleanup", "Remove finished worktrees."),
-    "archive": Listing("issues.cleanup", "Put an issue's worktree and files away."),
-    "plan": Listing("planning.plan", "Show a plan's items, and edit .planning/ files safely."),
-    "todo": Listing("planning.todo", "Keep todos in .planning/todos/."),
-    "metrics": Listing("issues.metrics", "Measure the work, and learn from its failures."),
-    "dashboard": Listing("issues.dashboard", "Watch the work live, or write it as a site."),
-    "audit": Listing("issues.audit", "List and verify what happened to issues."),
+# The commands by job, as `--help` shows them. Summaries stand here so that it need not import any command.
+JOBS = {
+    "Leave a task, and come back to it": {
+        "run": Listing("sessions.run", "Run a task, a plan or the queue unattended."),
+        "runs": Listing("sessions.runs", "Read a run's report. Watch, steer or undo the run."),
+        "status": Listing("issues.status", "Show what is running, and what waits for you."),
+        "loop": Listing("sessions.loop", "See and cancel loops."),
+        "handoff": Listing("sessions.handoff", "List, show, search, restore and prune handoffs."),
+        "queue": Listing("sessions.queue", "Queue work for later sessions."),
+        "usage": Listing("sessions.usage", "Show how much of the context is left."),
+        "spawn": Listing("sessions.spawn", "Open Claude Code in a new tmux window."),
+    },
+    "Try it and set it up": {
+        "demo": Listing("setup.demo", "See it work, with no account."),
+        "install": Listing("setup.install", "Register the plugin with Claude Code."),
+        "uninstall": Listing("setup.install", "Remove the plugin from Claude Code."),
+        "doctor": Listing("setup.doctor", "Check the installation."),
+        "config": Listing("setup.config", "List, read or set settings."),
+        "statusline": Listing("sessions.statusline_command", "Print the status line."),
+    },
+    "Keep issues in git": {
+        "init": Listing("issues.init", "Set a repository up for issues."),
+        "issue": Listing("issues.issue", "Write, list, review and merge issues."),
+        "subagent": Listing("issues.subagent", "Work on issues, each in its own worktree."),
+        "validate": Listing("issues.validate", "Check an issue's text, readiness or Definition of Done."),
+        "context": Listing("issues.context", "Write or show an issue's context file."),
+        "sync": Listing("issues.sync", "Sync issues with the git remote and GitHub."),
+        "cleanup": Listing("issues.cleanup", "Remove finished worktrees."),
+        "archive": Listing("issues.cleanup", "Put an issue's worktree and files away."),
+        "dashboard": Listing("issues.dashboard", "Watch the work live, or write it as a site."),
+        "metrics": Listing("issues.metrics", "Measure the work, and learn from its failures."),
+        "audit": Listing("issues.audit", "List and verify what happened to issues."),
+    },
+    "Edit planning files": {
+        "plan": Listing("planning.plan", "Show a plan's items, and edit .planning/ files safely."),
+        "todo": Listing("planning.todo", "Keep todos in .planning/todos/."),
+    },
 }
+COMMANDS = {name: listing for commands in JOBS.values() for name, listing in commands.items()}
 
 
 class App(Group):
@@ -73,8 +84,10 @@ class App(Group):
         return _import_command(COMMANDS[cmd_name].module, cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, listing.summary) for name, listing in COMMANDS.items()])
+        width = max(map(len, COMMANDS))  # so that the summaries of all the sections line up
+        for job, commands in JOBS.items():
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), listing.summary) for name, listing in commands.items()])
 
 
 def _import_command(module_name: str, function_name: str) -> click.Command:
@@ -83,10 +96,13 @@ def _import_command(module_name: str, function_name: str) -> click.Command:
     return command
 
 
-@click.group(cls=App, example="context-md demo", context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=App, example=_EXAMPLE, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, message="context-md %(version)s")
 def app() -> None:
-    """Long work in Claude Code that survives the context window."""
+    """Type one task and leave. It comes back finished and checked.
+
+    New here? `context-md demo` shows it in a few seconds.
+    """
 
 
 def run() -> None:
@@ -134,6 +150,8 @@ def _explain(error: Exception) -> Error:
     """Any exception as a fact, with a fix if one is known."""
     if isinstance(error, Error):
         return error
+    if isinstance(error, ModuleNotFoundError):
+        return lacking_library(error)
     if not isinstance(error, OSError):
         return Error(describe(error), "This is a bug in contextmd. The same command with -v shows where.")
     if error.errno == errno.ENOENT and not error.filename and not _has_working_folder():

@@ -67,7 +67,7 @@ def idle(scratch: Scratch, report: Report) -> None:
 
 def command_help(scratch: Scratch, report: Report) -> None:
     scratch.build_environment()
-    times = scratch.times({"bare": scratch.bare, "help": Case([CLI, "--help"], expect="Commands:")})
+    times = scratch.times({"bare": scratch.bare, "help": Case([CLI, "--help"], expect="Try it and set it up:")})
     report.row("context-md --help", times["help"] / times["bare"], "x", 8, note=f"{times['help'] * 1000:.0f} ms")
 
 
