@@ -37,7 +37,8 @@ def _news(event: Event) -> list[str]:
     if kind == events.SESSION_STARTED:
         return [f"session {event['number']}: {event['about']['item']}"]
     if kind == events.CHECKED:
-        return [f"check failed: {result['summary']}" for result in event["results"] if not result["passed"]]
+        failures = [f"check failed: {result['summary']}" for result in event["results"] if not result["passed"]]
+        return failures + [f"sent back: {result['refused']}" for result in event["results"] if result.get("refused")]
     if kind == events.REVIEWED and event["review"]:
         return [f"the review finds: {text.line(finding, 500)}" for finding in event["review"]["findings"]]
     if kind == events.ITEM:

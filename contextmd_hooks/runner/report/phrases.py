@@ -58,11 +58,18 @@ def spending(session: Facts) -> str:
 def checks(session: Facts) -> list[str]:
     """Results that are the same and in a row make one line."""
     lines = []
-    for (summary, passed), same in itertools.groupby(session["checks"], lambda each: (each["summary"], each["passed"])):
+    for line, same in itertools.groupby(map(_check, session["checks"])):
         times = len(list(same))
-        line = f"passed: {summary.removesuffix(' exited 0')}" if passed else f"failed: {summary}"
         lines.append(f"{line} ({times} times)" if times > 1 else line)
     return lines
+
+
+def _check(result: Facts) -> str:
+    if result.get("refused"):
+        return f"sent back: {result['refused']}"
+    if result["passed"]:
+        return f"passed: {result['summary'].removesuffix(' exited 0')}"
+    return f"failed: {result['summary']}"
 
 
 def last_failure(session: Facts) -> str:

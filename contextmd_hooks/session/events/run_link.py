@@ -61,8 +61,13 @@ def halt_if_asked(session: Session) -> Answer:
     return Answer(halt="contextmd: the run is stopping.")
 
 
-def note_checks(session: Session, loop: Loop, verification: dict[str, Any], files_before: str) -> None:
-    """`verification` is for the loop's `lastVerification`. `files_before` is the files' fingerprint before the checks."""
+def note_checks(
+    session: Session, loop: Loop, verification: dict[str, Any], files_before: str, refused: str = ""
+) -> None:
+    """`verification` is for the loop's `lastVerification`. `files_before` is the files' fingerprint before the checks.
+
+    `refused` says why the model was sent back although they passed.
+    """
     results = []
     for result in verification["results"]:
         output = "" if result["passed"] else text.clip(result["output"], _OUTPUT_KEPT)
@@ -70,6 +75,8 @@ def note_checks(session: Session, loop: Loop, verification: dict[str, Any], file
         if loop.gateReport:  # its command is ours, and long
             summary = summary.replace(f"`{result['command']}`", "the issue's gate")
         results.append({"summary": summary, "passed": result["passed"], "output": output})
+    if refused and results:
+        results[-1]["refused"] = refused
     _tell(session, CHECKED, results=results, files_before=files_before, files_after=tree_key.of(loop.folder))
 
 

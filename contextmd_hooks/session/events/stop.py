@@ -19,7 +19,7 @@ from ..loop import endings, loop_text, signs
 from ..loop.endings import Evidence, Round
 from ..loop.verdict import Judge, Verdict
 from ..state import item_in_hand, loop_state, wrap_up
-from ..state.records import Loop
+from ..state.records import ABOUT_TESTS, Loop
 from ..state.store import Session
 from ..words import commands
 from . import bookkeeping, facts
@@ -160,7 +160,7 @@ def _check(session: Session, event: Stop, loop: Loop) -> Checked:
     judge = _judge_of(loop)(session, loop, event.reply, _command_is_running(event))
     verdict = judge.verdict()
     if session.state.run and judge.acceptance.verification is not loop.lastVerification:
-        _tell_the_run(session, loop, judge)
+        _tell_the_run(session, loop, judge, verdict)
     round_ = Round(verdict.ending, _used_a_tool(session, loop), begins_an_item=bool(verdict.plan_item))
     if not verdict.objection.failure:
         return Checked(loop.id, judge, verdict, round_, failure_seen="")
@@ -179,10 +179,11 @@ def _judge_of(loop: Loop) -> type[Judge]:
     return PlanJudge
 
 
-def _tell_the_run(session: Session, loop: Loop, judge: Judge) -> None:
+def _tell_the_run(session: Session, loop: Loop, judge: Judge, verdict: Verdict) -> None:
     from . import run_link  # slow to load, and only a run needs it
 
-    run_link.note_checks(session, loop, judge.acceptance.verification, judge.acceptance.tree_before())
+    refused = verdict.objection.failure if verdict.objection.question == ABOUT_TESTS else ""
+    run_link.note_checks(session, loop, judge.acceptance.verification, judge.acceptance.tree_before(), refused)
 
 
 def _used_a_tool(session: Session, loop: Loop) -> bool:

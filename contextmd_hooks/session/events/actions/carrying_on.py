@@ -116,6 +116,8 @@ def _what_clear_does(session: Session, step: Step, in_a_loop: bool) -> str:
         return "Claude says the work is finished. Run /clear for a fresh context; this task will not restart."
     if not wrap_up.is_resumable(session.state):  # the user cancelled while the handoff was being saved
         return "/clear starts afresh."
+    if session.state.run:
+        return "The run carries on in a fresh session."
     if not step.waits_for_agent:
         return _run_clear(session)
     if _will_clear_later(session, in_a_loop):
