@@ -17,8 +17,6 @@ from . import plugin_folder
 
 _INHERITED_VARIABLES = ("PATH", "SYSTEMROOT", "TMPDIR")
 _WINDOW_TOKENS = 200_000
-# The exit code with which a hook starts a turn, on the text of its standard error.
-_WAKE_CODE = 2
 
 
 class HookRun(NamedTuple):
@@ -40,9 +38,19 @@ class HookRun(NamedTuple):
     def to_model(self) -> str:
         return str(self.output.get("hookSpecificOutput", {}).get("additionalContext", ""))
 
-    @property
-    def wakes_with(self) -> str:
-        return self.stderr if self.code == _WAKE_CODE else ""
+
+def scratch_environment(home: Path) -> dict[str, str]:
+    """Variables with which nothing of the user's is read or changed."""
+    inherited = {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
+    return {**inherited, "HOME": str(home), "USERPROFILE": str(home), "CONTEXTMD_PYTHON": sys.executable}
+
+
+def in_scratch_project(home: Path) -> Rehearsal:
+    """A session in a terminal, in a new project below `home`."""
+    project = home / "project"
+    project.mkdir()
+    env = {**scratch_environment(home), "CLAUDE_CODE_ENTRYPOINT": "cli"}
+    return Rehearsal(project, env, str(uuid.uuid4()), Path(plugin_folder.root()))
 
 
 class Rehearsal:
@@ -51,23 +59,16 @@ class Rehearsal:
     Each `fire_` method returns one run for each of the event's commands, in the order of hooks.json.
     """
 
-    def __init__(self, home: Path) -> None:
-        self.project = home / "project"
-        self.project.mkdir()
-        self._home = home
-        self._plugin_root = Path(plugin_folder.root())
-        self._session_id = str(uuid.uuid4())
-
-        inherited = {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
-        self.env = {
-            **inherited,
-            "HOME": str(home),
-            "USERPROFILE": str(home),
-            "CONTEXTMD_PYTHON": sys.executable,
-            "CLAUDE_PLUGIN_ROOT": str(self._plugin_root),
-            "CLAUDE_PROJECT_DIR": str(self.project),
+    def __init__(self, project: Path, env: dict[str, str], session_id: str, plugin_root: Path) -> None:
+        self.project = project
+        self._session_id = session_id
+        self._plugin_root = plugin_root
+        self._transcript = Path(env["HOME"], f"{session_id}.jsonl")
+        self._env = {
+            **env,
+            "CLAUDE_PLUGIN_ROOT": str(plugin_root),
+            "CLAUDE_PROJECT_DIR": str(project),
             "CLAUDE_PID": str(os.getpid()),
-            "CLAUDE_CODE_ENTRYPOINT": "cli",
         }
 
     def write_instructions(self, text: str) -> None:
@@ -76,22 +77,13 @@ class Rehearsal:
     def record_prompt(self, text: str) -> None:
         self._record({"role": "user", "content": text})
 
-    def record_reply(self, content: object, tokens: int) -> None:
-        """`tokens` is how much of the context is in use."""
-        self._record({"role": "assistant", "content": content, "usage": {"input_tokens": tokens}})
-
-    def record_write(self, path: Path, tokens: int) -> None:
-        call = {"type": "tool_use", "id": uuid.uuid4().hex, "name": "Write", "input": {"file_path": str(path)}}
-        self.record_reply([call], tokens)
+    def record_reply(self, content: object, tokens: int) -> dict[str, object]:
+        """`tokens` is how much of the context is in use. Returns the transcript's row."""
+        usage = {"input_tokens": tokens}
+        return self._record({"id": uuid.uuid4().hex, "role": "assistant", "content": content, "usage": usage})
 
     def fire_start(self) -> list[HookRun]:
         return self._fire("SessionStart", source="startup")
-
-    def fire_clear(self) -> list[HookRun]:
-        """End this session, and start the one that follows `/clear`. Returns the runs of that start."""
-        self._fire("SessionEnd", reason="clear")
-        self._session_id = str(uuid.uuid4())
-        return self._fire("SessionStart", source="clear")
 
     def fire_prompt(self, text: str) -> list[HookRun]:
         return self._fire("UserPromptSubmit", prompt=text)
@@ -105,13 +97,11 @@ class Rehearsal:
     def fire_stop(self, reply: str) -> list[HookRun]:
         return self._fire("Stop", last_assistant_message=reply)
 
-    @property
-    def _transcript(self) -> Path:
-        return self._home / f"{self._session_id}.jsonl"
-
-    def _record(self, message: dict[str, object]) -> None:
+    def _record(self, message: dict[str, object]) -> dict[str, object]:
+        row = {"type": message["role"], "message": message}
         with self._transcript.open("a", encoding="utf-8") as file:
-            file.write(json.dumps({"type": message["role"], "message": message}) + "\n")
+            file.write(json.dumps(row) + "\n")
+        return row
 
     def _fire(self, event: str, **fields: object) -> list[HookRun]:
         """Run the event's hooks side by side, as Claude Code does."""
@@ -142,7 +132,7 @@ class Rehearsal:
             capture_output=True,
             encoding="utf-8",
             cwd=self.project,
-            env=self.env,
+            env=self._env,
             timeout=120,
             check=False,
         )

@@ -29,8 +29,12 @@ def test_the_versions_agree(world):
 
 def test_the_demo_shows_each_step_and_leaves_nothing(world):
     shown = world.cli("demo").stdout
-    assert all(words in shown for words in ("23% of the context", "handoff is saved", "/clear", "resuming from"))
-    assert "\x1b" not in shown
+    story, _, report = " ".join(shown.split()).partition("runs show")
+    for words in ("23% of the context", "handoff is saved", "carries on in a fresh session", "only with changed tests"):
+        assert words in story
+    for words in ("Session 1: context full", "sent back: it passed only with changed tests", "2: done, verified"):
+        assert words in report
+    assert "\x1b" not in shown and "/clear" not in shown
     assert not list(world.project.iterdir()) and not world.state.exists()
 
 

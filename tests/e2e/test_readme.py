@@ -19,7 +19,7 @@ def inline(start):
 
 def test_the_two_commands(world):
     demo, test = block("sh")
-    assert "resuming from" in world.run("sh", "-c", demo, cwd=ROOT).stdout
+    assert "done, verified" in world.run("sh", "-c", demo, cwd=ROOT).stdout
     listed = world.run(
         "sh", "-c", f"{test} --collect-only -q tests/e2e/test_readme.py", cwd=ROOT, env={"PATH": os.environ["PATH"]}
     )

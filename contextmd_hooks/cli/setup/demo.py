@@ -1,127 +1,126 @@
-"""`context-md demo`. The user and the model are scripted; every hook line is real output."""
+"""`context-md demo`. The model is scripted. The run, the hooks, the checks and the report are real."""
 
 from __future__ import annotations
 
+import json
+import os
+import shlex
+import shutil
 import subprocess
+import sys
 import tempfile
 import textwrap
 from pathlib import Path
 
 import click
 
-from ...claude.rehearsal import HookRun, Rehearsal
+from ...claude import rehearsal
+from ...core import files
 from ...core.errors import Error
+from ...core.git import OWN_IDENTITY
 from ..options import Command, level
 from ..output import show
+from . import demo_story
 
-_TASK = "Add a slugify() helper with tests. Keep accents readable."
+_YOU = "you"
+_COLOURS = {_YOU: "cyan", demo_story.MODEL: "green", demo_story.CONTEXTMD: "yellow", demo_story.TO_MODEL: "blue"}
 _SPEAKER_WIDTH = 12
 _TEXT_WIDTH = 88
 
 
 @click.command(cls=Command, example="context-md demo")
 def demo() -> None:
-    """Play a scripted session through the real hooks, in a temporary repository.
+    """Watch a task cross a full context, a weakened test get caught, and the run's report.
 
-    It needs no account and changes nothing of yours. -v also prints all that the model is told.
+    It is a real run in a temporary repository, with a script in the model's place. It needs no account and changes
+    nothing of yours. -v also prints all that the model is told.
     """
+    if not shutil.which("git"):
+        raise Error("The demo needs git, and found none on PATH.", "Install git, and run it again.")
     with tempfile.TemporaryDirectory(prefix="contextmd-demo-") as folder:
-        session = _ShownSession(Path(folder).resolve())
-        _fill_the_context(session)
-        _resume(session)
-        _run_a_checked_loop(session)
+        stage = _Stage(Path(folder).resolve())
+
+        show("\n1. You type one task, and leave", bold=True)
+        stage.show_line(_YOU, f'context-md run "{demo_story.TASK}" --until "{demo_story.CHECK}"')
+        try:
+            stage.context_md("run", demo_story.TASK, "--until", demo_story.CHECK, "--max-sessions", "2")
+        finally:
+            stage.show_story()
+
+        show("\n4. You come back to the report", bold=True)
+        stage.show_line(_YOU, "context-md runs show")
+        stage.show_report(stage.context_md("runs", "show"))
     show("\nTo use it in Claude Code: context-md install", bold=True)
 
 
-def _fill_the_context(session: _ShownSession) -> None:
-    show("\n1. The context fills up", bold=True)
-    session.start()
-    session.user_types(_TASK)
-    session.model_writes("slug.py", "def slugify(text):\n    return text.lower()\n", 60_000)
-    session.model_writes("test_slug.py", "from slug import slugify\nassert slugify('A b') == 'a-b'\n", 128_000)
-    session.model_writes("NOTES.md", "Accents: use NFKD.\n", 144_000)
-    session.model_replies("Remaining: turn spaces into hyphens, then strip accents with NFKD.", 145_000)
-
-
-def _resume(session: _ShownSession) -> None:
-    show("\n2. A fresh context picks the work up, with nothing typed", bold=True)
-    runs = session.user_clears()
-    _expect(any(_TASK in run.wakes_with for run in runs), "wake the model with the task")
-    session.show_model("(woken, with the request, its notes and the git status)")
-
-
-def _run_a_checked_loop(session: _ShownSession) -> None:
-    show("\n3. A loop ends only when its check passes", bold=True)
-    session.user_types('ralph: finish slugify --until "sh check.sh"')
-
-    session.model_writes("slug.py", "def slugify(text):\n    return text.lower().replace(' ', '_')\n", 30_000)
-    runs = session.model_replies("That should do it.\nCONTEXTMD_DONE", 31_000)
-    _expect(any("AssertionError" in run.to_model for run in runs), "send the failure back")
-    session.show_model("(sent back, with the failing output)")
-
-    session.model_writes("slug.py", "def slugify(text):\n    return '-'.join(text.lower().split())\n", 33_000)
-    runs = session.model_replies("Fixed: hyphens, not underscores.\nCONTEXTMD_DONE", 34_000)
-    _expect(any("verified by" in run.to_user for run in runs), "end the loop")
-
-
-def _expect(happened: bool, what: str) -> None:
-    if not happened:
-        raise Error(f"The hooks did not {what}.", "context-md demo -v")
-
-
-class _ShownSession:
-    """A rehearsal that prints each step, and what the hooks say to it. `tokens` is how much context is in use."""
+class _Stage:
+    """A scratch home with a small project in it, where `claude` is the demo's script."""
 
     def __init__(self, home: Path) -> None:
-        self._rehearsal = Rehearsal(home)
-        self._project = self._rehearsal.project
-        subprocess.run(["git", "init", "-q", "-b", "main"], cwd=self._project, env=self._rehearsal.env, check=True)
-        (self._project / "check.sh").write_text('"$CONTEXTMD_PYTHON" -B test_slug.py\n', encoding="utf-8")
+        self._home = home
+        self._project = home / "project"
+        self._env = {**rehearsal.scratch_environment(home), **OWN_IDENTITY, "GIT_CONFIG_NOSYSTEM": "1"}
+        self._make_programs()
+        self._make_project()
 
-    def start(self) -> None:
-        self._show_answers(self._rehearsal.fire_start())
+    def _make_programs(self) -> None:
+        programs = {
+            "claude": _python_calling(demo_story.__name__),
+            "python": [sys.executable, "-B"],
+            "caffeinate": ["true"],  # a run would ask the system to stay awake
+        }
+        folder = self._home / "bin"
+        folder.mkdir()
+        for name, argv in programs.items():
+            script = f'#!/bin/sh\nexec {shlex.join(argv)} "$@"\n'
+            files.write_atomic(str(folder / name), os.fsencode(script), mode=0o700, durable=False)
+        self._env["PATH"] = f"{folder}{os.pathsep}{self._env.get('PATH', os.defpath)}"
 
-    def user_types(self, prompt: str) -> None:
-        self._show_line("you", prompt, "cyan")
-        self._show_answers(self._rehearsal.fire_prompt(prompt))
-        self._rehearsal.record_prompt(prompt)
+    def _make_project(self) -> None:
+        self._project.mkdir()
+        (self._project / "slug.py").write_text(demo_story.EMPTY_CODE, encoding="utf-8")
+        (self._project / "test_slug.py").write_text(demo_story.TESTS, encoding="utf-8")
+        for arguments in (["init", "-q"], ["add", "."], ["commit", "-q", "-m", "Add the tests of slugify"]):
+            self._run(["git", *arguments])
 
-    def user_clears(self) -> list[HookRun]:
-        self._show_line("you", "/clear", "cyan")
-        runs = self._rehearsal.fire_clear()
-        self._show_answers(runs)
-        return runs
+    def context_md(self, *arguments: str) -> str:
+        return self._run([*_python_calling("contextmd_hooks.cli"), *arguments])
 
-    def model_writes(self, name: str, content: str, tokens: int) -> None:
-        self.show_model(f"writes {name} ({tokens:,} tokens in use)")
-        path = self._project / name
-        path.write_text(content, encoding="utf-8")
-        self._rehearsal.record_write(path, tokens)
-        self._show_answers(self._rehearsal.fire_tool_batch())
+    def _run(self, argv: list[str]) -> str:
+        done = subprocess.run(
+            argv, cwd=self._project, env=self._env, stdin=subprocess.DEVNULL, capture_output=True, check=False
+        )
+        printed = (done.stdout + done.stderr).decode("utf-8", "replace").strip()
+        if done.returncode:
+            raise Error(f"The demo did not go as it should:\n{printed}", "context-md doctor")
+        return printed
 
-    def model_replies(self, reply: str, tokens: int) -> list[HookRun]:
-        self.show_model(reply)
-        self._rehearsal.record_reply(reply, tokens)
-        runs = self._rehearsal.fire_stop(reply)
-        self._show_answers(runs)
-        return runs
+    def show_story(self) -> None:
+        story = files.read_text(str(self._home / demo_story.STORY_FILE)) or ""
+        for speaker, words in map(json.loads, story.splitlines()):
+            if speaker == demo_story.HEADING:
+                show(f"\n{words}", bold=True)
+            elif speaker != demo_story.TO_MODEL or level() > 0:
+                self.show_line(speaker, words)
 
-    def show_model(self, text: str) -> None:
-        self._show_line("model", text, "green")
-
-    def _show_answers(self, runs: list[HookRun]) -> None:
-        for run in runs:
-            if run.to_user:
-                self._show_line("contextmd", run.to_user.removeprefix("contextmd: "), "yellow")
-            if run.to_model and level() > 0:
-                self._show_line("to model", run.to_model, "blue")
-
-    def _show_line(self, speaker: str, text: str, colour: str) -> None:
-        text = text.replace(f"{self._project}/", "").replace(str(self._project), ".")
+    def show_line(self, speaker: str, text: str) -> None:
         rows = []
-        for paragraph in text.split("\n"):
+        for paragraph in self._with_short_paths(text).split("\n"):
             rows += textwrap.wrap(paragraph, _TEXT_WIDTH, break_on_hyphens=False)
 
         label = f"{speaker:>{_SPEAKER_WIDTH}}  "
         line_break = "\n" + " " * len(label)
-        show(label + line_break.join(rows), colour)
+        show(label + line_break.join(rows), _COLOURS[speaker])
+
+    def show_report(self, report: str) -> None:
+        show(textwrap.indent(self._with_short_paths(report), " " * (_SPEAKER_WIDTH + 2)))
+
+    def _with_short_paths(self, text: str) -> str:
+        return text.replace(f"{self._project}/", "").replace(str(self._project), ".")
+
+
+def _python_calling(module: str) -> list[str]:
+    """The command that calls a module's `main`, with the libraries that this process has."""
+    path = [os.path.abspath(folder) for folder in sys.path]
+    code = f"import sys; sys.path[:] = {path!a}; from {module} import main; main()"
+    return [sys.executable, "-I", "-S", "-X", "utf8", "-c", code]

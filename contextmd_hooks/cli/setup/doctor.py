@@ -16,7 +16,7 @@ import click
 
 from ...claude import plugins, program
 from ...claude.plugins import Plugin
-from ...claude.rehearsal import HookRun, Rehearsal
+from ...claude.rehearsal import HookRun, in_scratch_project
 from ...core import clock, files, log, paths, switches, text
 from ...core.errors import Error
 from ...core.settings import Settings
@@ -208,7 +208,7 @@ def _check_state_folder() -> Iterator[Finding]:
 def _check_hooks_answer() -> list[Finding]:
     """Give each of the five executables work in a scratch project, and see that it answers."""
     with tempfile.TemporaryDirectory(prefix="contextmd-doctor-") as folder:
-        rehearsal = Rehearsal(Path(folder).resolve())
+        rehearsal = in_scratch_project(Path(folder).resolve())
         queue_file = Path(paths.project_queue(str(rehearsal.project)))
         queue_file.parent.mkdir()
         queue_file.write_text("a queued item")
