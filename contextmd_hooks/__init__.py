@@ -1,3 +1,3 @@
 """contextmd. Every module here is internal; docs/architecture.md lists the public surface."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
