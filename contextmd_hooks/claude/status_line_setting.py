@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 
-from ..core import fastjson, files, paths
-from ..core.locks import Lock
+from ..core import command_lock, fastjson, files, paths
 
 _KEY = "statusLine"
 
@@ -14,7 +13,7 @@ _KEY = "statusLine"
 def add(launcher_path: str) -> None:
     """The user's own status line is saved, so that ours can show it too and `remove` can put it back."""
     os.makedirs(paths.claude_dir(), exist_ok=True)
-    with Lock(paths.claude_dir()):
+    with command_lock.held(command_lock.file_for(_settings_file())):
         settings = files.read_object(_settings_file())
         current = settings.get(_KEY)
         if not _is_ours(current):
@@ -30,7 +29,7 @@ def remove() -> None:
     """Put back the earlier status line, unless the user has since chosen another."""
     if not os.path.exists(_settings_file()):
         return
-    with Lock(paths.claude_dir()):
+    with command_lock.held(command_lock.file_for(_settings_file())):
         settings = files.read_object(_settings_file())
         if _is_ours(settings.get(_KEY)):
             previous = files.read_object(paths.saved_status_line()).get("previous")

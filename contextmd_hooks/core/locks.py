@@ -1,4 +1,4 @@
-"""The one kind of lock.
+"""A lock that needs no library, for hooks and for the commands that share one with them. See also `command_lock.py`.
 
 The folder itself is locked, so no lock file is left in a project, and the system frees the
 lock when its holder dies. Windows and NFS cannot lock a folder; there a file in the
@@ -20,6 +20,9 @@ _held: set[tuple[int, int, int]] = set()
 
 class Busy(Error):
     """Another process held the lock for longer than the caller would wait."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(f"Another contextmd process is holding {path}.", "Try again in a moment.")
 
 
 class Lock:
@@ -70,7 +73,7 @@ def _wait_for_lock(folder: str, timeout: float) -> int:
             return descriptor
         waited = time.monotonic() - started
         if waited >= timeout:
-            raise Busy(f"Another contextmd process is holding {folder}.", "Try again in a moment.")
+            raise Busy(folder)
         time.sleep(0.002 if waited < 2 else 0.02)
 
 

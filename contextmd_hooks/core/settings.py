@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 
 from . import fastjson, files, paths, switches
-from .errors import Error, NewerFormat, describe
+from .errors import Error, describe
 from .settings_table import PLANNING_KEYS, TABLE, Setting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_VERSION = 1
+VERSION = 1
 _VARIABLE_PREFIX = "CONTEXTMD_"
 _MULTIPLIERS = {"k": 1_000, "m": 1_000_000}
 _NUMBERS = (int, float)
@@ -98,7 +98,7 @@ class Settings:
     def _apply(self, values: dict[str, Any], source: str, from_project: bool = False) -> None:
         for key, value in values.items():
             if key == "version":
-                if fastjson.count(value) > _VERSION:
+                if fastjson.count(value) > VERSION:
                     self.problems.append(f"{source} is for a newer contextmd (version {value}).")
             elif key != "$schema":
                 self._set(key, value, source, from_project)
@@ -240,32 +240,3 @@ def _parse_number(word: str) -> float:
     if any(len(group) != 3 for group in digits.split(",")[1:]):
         raise ValueError("a comma that does not separate thousands")
     return float(digits.replace(",", "")) * multiplier
-
-
-def store(path: str, key: str, value: Any) -> None:
-    """Set one key in a settings file, or remove it if `value` is None. Other keys are kept."""
-    from .locks import Lock  # one of the idle hooks reads settings and takes no lock
-
-    folder = os.path.dirname(path)
-    os.makedirs(folder, exist_ok=True)
-    with Lock(folder):
-        values = files.read_object(path)
-        if fastjson.count(values.get("version")) > _VERSION:
-            raise NewerFormat(path)
-        _replace_key(values, key, value, path)
-        files.write_atomic(path, fastjson.pretty(values))
-
-
-def _replace_key(values: dict[str, Any], key: str, value: Any, path: str) -> None:
-    values.pop(key, None)  # the file may have it in the flat form
-    section_name, _, name = key.rpartition(".")
-    section = values.setdefault(section_name, {}) if section_name else values
-    if not isinstance(section, dict):
-        raise Error(f'"{section_name}" in {path} must be a JSON object.')
-
-    if value is None:
-        section.pop(name, None)
-    else:
-        section[name] = value
-    if section_name and not section:
-        del values[section_name]

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from contextmd_hooks.core import locks
+from contextmd_hooks.core import command_lock
 from contextmd_hooks.issues.lifecycle import base_branch, completion, merging
 from contextmd_hooks.issues.store import store
 from contextmd_hooks.issues.store.repo import Repo
@@ -127,10 +127,16 @@ def test_what_github_will_never_take_is_reported_once(team, github):
 
 def test_a_lease_can_be_renewed_while_github_is_slow(team, github):
     create(team)
-    folder, held = team.project / ".git/contextmd/locks/sync", []
-    github.meanwhile = lambda: held.append(locks.is_held(str(folder)))
+    path, held = team.project / ".git/contextmd/sync.lock", []
+
+    def look():
+        held.append(True)
+        with command_lock.held(str(path), timeout=0):
+            held[-1] = False
+
+    github.meanwhile = look
     team.cli("sync")
-    assert folder.is_dir() and set(held) == {False}
+    assert set(held) == {False}
 
 
 def test_an_issue_that_is_renumbered_as_it_is_completed_gets_its_pull_request(team, github):

@@ -8,7 +8,7 @@ import shlex
 import click
 
 from ...checks import suggestions
-from ...core import fastjson, settings, text
+from ...core import fastjson, settings, settings_file, text
 from ...core.errors import Error
 from ...issues.install import hook_shims, workflows
 from ...issues.sharing import exchange, remote
@@ -70,7 +70,7 @@ def init(
 def _set_mode(repo: Repo, mode: str) -> None:
     # `repo.settings` is cached when it is first used, so it must not be read before this change.
     if settings.Settings(repo.root)["mode"] != mode:
-        settings.store(settings.project_file(repo.root), "mode", mode)
+        settings_file.store(settings.project_file(repo.root), "mode", mode)
 
 
 def _prepare_store(repo: Repo) -> None:

@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from ...core import fastjson, locks, paths, text
+from ...core import command_lock, fastjson, paths, text
 from ...planning.plans.plan import Item
 from ..options import Command, json_option
 from ..output import project, show, show_json, table, warn
@@ -56,8 +56,9 @@ def step(name: str, file: str) -> None:
 
     plan_file = PlanFile(file, os.getcwd())
     arguments = fastjson.loads(sys.stdin.read())
+    folder = paths.private_dir(paths.run_dir(plan_file.path))
     # A cancel can come while an item is being committed.
-    with locks.Lock(paths.private_dir(os.path.join(paths.run_dir(plan_file.path), "steps")), _LOCK_SECONDS):
+    with command_lock.held(os.path.join(folder, "steps.lock"), _LOCK_SECONDS):
         steps = Steps(plan_file, project())
         getattr(steps, name)(**arguments)
     show_json(steps.answer)

@@ -7,7 +7,7 @@ import os
 import click
 
 from ...checks import suggestions
-from ...core import paths, settings
+from ...core import paths, settings, settings_file
 from ...core.settings import Settings
 from ..output import say
 
@@ -27,7 +27,7 @@ def offer(current: Settings, root: str, may_save: bool) -> bool:
 
     path = settings.project_file(root)
     if may_save and click.confirm(f"Save that in {paths.shown(path, root)}?", default=True):
-        settings.store(path, _KEY, command)
+        settings_file.store(path, _KEY, command)
     else:
         os.environ[settings.variable(_KEY)] = command  # an issue's gate reads the settings for itself
     say()

@@ -6,7 +6,7 @@ import json
 
 import click
 
-from ...core import paths, settings
+from ...core import paths, settings, settings_file
 from ...core.settings import Settings
 from ...core.settings_table import TABLE
 from ..options import Command, json_option
@@ -62,7 +62,7 @@ def _write(root: str, key: str, text: str | None, is_global: bool, as_json: bool
     else:
         path = settings.project_file(root)
     value = settings.check(key, text)
-    settings.store(path, key, value)
+    settings_file.store(path, key, value)
 
     current = _load(root)
     if as_json:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager
+
 from ...core import text
 from ...core.errors import Error
 from ...core.git import complaint
-from ...core.locks import Lock
 from ..gate import gate
 from ..sharing import remote
 from ..store import branches, store
@@ -20,7 +21,7 @@ class NotMerged(Error):
     """The issue stays in review, with its branch."""
 
 
-def lock(repo: Repo) -> Lock:
+def lock(repo: Repo) -> AbstractContextManager[None]:
     return repo.lock("merge", _LOCK_SECONDS)
 
 

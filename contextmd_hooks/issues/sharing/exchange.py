@@ -5,10 +5,10 @@ from __future__ import annotations
 import random
 import time
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from typing import TypeVar
 
 from ...core.errors import Error
-from ...core.locks import Lock
 from ..store import store
 from ..store.repo import Repo
 from ..store.store import REF, Draft, Snapshot
@@ -24,7 +24,7 @@ _MAX_PAUSE_SECONDS = 0.3
 T = TypeVar("T")
 
 
-def sync_lock(repo: Repo) -> Lock:
+def sync_lock(repo: Repo) -> AbstractContextManager[None]:
     return repo.lock("sync", _SYNC_LOCK_TIMEOUT)
 
 

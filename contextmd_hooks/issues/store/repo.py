@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import socket
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from typing import NamedTuple
 
 from ...claude import host
-from ...core import fastjson, files, locks, paths
+from ...core import command_lock, fastjson, files, locks, paths
 from ...core.errors import Error
 from ...core.git import OWN_IDENTITY, Git, complaint
 from ...core.settings import Settings
@@ -79,19 +81,31 @@ class Repo:
         os.makedirs(os.path.dirname(path), exist_ok=True)
         return path
 
-    def lock(self, name: str, timeout: float = 600) -> locks.Lock:
-        return locks.Lock(self.private("locks", name, ""), timeout)
+    @contextmanager
+    def lock(self, name: str, timeout: float = 600) -> Iterator[None]:
+        with command_lock.held(self.private(f"{name}.lock"), timeout), self._lock_of_first_release(name, timeout):
+            yield
+
+    def _lock_of_first_release(self, name: str, timeout: float) -> AbstractContextManager[object]:
+        """Release 0.1.0 locks folders in `locks/`. If it has been used in this clone, a run of it may still be going."""
+        if os.path.isdir(self.private("locks")):
+            return locks.Lock(self.private("locks", name, ""), timeout)
+        return nullcontext()
 
     @cached_property
     def clone_id(self) -> str:
         """Tells this clone on this machine from every other, even one made by copying the folder."""
+        path = self.private("clone-id")
+        token = files.read_text(path) or self._create_clone_token(path)
+        return paths.key(f"{token} {socket.gethostname()} {self.common}")[:_CLONE_ID_LENGTH]
+
+    def _create_clone_token(self, path: str) -> str:
         with self.lock("clone-id"):
-            path = self.private("clone-id")
-            token = files.read_text(path)
+            token = files.read_text(path)  # another process may have come first
             if not token:
                 token = new_id()
                 files.write_atomic(path, token.encode())
-        return paths.key(f"{token} {socket.gethostname()} {self.common}")[:_CLONE_ID_LENGTH]
+        return token
 
     @cached_property
     def user(self) -> str:

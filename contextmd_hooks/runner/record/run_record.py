@@ -6,9 +6,9 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 
-from ...core import event_log, files, locks, paths
+from ...core import command_lock, event_log, files, locks, paths
 from ...core.errors import NewerFormat
 from . import events
 from .events import Event
@@ -67,12 +67,15 @@ class RunRecord:
         return list(filter(None, map(event_log.parse, event_log.lines(self.path))))
 
     def running(self) -> locks.Lock:
-        """The lock that the runner holds. The system frees it if that is killed."""
+        """The lock that the runner holds. The system frees it if that is killed.
+
+        It is on the folder, so that `is_live` can be asked where nothing can be written. filelock opens to write.
+        """
         return locks.Lock(paths.private_dir(self.folder))
 
-    def undoing(self) -> locks.Lock:
+    def undoing(self) -> AbstractContextManager[None]:
         """The lock that an undo holds, for which a live run waits."""
-        return locks.Lock(paths.private_dir(os.path.join(self.folder, "undo")), timeout=0.5)
+        return command_lock.held(os.path.join(paths.private_dir(self.folder), "undo.lock"), timeout=0.5)
 
     @property
     def is_live(self) -> bool:
