@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+import subprocess
 import tempfile
 from unittest import mock
 
@@ -8,7 +9,7 @@ import pytest
 from hypothesis import settings
 
 from .support import model
-from .support.world import World
+from .support.world import ROOT, World
 
 IN_CI = bool(os.environ.get("CI"))
 
@@ -34,6 +35,21 @@ def repo(world):
     world.git("init", "-q")
     world.commit({"app.py": "print('one')\n"}, "first")
     return world
+
+
+@pytest.fixture
+def current_git(world):
+    """The world gets a git that has reftable."""
+    found = filter(None, (shutil.which("git"), shutil.which("git", path=ROOT / ".cache/git/bin")))
+    able = [
+        git
+        for git in found
+        if b"ref-format" in subprocess.run([git, "init", "-h"], capture_output=True, check=False).stdout
+    ]
+    need(able, "git 2.45 or newer, on PATH or in .cache/git/bin")
+    (world.folder / "bin").mkdir()
+    (world.folder / "bin/git").symlink_to(able[0])
+    world.env["PATH"] = f"{world.folder / 'bin'}{os.pathsep}{world.env['PATH']}"
 
 
 @pytest.fixture

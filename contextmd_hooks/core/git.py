@@ -42,11 +42,14 @@ _IN_PROGRESS = {
     "SQUASH_MSG": "a squash merge is in progress",
     "rebase-merge": "a rebase is in progress",
     "rebase-apply": "a rebase is in progress",
-    "CHERRY_PICK_HEAD": "a cherry-pick is in progress",
-    "REVERT_HEAD": "a revert is in progress",
     "sequencer": "a cherry-pick or revert is in progress",
     "BISECT_LOG": "a bisect is in progress",
     "index.lock": "another git command holds the index",
+}
+# Refs that show the same. With reftable they are not files.
+_REFS_IN_PROGRESS = {
+    "CHERRY_PICK_HEAD": "a cherry-pick is in progress",
+    "REVERT_HEAD": "a revert is in progress",
 }
 _SECONDS_AFTER_INTERRUPT = 15
 _COMPLAINT_LENGTH = 1500
@@ -92,7 +95,7 @@ class Git:
 
     def __init__(self, folder: str, timeout: float = 120, env: dict[str, str] | None = None) -> None:
         self.folder = folder
-        self._timeout = timeout
+        self.timeout = timeout
         self._env = env or {}
 
     @classmethod
@@ -108,14 +111,18 @@ class Git:
 
     def using(self, **env: str) -> Git:
         """The same git, with more environment variables."""
-        return Git(self.folder, self._timeout, {**self._env, **env})
+        return Git(self.folder, self.timeout, {**self._env, **env})
+
+    def within(self, timeout: float) -> Git:
+        """The same git, with another time limit."""
+        return Git(self.folder, timeout, self._env)
 
     def run(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> subprocess.CompletedProcess[bytes]:
         """Run git. An exit code other than 0 is not an error here."""
         argv = ["git", "-C", self.folder, *args]
         child = self._start(argv)
         try:
-            stdout, stderr = child.communicate(stdin, timeout or self._timeout)
+            stdout, stderr = child.communicate(stdin, timeout or self.timeout)
         except subprocess.TimeoutExpired as error:
             _stop(child)
             raise Error(f"git {args[0]} did not finish in {error.timeout:.0f} s.") from None
@@ -184,6 +191,10 @@ class Git:
         """Everything that is uncommitted. `options` are for `git status`."""
         listing = self("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", *options)
         return [Change(status=entry[:2], path=entry[3:]) for entry in listing.split("\0") if entry]
+
+    def write_tree(self) -> str:
+        """The index as a tree. Without `--missing-ok`, a partial clone would fetch every file that it lacks."""
+        return self("write-tree", "--missing-ok")
 
     def unresolved(self) -> list[str]:
         """The files that a merge has left in conflict."""
@@ -257,6 +268,9 @@ def operation_in_progress(git: Git) -> str:
     git_dir = git("rev-parse", "--absolute-git-dir")
     for name, reason in _IN_PROGRESS.items():
         if os.path.exists(os.path.join(git_dir, name)):
+            return reason
+    for name, reason in _REFS_IN_PROGRESS.items():
+        if git.resolve(name):
             return reason
     return ""
 

@@ -5,17 +5,31 @@ from __future__ import annotations
 import os
 import re
 
-_SECRET_FILE = re.compile(
-    r"""(?:\.env(?:\..+)?|.+\.env|\.envrc|\.netrc|\.npmrc|\.pypirc|\.pgpass|\.git-credentials
-        |id_(?:rsa|dsa|ecdsa|ed25519)|\.?(?:credentials?|secrets?)(?:\.(?:json|ya?ml|toml|ini|txt))?
-        |service[-_]account.*\.json|.+\.(?:pem|key|p12|pfx|jks|keystore|tfstate|tfvars))""",
+from . import redact
+
+_SECRET_NAME = re.compile(
+    r"""\.env(?:\..+)? | \.env[-_][\w-]+ | .+\.env | \.envrc | \.dev\.vars(?:\..+)?
+      | [._]netrc | \.npmrc | \.pypirc | \.pgpass | \.git-credentials | \.htpasswd | \.s3cfg | \.vault-token
+      | id_(?:rsa|dsa|ecdsa|ed25519)(?:[-_][^.]*)?
+      | \.?(?:credentials?|secrets?)(?:\.(?:json|ya?ml|toml|ini|txt))?
+      | (?:service[-_]?account|client[-_]secret).*\.json
+      | kubeconfig | .+\.tfstate(?:\.\d+)? | .+\.tfvars\.json
+      | .+\.(?:pem|key|ppk|p8|p12|pfx|jks|keystore|kdbx|tfvars)""",
     re.VERBOSE | re.IGNORECASE,
 )
+# What an editor, a merge or a careful person adds to the name of a copy.
+_COPY_SUFFIX = re.compile(r"(?:~|\.(?:bak|backup|old|orig|save))$", re.IGNORECASE)
+_PLACEHOLDER_SUFFIX = re.compile(r"[-_.](?:example|sample|template|dist)$", re.IGNORECASE)
 
 
 def named_as_secret(path: str) -> bool:
     """Whether a file's name suggests that it holds secrets."""
-    name = os.path.basename(path)
-    if name.endswith((".example", ".sample", ".template")):
+    name = _COPY_SUFFIX.sub("", os.path.basename(path))
+    if _PLACEHOLDER_SUFFIX.search(name):
         return False
-    return bool(_SECRET_FILE.fullmatch(name))
+    return bool(_SECRET_NAME.fullmatch(name))
+
+
+def has_private_key(content: bytes) -> bool:
+    """A key is ASCII, so the file's encoding does not matter once the NULs of UTF-16 are dropped."""
+    return redact.holds_private_key(content.replace(b"\0", b"").decode("latin-1"))

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import os
-import stat
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from . import paths, secret_files
+from . import git_filters, paths, snapshot_files
 from .errors import Error
 from .git import OWN_IDENTITY, Change, Git, nul_separated
+from .git_filters import Filters
 
 REFS = "refs/context/snapshots/"
-_MAX_FILE_BYTES = 5 * 1024 * 1024
-_MAX_TOTAL_BYTES = 50 * 1024 * 1024
-_MAX_FILES = 5_000
+# The last line of such a snapshot's message. Its files must not go through a filter on their way back either.
+_UNFILTERED = "Its files are as they were on disk, without git's filters."
 
 # These stand in for the id of a file's content.
 _ABSENT = ""
@@ -28,6 +27,8 @@ class Snapshot(NamedTuple):
     commit: str = ""
     # Each is a path, with the reason in brackets.
     left_out: list[str] = []
+    # The files whose filter failed or ran out of time. They are kept as they are on disk.
+    unfiltered: list[str] = []
 
 
 class Tree(NamedTuple):
@@ -52,77 +53,71 @@ class _SavedFile(NamedTuple):
     saved_id: str
 
 
+def uncommitted(git: Git) -> list[Change]:
+    """As `git.changes()`, which runs a file's filter to see whether it has changed. This outlives a bad one."""
+    filters = Filters(git)
+    if not filters.names:
+        return git.changes()
+    try:
+        return filters.hurried().changes()
+    except Error:
+        return filters.switched_off().changes()
+
+
 def take(git: Git, name: str, changes: list[Change]) -> Snapshot:
     """Commit `changes` on top of HEAD, to the ref for `name`. Its reflog keeps earlier snapshots."""
-    chosen, left_out = _choose_files(git.folder, changes)
+    chosen, left_out = snapshot_files.choose(git.folder, changes)
     if not chosen:
         return Snapshot(left_out=left_out)
 
     head = git.resolve("HEAD")
-    tree = _write_tree(git, head, chosen)
+    tree, unfiltered = _write_despite_filters(git, head, chosen)
+    left_out += tree.left_out
+    if len(tree.left_out) == len(chosen):
+        return Snapshot(left_out=left_out)
     ref = REFS + name
-    is_same_as_last = git.resolve(ref + "^{tree}") == tree and git.resolve(ref + "^") == head
+    is_same_as_last = git.resolve(ref + "^{tree}") == tree.id and git.resolve(ref + "^") == head
     if is_same_as_last:
-        return Snapshot(git.resolve(ref), left_out)
+        return Snapshot(git.resolve(ref), left_out, unfiltered)
 
+    message = f"Snapshot for handoff {name}"
+    if unfiltered:
+        message += f"\n\n{_UNFILTERED}"
     as_contextmd = git.using(**OWN_IDENTITY)
     parent = ["-p", head] if head else []
-    commit = as_contextmd("commit-tree", "--no-gpg-sign", *parent, "-m", f"Snapshot for handoff {name}", tree)
+    commit = as_contextmd("commit-tree", "--no-gpg-sign", *parent, "-m", message, tree.id)
     as_contextmd("update-ref", "--create-reflog", ref, commit)
-    return Snapshot(commit, left_out)
+    return Snapshot(commit, left_out, unfiltered)
 
 
 def tree_with(git: Git, changes: list[Change]) -> Tree:
-    """HEAD's tree with `changes` made in it. No ref holds it, so git discards it in a few weeks."""
-    chosen, left_out = _choose_files(git.folder, changes)
+    """HEAD's tree with `changes` made in it. No ref holds it, so git discards it in a few weeks.
+
+    Its files may end up in a commit on the user's branch, so it never does without their filters.
+    """
+    chosen, left_out = snapshot_files.choose(git.folder, changes)
     return Tree(_write_tree(git, git.resolve("HEAD"), chosen), left_out)
+
+
+def _write_despite_filters(git: Git, head: str, chosen: list[str]) -> tuple[Tree, list[str]]:
+    """Also returns the files that it holds without their filter."""
+    filters = Filters(git)
+    filtered = filters.by_path(chosen)
+    if not filtered:
+        return Tree(_write_tree(git, head, chosen), []), []
+    with suppress(Error):
+        return Tree(_write_tree(filters.hurried(), head, chosen), []), []
+
+    secret = {path for path, name in filtered.items() if git_filters.may_encrypt(name)}
+    tree = _write_tree(filters.switched_off(), head, [path for path in chosen if path not in secret])
+    left_out = [f"{path} (git could not encrypt it)" for path in sorted(secret)]
+    return Tree(tree, left_out), sorted(filtered.keys() - secret)
 
 
 def _write_tree(git: Git, head: str, chosen: list[str]) -> str:
     with scratch_index(git, head) as scratch:
         scratch("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_separated(chosen))
-        return scratch("write-tree")
-
-
-def _choose_files(root: str, changes: list[Change]) -> tuple[list[str], list[str]]:
-    """The paths to keep, and those that are left out, each with its reason."""
-    chosen: dict[str, None] = {}  # an ordered set, as git can list a path twice
-    left_out = []
-    total_size = 0
-    # Tracked files first, so that an unignored dependency folder cannot crowd them out.
-    for change in sorted(changes, key=lambda change: change.is_untracked):
-        size, reason = _size_or_reason(root, change.path)
-        is_over_limit = len(chosen) >= _MAX_FILES or total_size + size > _MAX_TOTAL_BYTES
-        if reason:
-            left_out.append(f"{change.path} ({reason})")
-        elif is_over_limit:
-            left_out.append(f"{change.path} (over the snapshot's total limit)")
-        else:
-            chosen[change.path] = None
-            total_size += size
-    return list(chosen), left_out
-
-
-def _size_or_reason(root: str, path: str) -> tuple[int, str]:
-    """The bytes that a path adds to a snapshot, or the reason to leave it out."""
-    full_path = os.path.join(root, path)
-    if not os.path.lexists(full_path):
-        return 0, ""
-
-    info = os.lstat(full_path)
-    if stat.S_ISDIR(info.st_mode):
-        if os.path.lexists(os.path.join(full_path, ".git")):
-            return 0, "a repository of its own"
-        return 0, ""  # a folder has taken a tracked file's place
-    if secret_files.named_as_secret(path):
-        return 0, "may hold secrets"
-    if info.st_size > _MAX_FILE_BYTES:
-        return 0, f"over {_MAX_FILE_BYTES // 2**20} MB"
-
-    is_readable_file = stat.S_ISREG(info.st_mode) and os.access(full_path, os.R_OK)
-    if is_readable_file or stat.S_ISLNK(info.st_mode):
-        return info.st_size, ""
-    return 0, "cannot be read"
+        return scratch.write_tree()
 
 
 @contextmanager
@@ -145,7 +140,9 @@ def history(git: Git, name: str) -> list[str]:
 def restore(git: Git, commit: str) -> Restored:
     """Put back each snapshotted file that is still as it was in the commit beneath the snapshot."""
     if not git.resolve(commit + "^{commit}"):
-        raise Error(f"The snapshot {commit[:12]} is not in this repository.")
+        raise Error(f"The snapshot {commit[:12]} is not in this repository. It may have been pruned.")
+    is_unfiltered = git("cat-file", "commit", commit).endswith(_UNFILTERED)
+    as_saved = Filters(git).switched_off() if is_unfiltered else git
     saved_files = _saved_files(git, commit)
     # After a later commit, a file that is back is more likely wanted than left over.
     may_delete = git.resolve(commit + "^") == git.resolve("HEAD")
@@ -153,10 +150,10 @@ def restore(git: Git, commit: str) -> Restored:
     result = Restored(restored=[], deleted=[], unchanged=[], kept_newer=[])
     # Deletions first: they may clear the way for a folder or file of the same name.
     for file in sorted(saved_files, key=lambda file: file.saved_id != _ABSENT):
-        id_now = current_id(git, file.path)
+        id_now = current_id(as_saved, file.path)
         if id_now == file.saved_id:
             result.unchanged.append(file.path)
-        elif id_now != file.base_id:
+        elif id_now != file.base_id and not (is_unfiltered and _is_as_in_base(git, file)):
             result.kept_newer.append(file.path)
         elif file.saved_id != _ABSENT:
             result.restored.append(file.path)
@@ -166,9 +163,17 @@ def restore(git: Git, commit: str) -> Restored:
         else:
             result.kept_newer.append(file.path)
 
-    with scratch_index(git, commit) as scratch:
+    with scratch_index(as_saved, commit) as scratch:
         scratch("checkout-index", "--force", "-z", "--stdin", stdin=nul_separated(result.restored))
     return result
+
+
+def _is_as_in_base(git: Git, file: _SavedFile) -> bool:
+    """Only its filter can tell. If that still fails, the file may hold newer work."""
+    try:
+        return current_id(git, file.path) == file.base_id
+    except Error:
+        return False
 
 
 def _saved_files(git: Git, commit: str) -> list[_SavedFile]:

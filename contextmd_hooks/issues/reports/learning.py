@@ -140,7 +140,7 @@ def _write_tree(repo: Repo, base: str, files: dict[str, str]) -> str:
                 data = data.replace(b"\n", b"\r\n")
             blob = git("hash-object", "-w", "--stdin", stdin=data)
             git("update-index", "--add", "--cacheinfo", f"100644,{blob},{path}")
-        return git("write-tree")
+        return git.write_tree()
 
 
 def _commit_message(proposal: Proposal) -> str:

@@ -20,6 +20,8 @@ dir=${GIT_DIR:-.git}
 [ -d "$dir" ] || dir=$(git rev-parse --git-dir)
 if [ -e "$dir/SQUASH_MSG" ] || [ -e "$dir/MERGE_HEAD" ] || [ -e "$dir/CHERRY_PICK_HEAD" ]; then
     : >"$dir/contextmd-merging"
+elif [ -d "$dir/reftable" ] && git rev-parse -q --verify CHERRY_PICK_HEAD >/dev/null; then
+    : >"$dir/contextmd-merging" # with reftable, that one is not a file
 fi
 {% elif hook == "post-commit" %}
 dir=${GIT_DIR:-.git}

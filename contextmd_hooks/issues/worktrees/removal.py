@@ -96,7 +96,7 @@ def _take_snapshot(folder: str, name: str) -> snapshot.Snapshot:
         return snapshot.Snapshot()
     git = Git(folder)
     try:
-        return snapshot.take(git, name, git.changes())
+        return snapshot.take(git, name, snapshot.uncommitted(git))
     except Error:
         return snapshot.Snapshot()
 

@@ -44,7 +44,7 @@ class Replay:
     def tree(self) -> str:
         with snapshot.scratch_index(self._git, self.start) as scratch:
             scratch("update-index", "--replace", "-z", "--index-info", stdin=self.index_entries())
-            return scratch("write-tree")
+            return scratch.write_tree()
 
     def index_entries(self) -> bytes:
         """The changes, as `git update-index -z --index-info` takes them."""

@@ -6,7 +6,7 @@ import os
 from typing import NamedTuple
 
 from ...core import snapshot
-from ...core.git import Git, try_to_commit
+from ...core.git import Git, nul_separated, try_to_commit
 from ..checkpoints import checkpoint
 from ..checkpoints.checkpoint import FileChange
 from ..checkpoints.replay import Replay
@@ -67,14 +67,23 @@ def _joined(changes: list[FileChange]) -> list[FileChange]:
 def make(git: Git, tree: str, message: str, seconds: float) -> str:
     """Returns why git refused, if it did. The user's index is not read, so what they have staged stays out."""
     with snapshot.scratch_index(git, tree) as scratch:
+        _keep_sparse(git, scratch)
         scratch.run("update-index", "-q", "--refresh")  # or a hook would take every file for changed
         return try_to_commit(scratch, message, seconds, "--cleanup=whitespace")
+
+
+def _keep_sparse(git: Git, scratch: Git) -> None:
+    """Mark the files outside a sparse checkout, or hooks would take them for deleted and a partial clone fetch them."""
+    skipped = {row[2:] for row in git("ls-files", "-t", "-z").split("\0") if row.startswith("S ")}
+    if skipped:
+        marked = sorted(skipped.intersection(scratch("ls-files", "-z").split("\0")))
+        scratch("update-index", "--skip-worktree", "-z", "--stdin", stdin=nul_separated(marked))
 
 
 def catch_up_index(git: Git, old_head: str, whole: list[str]) -> None:
     """Give the index what was committed, and keep what the user has staged. It can be repeated."""
     head = git.resolve("HEAD") or git("mktree")
-    index = Replay(git, git("write-tree"))
+    index = Replay(git, git.write_tree())
     for change in checkpoint.between_trees(git, old_head or git("mktree"), head):
         index.apply(change)
     committed = checkpoint.files_of(git, head)

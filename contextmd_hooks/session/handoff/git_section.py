@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ...core import paths, snapshot, text
+from ...core import paths, snapshot, snapshot_files, text
 from ...core.errors import Error, describe
 from ...core.git import Change, Git
 from ...core.redact import redact
@@ -48,9 +48,9 @@ def _other_worktree(git: Git, edited: list[str]) -> Git | None:
 
 def _describe_and_snapshot(handoff: Handoff, git: Git, other: Git | None, paragraphs: list[str]) -> None:
     """It appends to `paragraphs`, so that what was learnt before a git command fails is kept."""
-    changes = git.changes()
+    changes = snapshot.uncommitted(git)
     if other:
-        other_changes = other.changes()
+        other_changes = snapshot.uncommitted(other)
         paragraphs.append(f"The work is in {other.folder}, with {text.plural(len(other_changes), 'file')} uncommitted.")
         issue = Marker.load(paths.worktree_marker(other.folder)).issue
         if issue:
@@ -69,14 +69,24 @@ def _describe_and_snapshot(handoff: Handoff, git: Git, other: Git | None, paragr
     if taken.commit:
         handoff.meta.update(snapshot=taken.commit, worktree=git.folder)
     if taken.left_out:
-        paragraphs.append("Left out of the snapshot:\n\n" + bullets(taken.left_out[:_MAX_LEFT_OUT_LISTED]))
-        handoff.meta["left_out"] = str(len(taken.left_out))
+        paragraphs.append("Left out of the snapshot:\n\n" + bullets(_first(taken.left_out, _MAX_LEFT_OUT_LISTED)))
+        _, installed = snapshot_files.without_installed(changes)  # each has one entry for all its files
+        handoff.meta["left_out"] = str(len(taken.left_out) - len(installed) + sum(installed.values()))
+    if taken.unfiltered:
+        title = "In the snapshot as they are on disk, because a git filter failed or was too slow:"
+        paragraphs.append(f"{title}\n\n" + bullets(_first(taken.unfiltered, _MAX_LEFT_OUT_LISTED)))
 
 
 def _uncommitted(changes: list[Change]) -> str:
     if not changes:
         return "Nothing is uncommitted."
-    lines = [f"{code} {text.line(path, 300)}" for code, path in changes[:_MAX_CHANGES_LISTED]]
-    if len(changes) > len(lines):
-        lines.append(f"and {len(changes) - len(lines)} more")
-    return "Uncommitted:\n\n" + code_block("\n".join(lines))
+    own, installed = snapshot_files.without_installed(changes)
+    lines = [f"{code} {text.line(path, 300)}" for code, path in own]
+    lines += [f"?? {text.line(folder, 300)}" for folder in installed]
+    return "Uncommitted:\n\n" + code_block("\n".join(_first(lines, _MAX_CHANGES_LISTED)))
+
+
+def _first(lines: list[str], most: int) -> list[str]:
+    if len(lines) <= most:
+        return lines
+    return [*lines[:most], f"and {len(lines) - most} more"]
