@@ -83,6 +83,13 @@ def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{ending}"
 
 
+def size(byte_count: int) -> str:
+    """As in "12 KB" or "1,250 MB". Anything at all is at least 1 KB."""
+    if byte_count < 2**20:
+        return f"{-(-byte_count // 2**10)} KB"
+    return f"{byte_count / 2**20:,.0f} MB"
+
+
 def prompt(name: str, /, **values: object) -> str:
     """Text for the model: `prompts/<name>.md` with its `{fields}` filled in."""
     with open(os.path.join(paths.PACKAGE, "prompts", name + ".md"), encoding="utf-8") as file:

@@ -82,10 +82,11 @@ def test_prune_shows_what_would_go_and_then_removes_only_old_chains(repo):
         return [len(set(found) - set(others)) for found in (repo.handoffs(), repo.journals(), repo.notes(), snapshots)]
 
     shown = repo.cli("handoff", "prune").stdout
-    assert "The old task" in shown and "1 chain, 5 files, 2 snapshots" in shown and "--yes" in shown
+    assert "The old task" in shown and "1 chain, 5 files, 1 snapshot" in shown and "--yes" in shown
+    assert "The newest snapshot of unfinished work stays" in shown
     assert not repo.json("handoff", "prune")["removed"] and kept() == [4, 4, 3, 4]
     assert not repo.json("handoff", "prune", "--older-than", "50", "--yes")["removed"]
-    assert "Removed." in repo.cli("handoff", "prune", "--yes").stdout and kept() == [2, 2, 2, 2]
+    assert "Removed." in repo.cli("handoff", "prune", "--yes").stdout and kept() == [2, 2, 2, 3]
     assert "The old task" not in repo.cli("handoff", "list").stdout
 
 

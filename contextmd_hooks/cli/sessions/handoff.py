@@ -8,14 +8,16 @@ import time
 
 import click
 
-from ...core import clock, files, paths, snapshot, text
+from ...core import clock, files, snapshot, text
 from ...core.errors import Error
 from ...core.git import Git
+from ...runner import pruning
 from ...session.handoff import chains, folders, search
 from ...session.handoff.chains import Chain
 from ...session.handoff.handoff_file import Handoff
 from ..options import Group, json_option
 from ..output import project, say, show, show_json, table, warn
+from . import prune_report
 
 _CHAINS_SHOWN = 20
 _DAY = 24 * 3600
@@ -97,49 +99,54 @@ def search_handoffs(words: tuple[str, ...], limit: int, as_json: bool) -> None:
         say("There are more. Add a word, or raise --limit.")
 
 
-@handoff.command(example="context-md handoff prune --older-than 14")
+@handoff.command(example="context-md handoff prune --snapshots")
 @click.option(
     "--older-than",
     type=click.IntRange(min=0),
     default=30,
     show_default=True,
     metavar="DAYS",
-    help="Only chains in which nothing has happened for this long.",
+    help="Only chains and runs in which nothing has happened for this long.",
+)
+@click.option(
+    "--snapshots",
+    "only_in_git",
+    is_flag=True,
+    help="Only free space in git: keep the handoffs, and also remove snapshots of any age that a newer one replaced.",
 )
 @click.option("--yes", is_flag=True, help="Remove them without asking.")
 @json_option
-def prune(older_than: int, yes: bool, as_json: bool) -> None:
-    """Remove old chains with their journals, notes and snapshots, after showing what would go."""
-    removal = chains.plan_removal(project(), _read_all(), before=time.time() - older_than * _DAY)
-    if not as_json:
-        _show_removal(removal, older_than)
+def prune(older_than: int, only_in_git: bool, yes: bool, as_json: bool) -> None:
+    """Remove old chains with their journals, notes and snapshots, and old runs' checkpoints.
+
+    It first shows what would go. The newest snapshot of unfinished work always stays, and so does all of a live run.
+    """
+    plan = pruning.plan(project(), _read_all(), time.time() - older_than * _DAY, only_in_git)
+    if not as_json and plan.is_empty:
+        say(f"There is nothing to remove that has been idle for {text.plural(older_than, 'day')}.")
+    elif not as_json:
+        if plan.chains:
+            _show_chains(plan.chains)
+        prune_report.show_plan(plan)
     may_ask = sys.stdin.isatty() and not as_json
-    goes_ahead = bool(removal.files) and (yes or (may_ask and click.confirm("Remove them for good?")))
+    goes_ahead = not plan.is_empty and (yes or (may_ask and click.confirm("Remove them for good?")))
     if goes_ahead:
-        chains.remove(project(), removal)
+        pruning.carry_out(project(), plan)
 
     if as_json:
-        found = [_as_json(chain.latest) for chain in removal.chains]
-        show_json({"removed": goes_ahead, "chains": found, "files": removal.files, "snapshots": removal.snapshots})
+        found = [_as_json(chain.latest) for chain in plan.chains]
+        in_git = {
+            "snapshots": [ref.name for ref in plan.snapshots],
+            "earlier_snapshots": plan.earlier_snapshots,
+            "runs": plan.runs,
+            "bytes": plan.size,
+        }
+        show_json({"removed": goes_ahead, "chains": found, "files": plan.files, **in_git})
     elif goes_ahead:
-        say("Removed.")
-    elif removal.files:
-        say(f"Nothing was removed. To remove them: context-md handoff prune --older-than {older_than} --yes")
-
-
-def _show_removal(removal: chains.Removal, older_than: int) -> None:
-    if not removal.files:
-        say(f"No chain has been idle for {text.plural(older_than, 'day')}.")
-        return
-    if removal.chains:
-        _show_chains(removal.chains)
-    for path in removal.files:
-        if os.path.basename(os.path.dirname(path)) == folders.NOTES:
-            show(f"Notes: {paths.shown(path, project())}")
-    counts = [(len(removal.chains), "chain"), (len(removal.files), "file"), (len(removal.snapshots), "snapshot")]
-    show(f"To go: {', '.join(text.plural(count, noun) for count, noun in counts)}.")
-    if removal.snapshots:
-        show("A snapshot may be the only copy of work that was never committed.")
+        prune_report.show_done(plan)
+    elif not plan.is_empty:
+        options = f"--older-than {older_than}{' --snapshots' if only_in_git else ''}"
+        say(f"Nothing was removed. To remove them: context-md handoff prune {options} --yes")
 
 
 @handoff.command("show", example="context-md handoff show")

@@ -115,7 +115,7 @@ def _session_rows(session: Facts) -> list[str]:
 
 
 def _files(session: Facts) -> list[str]:
-    if not session["checkpoint"]:
+    if not session["checkpoint"] and not session["checkpoint_pruned"]:
         return []
     lines = [phrases.changes(session)]
     for file in session["files"][:_FILES_SHOWN]:
@@ -143,7 +143,10 @@ def _show_what_next(run: Facts) -> None:
     show()
     if run["carry_on_command"]:
         show(f"To carry on: {run['carry_on_command']}")
-    if run["changes"] and run["changes"]["files_changed"]:
+    without_checkpoint = [session["session"] for session in run["timeline"] if session["checkpoint_pruned"]]
+    if without_checkpoint:
+        show(f"The checkpoints up to session {max(without_checkpoint)} were pruned, so those have no diff and no undo.")
+    elif run["changes"] and run["changes"]["files_changed"]:
         show(f"To see the changes: context-md runs diff {run['id']}")
 
 

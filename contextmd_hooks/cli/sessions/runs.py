@@ -12,7 +12,7 @@ from ...core import clock, text
 from ...core.errors import Error
 from ...core.git import Git
 from ...runner import killed, steering
-from ...runner.checkpoints import diffs
+from ...runner.checkpoints import diffs, pruned
 from ...runner.record import catalog
 from ...runner.record.run_record import RunRecord
 from ...runner.report import facts, page, phrases
@@ -173,6 +173,7 @@ def diff(run_id: str, number: int | None) -> None:
     sessions = [history.sessions[number]] if number else history.standing()
     if sessions and not any(session.before for session in sessions):
         raise Error(f"Run {record.id} has no checkpoints. A run makes them only in a git repository.")
+    pruned.refuse(record, sessions, "there is no diff")
 
     git = Git(history.latest.worktree)
     spans = diffs.spans(git, [diffs.up_to_now(session) for session in sessions])

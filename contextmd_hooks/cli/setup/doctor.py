@@ -17,8 +17,9 @@ import click
 from ...claude import plugins, program
 from ...claude.plugins import Plugin
 from ...claude.rehearsal import HookRun, in_scratch_project
-from ...core import clock, files, log, paths, switches, text
+from ...core import clock, files, log, paths, saved_refs, switches, text
 from ...core.errors import Error
+from ...core.git import Git
 from ...core.settings import Settings
 from ...session.events import status_command
 from ..options import Command, claude_option, json_option
@@ -39,6 +40,7 @@ _WITHOUT_THE_MOD = f"\n{_INDENT}".join(
     ]
 )
 _DAY_SECONDS = 24 * 3600
+_BYTES_WORTH_PRUNING = 50 * 2**20
 # Enough of the rehearsal's context for the monitor to warn, and too little for a wrap-up.
 _TOKENS_FOR_A_WARNING = 130_000
 
@@ -73,6 +75,7 @@ def doctor(claude: str, as_json: bool) -> int:
         _check_settings(project()),
         *_check_hooks_are_on(project()),
         *_check_state_folder(),
+        *_check_saved_work(project()),
         *_check_hooks_answer(),
         _check_recent_errors(),
     ]
@@ -203,6 +206,24 @@ def _check_state_folder() -> Iterator[Finding]:
     is_writable = os.path.isdir(folder) and os.access(folder, os.W_OK)
     if not is_writable:
         yield _failed("state folder", f"{folder} cannot be written", "Set CONTEXTMD_STATE_DIR to a writable folder.")
+
+
+def _check_saved_work(root: str) -> Iterator[Finding]:
+    """Reports nothing if this project has no snapshot and no checkpoint."""
+    git = Git.find(root)
+    if git is None:
+        return
+    try:
+        refs = saved_refs.read(git)
+        size = saved_refs.size(git, refs)
+    except Error as error:
+        yield _noted("snapshots", f"their size is not known: {text.line(error.fact, 300)}", "git fsck")
+        return
+    detail = f"they and runs' checkpoints take {text.size(size)} in git"
+    if size >= _BYTES_WORTH_PRUNING:
+        yield _noted("snapshots", detail, "context-md handoff prune --snapshots")
+    elif refs:
+        yield _passed("snapshots", detail)
 
 
 def _check_hooks_answer() -> list[Finding]:

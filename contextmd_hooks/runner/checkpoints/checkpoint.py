@@ -11,14 +11,13 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ...checks import project_files
-from ...core import fastjson, paths, snapshot
+from ...core import fastjson, paths, saved_refs, snapshot
 from ...core.git import OWN_IDENTITY, Change, Difference, Git
 
 REGULAR_MODES = ("100644", "100755")
 # Why a checkpoint leaves out a file.
 IN_CONFLICT = "in conflict"
 
-_REFS = "refs/context/runs"
 _IGNORED = "!!"
 _QUEUE = f"/{paths.PLANNING}/queue.json"
 _SUBMODULE = "160000"
@@ -58,7 +57,7 @@ class About(NamedTuple):
 
 
 def ref(run_id: str, name: object) -> str:
-    return f"{_REFS}/{run_id}/{name}"
+    return f"{saved_refs.RUNS}{run_id}/{name}"
 
 
 def take(

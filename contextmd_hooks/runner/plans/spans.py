@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...core import paths
+from ...core import paths, saved_refs
 from ...core.git import OWN_IDENTITY, Git
 from ...planning.plans.ledger import Ledger
 from ..checkpoints import checkpoint
@@ -18,7 +18,7 @@ class Spans:
     def __init__(self, git: Git, ledger: Ledger, plan: str) -> None:
         self.git = git
         self._ledger = ledger
-        self._ref = f"refs/context/plans/{paths.key(plan)}"
+        self._ref = saved_refs.PLANS + paths.key(plan)
 
     def drop_if_discarded(self) -> None:
         """Their repository may have been made anew."""

@@ -10,7 +10,7 @@ from typing import Any
 from ...core import clock, text
 from ...core.redact import redact
 from .. import killed, results
-from ..checkpoints import checkpoint
+from ..checkpoints import checkpoint, pruned
 from ..record import catalog, log
 from ..record.entries import SessionEntry
 from ..record.history import History
@@ -63,7 +63,10 @@ def whole(record: RunRecord) -> Facts:
         "start_commit": history.latest.start_commit or None,
         "log": log.path_of(history.latest.project, record.id),
     }
-    timeline = [_session(record, session, session.number in standing) for session in history.sessions.values()]
+    gone = pruned.sessions(record)
+    timeline = [
+        _session(record, each, each.number in standing, each.number in gone) for each in history.sessions.values()
+    ]
     # With a word of the task redacted, it would begin another run.
     command = command_to_carry_on(history) if can_carry_on else None
     return {**facts, **_redacted(rest), "carry_on_command": command, "timeline": timeline}
@@ -131,7 +134,7 @@ def _is_estimated(session: SessionEntry) -> bool:
     return session.cost_is_estimated or (not session.ended and session.cost_usd > 0)
 
 
-def _session(record: RunRecord, session: SessionEntry, is_standing: bool) -> Facts:
+def _session(record: RunRecord, session: SessionEntry, is_standing: bool, is_pruned: bool) -> Facts:
     """What a model or a check wrote was redacted as it was recorded."""
     return {
         "session": session.number,
@@ -158,7 +161,8 @@ def _session(record: RunRecord, session: SessionEntry, is_standing: bool) -> Fac
         "cost_is_estimated": _is_estimated(session),
         "started_at": clock.stamp(session.started),
         "seconds": round((session.ended or time.time()) - session.started, 1),
-        "checkpoint": checkpoint.ref(record.id, session.number) if session.after else None,
+        "checkpoint": checkpoint.ref(record.id, session.number) if session.after and not is_pruned else None,
+        "checkpoint_pruned": is_pruned,
         "resume_command": _in_folder(session.subject.start_dir, f"claude --resume {session.session_id}"),
     }
 

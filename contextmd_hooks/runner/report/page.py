@@ -10,7 +10,7 @@ from ...core import clock, files, redact, secret_files
 from ...core.errors import Error
 from ...core.git import Git
 from ...issues.rendering import GENERATOR_TAG, render
-from ..checkpoints import diffs
+from ..checkpoints import diffs, pruned
 from ..record.entries import SessionEntry
 from ..record.run_record import RunRecord
 from . import facts, phrases
@@ -43,11 +43,12 @@ def write(record: RunRecord, path: str) -> str:
     room = min(_MOST_FOR_A_SESSION, _MOST_FOR_THE_PAGE // max(len(history.sessions), 1))
     run = facts.whole(record)
     run["carry_on_command"] = redact.redact(run["carry_on_command"] or "")
+    gone = pruned.sessions(record)
     page = render(
         "site/run.html",
         run=run,
         project=os.path.basename(history.latest.project),
-        diffs={number: _diff_of(git, session, room) for number, session in history.sessions.items()},
+        diffs={number: _diff_of(git, session, room, number in gone) for number, session in history.sessions.items()},
         phrases=phrases,
         length=clock.length,
         now=clock.stamp(),
@@ -55,9 +56,11 @@ def write(record: RunRecord, path: str) -> str:
     return files.export(path, page.encode("utf-8", "replace"))
 
 
-def _diff_of(git: Git, session: SessionEntry, room: int) -> list[FileDiff]:
+def _diff_of(git: Git, session: SessionEntry, room: int, is_pruned: bool) -> list[FileDiff]:
     if not session.changes.get("files_changed"):
         return []
+    if is_pruned:
+        return [FileDiff("", [], "Its checkpoint was pruned.")]
     try:
         patch = diffs.patch(git.using(GIT_CONFIG_PARAMETERS="'core.quotePath=false'"), diffs.spans(git, [session]))
     except Error:

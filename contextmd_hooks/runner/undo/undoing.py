@@ -11,6 +11,7 @@ from ...core import locks
 from ...core.errors import Error
 from ...session.queue import holding
 from .. import account, killed, steering
+from ..checkpoints import pruned
 from ..record import events
 from ..record.run_record import RunRecord
 from ..run import HELD
@@ -50,7 +51,9 @@ def _check_possible(record: RunRecord, number: int) -> None:
     history = record.history
     if number and number not in history.sessions:
         raise Error(f"Run {record.id} has no session {number}.", f"context-md runs show {record.id}")
-    for session in route.to(history, number).sessions:
+    on_the_way = route.to(history, number).sessions
+    pruned.refuse(record, on_the_way, "nothing was undone")
+    for session in on_the_way:
         if not session.before or (session.ended and not session.after):
             raise Error(f"Session {session.number} has no checkpoint. A run makes them only in a git repository.")
 

@@ -1,13 +1,12 @@
-"""A project's handoffs by chain, which is all the contexts of one piece of work, and removing old chains."""
+"""A project's handoffs by chain, which is all the contexts of one piece of work, and finding old chains."""
 
 from __future__ import annotations
 
 import os
 from typing import NamedTuple
 
-from ...core import files, snapshot
+from ...core import files
 from ...core.errors import Error
-from ...core.git import Git
 from . import folders, handoff_file, headings, journal, notes_file, resuming
 from .handoff_file import Handoff
 
@@ -21,8 +20,12 @@ class Chain(NamedTuple):
         return self.handoffs[0]
 
     @property
+    def is_over(self) -> bool:
+        return self.latest.meta.get("status") in (handoff_file.FINISHED, handoff_file.DISCARDED)
+
+    @property
     def next_step(self) -> str:
-        if self.latest.meta.get("status") in (handoff_file.FINISHED, handoff_file.DISCARDED):
+        if self.is_over:
             return ""
         notes = self.latest.quoted(handoff_file.NOTES)
         return next(iter(headings.items(headings.split(notes), headings.NEXT)), "")
@@ -41,12 +44,6 @@ class Listing(NamedTuple):
         return [Chain(_latest_first(members)) for members in by_chain.values()]
 
 
-class Removal(NamedTuple):
-    chains: list[Chain]
-    files: list[str]
-    snapshots: list[str]
-
-
 def read_all(project: str, most: int | None = None) -> Listing:
     listing = Listing([], [])
     for path in folders.all_handoffs(project)[:most]:
@@ -63,10 +60,14 @@ def _latest_first(members: list[Handoff]) -> list[Handoff]:
     return sorted(members, key=lambda handoff: handoff.id in followed)
 
 
-def plan_removal(project: str, listing: Listing, before: float) -> Removal:
-    """All that belongs to the chains in which nothing has happened since the time `before`."""
+def idle(project: str, listing: Listing, before: float) -> list[Chain]:
+    """The chains in which nothing has happened since the time `before`."""
     ours = [chain for chain in listing.chains() if all("session" in handoff.meta for handoff in chain.handoffs)]
-    old = [chain for chain in ours if _last_activity(project, chain) < before]
+    return [chain for chain in ours if _last_activity(project, chain) < before]
+
+
+def files_to_remove(project: str, listing: Listing, old: list[Chain], before: float) -> list[str]:
+    """The files of the `old` chains, and the notes that no other has used since the time `before`."""
     ids = {handoff.id for chain in old for handoff in chain.handoffs}
     notes_in_use = {handoff.notes_name for handoff in listing.handoffs if handoff.id not in ids}
 
@@ -79,10 +80,7 @@ def plan_removal(project: str, listing: Listing, before: float) -> Removal:
         notes = [] if listing.problems else folders.files_in([os.path.join(folder, folders.NOTES)], ".md")
         unused = [path for path in notes if handoff_file.id_of(path) not in notes_in_use]
         doomed += [path for path in unused if files.modified(path) < before and notes_file.is_ours(path)]
-
-    git = Git.find(project)
-    refs = git("for-each-ref", "--format=%(refname)", snapshot.REFS).split("\n") if git else []
-    return Removal(old, doomed, [ref for ref in refs if ref.removeprefix(snapshot.REFS) in ids])
+    return doomed
 
 
 def _last_activity(project: str, chain: Chain) -> float:
@@ -95,12 +93,3 @@ def _last_activity(project: str, chain: Chain) -> float:
     if session:
         touched.append(session.transcript)
     return max(map(files.modified, touched))
-
-
-def remove(project: str, removal: Removal) -> None:
-    """The snapshots go first. If that fails, the handoffs that name them are still there for another try."""
-    git = Git.find(project)
-    if git and removal.snapshots:
-        git("update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref in removal.snapshots).encode())
-    for path in removal.files:
-        files.remove(path)
