@@ -3,13 +3,15 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from contextlib import closing
 from unittest import mock
 
 import pytest
 from hypothesis import settings
 
 from .support import model
-from .support.world import ROOT, World
+from .support.forks import ForkingWorld, Forks
+from .support.world import ROOT
 
 IN_CI = bool(os.environ.get("CI"))
 
@@ -25,9 +27,15 @@ def need(available, what):
         (pytest.fail if IN_CI else pytest.skip)(f"needs {what}")
 
 
+@pytest.fixture(scope="session")
+def forks():
+    with closing(Forks()) as shared:
+        yield shared
+
+
 @pytest.fixture
-def world(tmp_path):
-    return World(tmp_path.resolve())
+def world(tmp_path, forks):
+    return ForkingWorld(tmp_path.resolve(), forks)
 
 
 @pytest.fixture

@@ -101,10 +101,16 @@ class World:
         self._pids = iter(range(4_200_000, 4_300_000))
 
     def run(self, *argv, cwd=None, env=None, stdin="", code=0, timeout=200):
-        done = subprocess.run(
-            [str(word) for word in (*self.prefix, *argv)],
-            cwd=cwd or self.project,
-            env={**self.env, **(env or {})},
+        words = [str(word) for word in (*self.prefix, *argv)]
+        done = self.execute(words, cwd or self.project, {**self.env, **(env or {})}, stdin, timeout)
+        assert code is None or done.returncode == code, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
+        return done
+
+    def execute(self, argv, cwd, env, stdin, timeout):
+        return subprocess.run(
+            argv,
+            cwd=cwd,
+            env=env,
             input=stdin,
             capture_output=True,
             encoding="utf-8",
@@ -112,8 +118,6 @@ class World:
             timeout=timeout,
             check=False,
         )
-        assert code is None or done.returncode == code, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
-        return done
 
     def git(self, *args, **options):
         return self.run("git", *args, **options).stdout.rstrip("\n")
