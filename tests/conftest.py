@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from collections import defaultdict
 from contextlib import closing
 from unittest import mock
 
@@ -19,6 +20,33 @@ IN_CI = bool(os.environ.get("CI"))
 def pytest_configure():
     # A shell's background job ignores Ctrl-C, and so would the programs that tests interrupt.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """A test of Claude Code mostly waits, so one worker for each core would leave the cores idle."""
+    cores = yield
+    if os.environ.get("PYTEST_XDIST_AUTO_NUM_WORKERS"):
+        return cores
+    return cores + min(cores, 4)
+
+
+def pytest_collection_modifyitems(config, items):
+    if hasattr(config, "workerinput"):
+        items[:] = in_order_for_workers(items)
+
+
+def in_order_for_workers(items):
+    """Each folder is spread over the whole run, so that tests that wait run beside tests that compute.
+
+    The fast layer comes last, and keeps the other workers busy while the last long test ends.
+    """
+    by_folder = defaultdict(list)
+    for item in items:
+        by_folder[item.path.parent.name].append(item)
+    fast = by_folder.pop("fast", [])
+    progress = {item: index / len(folder) for folder in by_folder.values() for index, item in enumerate(folder)}
+    return sorted(progress, key=progress.get) + fast
 
 
 def need(available, what):
