@@ -2,6 +2,14 @@ import subprocess
 
 import pytest
 
+from ..support.in_process import InProcessWorld
+
+
+@pytest.fixture
+def world(tmp_path):
+    """Its sessions run the hooks in this process."""
+    return InProcessWorld(tmp_path.resolve())
+
 
 @pytest.fixture(autouse=True)
 def no_processes(monkeypatch):

@@ -8,8 +8,8 @@ import pytest
 
 from contextmd_hooks.core import process_info
 
+from ..support.loops import state
 from ..support.world import HOOKS, commands, wait_for
-from .test_keywords import state
 
 DONE = "Finished.\n\nCONTEXTMD_DONE"
 

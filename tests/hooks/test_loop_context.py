@@ -1,7 +1,7 @@
 import pytest
 
+from ..support.loops import state
 from ..support.world import both_stop_hooks
-from .test_keywords import state
 from .test_loop import DONE, work
 
 LOOP = 'autopilot: fix the parser --until "test -e ok"'

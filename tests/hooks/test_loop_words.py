@@ -1,7 +1,8 @@
 import pytest
 
+from ..fast import test_keywords as tables
 from ..fast.test_words import OPENED, selection
-from .test_keywords import state
+from ..support.loops import state
 from .test_loop import work
 
 BROKEN = '{\n  "checks": {"test": "false"} // ours\n}'
@@ -80,10 +81,8 @@ def test_max_iterations_caps_the_loop_and_keeps_the_check(session, prompt):
     assert [bool(work(session).model) for _ in range(4)] == [True, True, True, False]
 
 
-@pytest.mark.parametrize("number", ["0", "-1", "2.5", "three", "99999", ""])
-def test_a_bad_number_starts_nothing(session, number):
-    assert "whole number" in session.prompt(f'ralph: fix it --max-iterations {number} --until "false"').reply
-    assert state(session) is None
+def test_a_bad_number_starts_nothing(session):
+    tables.test_a_bad_number_starts_nothing(session, "three")
 
 
 def test_an_unknown_flag_is_reported_and_costs_nothing(session):

@@ -7,34 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-QUEUE = ".planning/queue.json"
-
-
-def queued(world):
-    return json.loads(world.read(QUEUE)) if (world.project / QUEUE).exists() else None
+from ..fast import test_queue_file as tables
+from ..fast.test_queue_file import QUEUE, queued
 
 
 def age(path, minutes):
     os.utime(path, (time.time() - minutes * 60,) * 2)
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        "/gsd:plan-phase 3\n",
-        '"/gsd:plan-phase 3"',
-        '```json\n["/gsd:plan-phase 3"]\n```\n',
-        '{"command": "/gsd:plan-phase 3"}',
-        '[{"task": "/gsd:plan-phase 3"}]',
-        b'\xef\xbb\xbf["/gsd:plan-phase 3"]\r\n',
-        "/gsd:plan-phase 3\r\n".encode("utf-16"),
-    ],
-)
-def test_every_form_is_taken_shown_injected_and_started(world, session, content):
-    world.write(QUEUE, content)
-    start = session.start()
-    assert all("/gsd:plan-phase 3" in said for said in (start.user, start.model, start.wake, world.log()))
-    assert queued(world) is None
+def test_an_item_is_taken_shown_injected_and_started(world, session):
+    tables.test_every_form_is_taken_shown_injected_and_started(world, session, "/gsd:plan-phase 3\n")
 
 
 def test_the_other_items_are_kept_as_written(world, session):
@@ -43,13 +25,8 @@ def test_the_other_items_are_kept_as_written(world, session):
     assert queued(world) == [{"task": "two", "theirs": 1}]
 
 
-@pytest.mark.parametrize("content", ['["one", ', '// mine\n["one"]', '[{"other": 1}]', "[5]"])
-def test_a_malformed_queue_is_reported_and_kept(world, session, content):
-    world.write(QUEUE, content)
-    start = session.start()
-    assert "queue.json" in start.user and not start.wake
-    assert "queue.json" in session.prompt("/contextmd:queue add more").reply
-    assert world.read(QUEUE) == content
+def test_a_malformed_queue_is_reported_and_kept(world, session):
+    tables.test_a_malformed_queue_is_reported_and_kept(world, session, '["one", ')
 
 
 def test_the_project_queue_comes_before_the_global_one(world):
@@ -171,15 +148,8 @@ def test_a_session_launched_with_a_prompt_only_announces(world, arguments, start
         assert bool(world.session(pid=host.pid).start().wake) == starts
 
 
-@pytest.mark.parametrize("command", ["/deploy prod", "/ops:release", "/compact", "/contextmd:setup"])
-def test_a_command_that_the_model_may_not_invoke_waits_to_be_typed(world, session, command):
-    for name in (".claude/skills/deploy/SKILL.md", ".claude/commands/ops/release.md"):
-        world.write(name, "\ufeff---\r\ndisable-model-invocation: true\r\n---\r\nShip it.")
-    world.write(QUEUE, [command, "two"])
-    start = session.start()
-    assert command in start.user and not start.wake and queued(world) == [command, "two"]
-    session.prompt(command)
-    assert queued(world) == ["two"]
+def test_a_command_that_the_model_may_not_invoke_waits_to_be_typed(world, session):
+    tables.test_a_command_that_the_model_may_not_invoke_waits_to_be_typed(world, session, "/deploy prod")
 
 
 def test_a_long_item_is_passed_as_a_file(world, session):

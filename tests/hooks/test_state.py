@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
+from ..support.loops import state
 from ..support.world import HOOKS, ROOT
-from .test_keywords import state
 from .test_loop import DONE, work
 
 

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ..conftest import need
+from ..support.loops import state
 from ..support.world import wait_for
-from .test_keywords import state
 from .test_loop import DONE, work
 
 BENT = "true\n"

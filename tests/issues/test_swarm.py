@@ -1,6 +1,6 @@
 """How a swarm ends, once no issue is ready or in progress."""
 
-from ..hooks.test_keywords import state
+from ..support.loops import state
 from .helpers import configure, create, depending_on, worked_on
 
 

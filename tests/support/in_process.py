@@ -13,7 +13,7 @@ from contextmd_hooks.core import process, process_info
 from contextmd_hooks.core.git import Git
 from contextmd_hooks.hooks import bridge
 
-from .world import Outcome, Session, commands
+from .world import Outcome, Session, World, commands
 
 
 @contextmanager
@@ -59,6 +59,19 @@ class InProcessSessionWithMod(InProcessSession):
         if skip and self.tokens < skip["below"] and fields["tool_calls"][0]["tool_name"] not in skip["except"]:
             return Outcome(event, [])
         return super().fire(event, via, **fields)
+
+
+class SelfContainedSession(InProcessSession):
+    """It enters `without_processes` itself, for each event."""
+
+    def fire(self, event, via=None, **fields):
+        with without_processes({**self.world.env, **self.env}):
+            return super().fire(event, via, **fields)
+
+
+class InProcessWorld(World):
+    def session(self, pid=None, window=200_000, **env):
+        return SelfContainedSession(self, pid or next(self._pids), window, env)
 
 
 def _run(command, payload):
