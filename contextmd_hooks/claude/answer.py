@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..core.text import clip
+from ..core.text import clip, without_surrogates
 
 # Claude Code replaces a longer string with a short preview. It counts UTF-16 units.
 MAX_TEXT = 10_000
@@ -45,20 +45,24 @@ class Answer:
         specific: dict[str, object] = {}
         if self.block:
             output["decision"] = "block"
-            output["reason"] = clip(f"{self.block}\n{self.user}".strip(), MAX_TEXT)
+            output["reason"] = _fitted(f"{self.block}\n{self.user}".strip())
             if event_name == "UserPromptSubmit":
                 specific["suppressOriginalPrompt"] = True
         else:
             if self.user:
-                output["systemMessage"] = clip(self.user, MAX_TEXT)
+                output["systemMessage"] = _fitted(self.user)
             if self.model:
-                specific["additionalContext"] = clip(self.model, MAX_TEXT)
+                specific["additionalContext"] = _fitted(self.model)
         if self.halt:
             output["continue"] = False
             output["stopReason"] = self.halt
         if specific:
             output["hookSpecificOutput"] = {"hookEventName": event_name, **specific}
         return output
+
+
+def _fitted(text: str) -> str:
+    return clip(without_surrogates(text), MAX_TEXT)
 
 
 def _joined(first: str, second: str, gap: str) -> str:

@@ -8,7 +8,7 @@ import tempfile
 import traceback
 import zlib
 
-from ..core import log, paths
+from ..core import files, log, paths
 from ..core.errors import Error, describe
 from ..core.redact import redact
 from . import events
@@ -55,6 +55,18 @@ def bad_settings(hook: str, event: Event, problems: list[str]) -> Answer:
         return Answer()
     log.write(hook, f"error: {message}", event.session_id)
     return Answer(user=f"contextmd: some settings are ignored until they are fixed.\n{message}")
+
+
+def undecoded_files(hook: str, event: Event) -> Answer:
+    answer = Answer()
+    for message in files.take_undecoded():
+        is_told = _is_first_time(event, message)
+        if is_told:
+            answer.add(Answer(user=f"contextmd: {message}"))
+        # No later hook reads a subagent's instructions, so only the log and `doctor` can tell of those.
+        if is_told or isinstance(event, events.SubagentStart):
+            log.write(hook, f"error: {message}", event.session_id)
+    return answer
 
 
 def _is_first_time(event: Event, subject: str) -> bool:

@@ -23,7 +23,14 @@ MANAGED_FOLDERS = {
     "win32": r"C:\Program Files\ClaudeCode",
 }
 
-_INSTRUCTION_NAMES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules")
+_INSTRUCTION_NAMES = (
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    "AGENTS.md",
+    ".claude/CLAUDE.md",
+    ".claude/AGENTS.md",
+    ".claude/rules",
+)
 _MOST_DIGITS = 11
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..core import files, front_matter, paths, text
+from ..core import fastjson, files, front_matter, paths, text
 from ..core.errors import Error
 from . import host
 
@@ -15,6 +15,12 @@ from . import host
 _MAX_HOPS = 4
 _MAX_FILES = 500
 _MAX_FILE_BYTES = 4 * 1024 * 1024
+
+# Two values of Claude Code's option `instructionFiles`. The first is its default, and any other leaves AGENTS.md out.
+_EITHER = "claude-md-or-agents-md"
+_BOTH = "claude-md-and-agents-md"
+_CLAUDE_NAMES = ("CLAUDE.md", "CLAUDE.local.md")
+_AGENTS_NAME = "AGENTS.md"
 
 _FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})")
 _INLINE_CODE = re.compile(r"``[^\n]{0,500}?``|`[^`]*`")
@@ -34,9 +40,26 @@ def gather(start_dir: str, project: str) -> Iterator[InstructionFile]:
     """From the outermost folder inwards, with each file followed by those that it imports."""
     reader = _Reader(project, _exclusions(start_dir))
     start_dir = os.path.abspath(start_dir)
-    for folder in _folders_down_to(start_dir):
-        for path in _candidates_in(folder, start_dir, project):
+    candidates = [path for folder in _folders_down_to(start_dir) for path in _candidates_in(folder, start_dir, project)]
+    takes_agents_md = _takes_agents_md(start_dir, candidates, reader)
+    for path in candidates:
+        if takes_agents_md or os.path.basename(path) != _AGENTS_NAME or _is_in_rules(path):
             yield from reader.read(path, hops=0)
+
+
+def _takes_agents_md(start_dir: str, candidates: list[str], reader: _Reader) -> bool:
+    choice = _EITHER
+    for layer in host.settings(start_dir, "instructionFiles"):
+        plugin = fastjson.mapping(fastjson.mapping(layer.get("pluginConfigs")).get("agents-md@builtin"))
+        choice = fastjson.mapping(plugin.get("options")).get("instructionFiles", choice)
+    if choice != _EITHER:
+        return choice == _BOTH
+    claude_files = [path for path in candidates if os.path.basename(path) in _CLAUDE_NAMES]
+    return not any(files.size(path) and reader.is_wanted(path) for path in claude_files)
+
+
+def _is_in_rules(path: str) -> bool:
+    return f"{os.sep}.claude{os.sep}rules{os.sep}" in path
 
 
 def _folders_down_to(start_dir: str) -> list[str]:
@@ -56,6 +79,9 @@ def _candidates_in(folder: str, start_dir: str, project: str) -> list[str]:
     if not is_users_own:
         candidates.append(os.path.join(claude_folder, "CLAUDE.md"))
         candidates += _rule_files(os.path.join(claude_folder, "rules"), boundary)
+    candidates.append(os.path.join(folder, _AGENTS_NAME))
+    if not is_users_own:
+        candidates.append(os.path.join(claude_folder, _AGENTS_NAME))
     candidates.append(os.path.join(folder, "CLAUDE.local.md"))
     return [path for path in candidates if paths.inside(path, boundary)]
 
@@ -82,9 +108,9 @@ class _Reader:
         self._seen: set[str] = set()
 
     def read(self, path: str, hops: int) -> Iterator[InstructionFile]:
-        real_path = os.path.realpath(path)
-        if not self._is_wanted(path, real_path):
+        if not self.is_wanted(path):
             return
+        real_path = os.path.realpath(path)
         content = _content(path, real_path, is_imported=hops > 0)
         if content is None:
             return
@@ -97,7 +123,8 @@ class _Reader:
             for target in self._import_targets(scanned.imports, os.path.dirname(real_path)):
                 yield from self.read(target, hops + 1)
 
-    def _is_wanted(self, path: str, real_path: str) -> bool:
+    def is_wanted(self, path: str) -> bool:
+        real_path = os.path.realpath(path)
         if real_path in self._seen or len(self._seen) >= _MAX_FILES or not os.path.isfile(real_path):
             return False
         return not self._is_excluded(path) and not self._is_excluded(real_path)
@@ -122,12 +149,22 @@ def _content(path: str, real_path: str, is_imported: bool) -> str | None:
     except (Error, OSError):
         content = text.prompt("instructions-cut", files=path)
 
-    is_rule = not is_imported and f"{os.sep}rules{os.sep}" in path
-    if is_rule:
+    has_nul = "\0" in content
+    if has_nul and not path.lower().endswith(".md"):
+        files.undecoded.discard(real_path)  # nobody should be told to save a picture as UTF-8
+        return None
+    if has_nul:
+        # PowerShell's `>>` appends UTF-16, whose ASCII is right without the NULs. Its CRLF has been read as two breaks.
+        content = content.replace("\n\0\n", "\n").replace("\0", "")
+        files.undecoded.add(real_path)
+
+    if not is_imported and _is_in_rules(path):
         front, content = front_matter.split(content)
         if _FOR_SOME_PATHS.search(front):
             return None
-    return None if "\0" in content else content
+    if real_path in files.undecoded:
+        return f"{text.prompt('instructions-undecoded')}\n{content}"
+    return content
 
 
 class _Scanned(NamedTuple):

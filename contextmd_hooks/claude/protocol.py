@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from ..core import fastjson, switches
+from ..core import fastjson, files, switches
 from . import events
 from .answer import Answer
 from .events import Event
@@ -60,6 +60,11 @@ def _run(hook: str, handlers: Handlers) -> int:
         from . import faults
 
         answer = faults.bad_settings(hook, event, event.loaded_settings.problems).add(answer)
+
+    if files.undecoded:
+        from . import faults
+
+        answer.add(faults.undecoded_files(hook, event))
 
     if answer.wake:
         _write(2, answer.wake)

@@ -14,7 +14,9 @@ import click
 
 from .. import __version__
 from ..claude import sandbox
+from ..core import files
 from ..core.errors import Error, describe, lacking_library
+from . import code_pages
 from .options import Group, level
 
 _EXIT_ERROR = 2
@@ -109,6 +111,7 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
+    files.choose_encoding = code_pages.choose
     code = _run_command()
     gc.freeze()  # spares the exit a last walk over every object
     sys.exit(code)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import stat
+import sys
 import time
 
 from . import fastjson
@@ -11,13 +13,23 @@ from .errors import Error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, BinaryIO
+    from collections.abc import Callable
+    from typing import Any, BinaryIO, TypeVar
+
+    Result = TypeVar("Result")
 
 MAX_BYTES = 16 * 1024 * 1024
 
 # Windows lacks the first of these flags, and other systems the second.
 _O_NONBLOCK = getattr(os, "O_NONBLOCK", 0)
 _O_BINARY = getattr(os, "O_BINARY", 0)
+
+# Windows will not replace or delete a file that is open, nor open one that is being replaced. That soon passes.
+_IS_WINDOWS = sys.platform == "win32"
+_PAUSES = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.8)
+
+# By what `codecs` says of the first two bytes. These keep a byte-order mark as a character, so it can be written back.
+_BY_BYTE_ORDER = {0: "utf-8", -1: "utf-16-le", 1: "utf-16-be"}
 
 # A temporary file is named `.<name>.<random hex digits>.tmp`.
 _RANDOM_BYTES = 4
@@ -26,10 +38,20 @@ _TEMPORARY_SUFFIX = ".tmp"
 _ABANDONED_SECONDS = 600
 
 
+def _when_free(action: Callable[[], Result], may_be_held: bool) -> Result:
+    """Do something to a file, waiting up to two seconds for another process to let go of it."""
+    for pause in _PAUSES if may_be_held else ():
+        try:
+            return action()
+        except PermissionError:
+            time.sleep(pause)
+    return action()
+
+
 def open_regular(path: str, buffer_bytes: int = -1) -> BinaryIO | None:
     """Open a file for reading; None if it is missing. A pipe or device would hang, so it is refused."""
     try:
-        descriptor = os.open(path, os.O_RDONLY | _O_NONBLOCK | _O_BINARY)
+        descriptor = _when_free(lambda: os.open(path, os.O_RDONLY | _O_NONBLOCK | _O_BINARY), _IS_WINDOWS)
     except (FileNotFoundError, NotADirectoryError):
         return None
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
@@ -48,30 +70,63 @@ def read_bytes(path: str, limit: int = MAX_BYTES) -> bytes | None:
         return file.read()
 
 
-def encoding_of(data: bytes) -> str:
-    """The codec that decodes `data` with any byte-order mark kept as a character."""
-    if data[:2] == b"\xff\xfe":
-        return "utf-16-le"
-    if data[:2] == b"\xfe\xff":
-        return "utf-16-be"
+# The names of the files in which this hook has met bytes that it cannot decode. The user is told as it ends.
+undecoded: set[str] = set()
+
+
+def _leave_undecoded(data: bytes, unicode_encoding: str, name: str) -> str:
+    if name:
+        undecoded.add(name)
+    return unicode_encoding
+
+
+# Gives the encoding of data that is not valid Unicode. `context-md` puts cli/code_pages.py here as it starts.
+choose_encoding: Callable[[bytes, str, str], str] = _leave_undecoded
+
+
+def unicode_encoding_of(data: bytes) -> str:
+    """`json.detect_encoding` would be too slow to load for an idle hook, and does not give the byte order."""
+    _, _, byte_order = codecs.utf_16_ex_decode(data[:2], "ignore")
+    return _BY_BYTE_ORDER[byte_order]
+
+
+def encoding_of(data: bytes, name: str) -> str:
+    """`name` is for the message about a file that is not Unicode. With none, there is no message."""
+    encoding = unicode_encoding_of(data)
     try:
-        data.decode("utf-8")
+        data.decode(encoding)
     except UnicodeDecodeError:
-        # If any multi-byte character does decode, this is a damaged UTF-8 file and not a Windows one.
-        if data.decode("utf-8", "ignore").isascii():
-            return "cp1252"
-    return "utf-8"
+        return choose_encoding(data, encoding, name)
+    return encoding
 
 
-def decode(data: bytes) -> str:
-    """Text with no byte-order mark and with LF line endings."""
-    text = data.decode(encoding_of(data), "replace").lstrip("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+def decode(data: bytes, name: str = "") -> str:
+    """Text to read, with U+FFFD for what cannot be decoded. To edit a file, use `ExactText`."""
+    return normalized(data.decode(encoding_of(data, name), "replace"))
+
+
+def normalized(text: str) -> str:
+    """With no byte-order mark, and with LF line endings."""
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: str, limit: int = MAX_BYTES) -> str | None:
     data = read_bytes(path, limit)
-    return None if data is None else decode(data)
+    return None if data is None else decode(data, path)
+
+
+def require_decoded(path: str) -> None:
+    """After reading a file that must not be used in part. The error takes the place of the usual message."""
+    if path in undecoded:
+        undecoded.remove(path)
+        raise Error(f"{path} is not UTF-8, so the hooks cannot read it. It is left as it is.", "Save it as UTF-8.")
+
+
+def take_undecoded() -> list[str]:
+    """A message for each such file that has not been mentioned yet."""
+    names = sorted(undecoded)
+    undecoded.clear()
+    return [f"{name} is not UTF-8, so the hooks cannot read all of it. Save it as UTF-8." for name in names]
 
 
 def read_object(path: str) -> dict[str, Any]:
@@ -138,7 +193,8 @@ def write_atomic(path: str, data: bytes, *, mode: int = 0o666, durable: bool = T
         _write_new(temporary, data, mode, durable)
         if os.path.exists(path):
             os.chmod(temporary, stat.S_IMODE(os.stat(path).st_mode))
-        os.replace(temporary, path)
+        # On any system: the folder has just taken a new file, and a Windows drive can be mounted elsewhere.
+        _when_free(lambda: os.replace(temporary, path), may_be_held=True)
         if durable:
             _remove_abandoned(folder, prefix)
     except BaseException as error:
@@ -186,6 +242,6 @@ def remove(path: str) -> None:
     """Delete a file that may already be gone."""
     if os.path.lexists(path):
         try:
-            os.unlink(path)
+            _when_free(lambda: os.unlink(path), _IS_WINDOWS)
         except FileNotFoundError:
             pass

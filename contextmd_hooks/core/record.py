@@ -49,9 +49,7 @@ class Record:
     @classmethod
     def _parse(cls: type[AnyRecord], data: bytes, path: str) -> AnyRecord:
         """Raises ValueError if the data is corrupt."""
-        # The codec that skips a byte-order mark is a module to load, so it is used only where there may be one.
-        encoding = "utf-8-sig" if data.startswith(b"\xef") else "utf-8"
-        fields = fastjson.loads(data.decode(encoding))
+        fields = fastjson.loads(data.decode("utf-8").removeprefix("\ufeff"))
         if not isinstance(fields, dict):
             raise ValueError("not a JSON object")
         if fastjson.count(fields.get("version")) > cls.version:

@@ -106,6 +106,8 @@ class Settings:
     def _set(self, key: str, value: Any, source: str, from_project: bool) -> None:
         try:
             checked = check(key, value)
+            if source in files.undecoded and "\\ufffd" in fastjson.dumps(value):
+                raise Error(f"{key} has characters that are not UTF-8.")
         except Error as error:
             self.problems.append(f"{source}: {error.fact}")
             if _is_meant_for_checks(key):

@@ -22,6 +22,13 @@ def units(text: str) -> int:
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
+def without_surrogates(text: str) -> str:
+    """With U+FFFD for each lone surrogate, which is no character: it is half of one, or a byte that was not decoded."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
 def head(text: str, limit: int) -> str:
     """The longest start of `text` within `limit` units."""
     text = text[: max(limit, 0)]

@@ -34,6 +34,9 @@ class Document:
     def to_bytes(self) -> bytes:
         return self._source.encode("".join(line.text + line.ending for line in self.lines))
 
+    def storable(self, addition: str) -> str:
+        return self._source.storable(addition)
+
     def replace(self, start: int, end: int, texts: list[str]) -> None:
         """Put `texts` in place of lines `start` up to `end`, with the line ending used nearby."""
         ending = self._ending_near(start, end)

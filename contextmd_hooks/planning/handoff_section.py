@@ -12,9 +12,10 @@ _END_MARK = "<!-- end of the contextmd handoff -->"
 
 def write(project: str, summary: str, handoff_path: str) -> None:
     # The summary is quoted, so that no part of the user's request can be read as a field or a heading.
-    body = ["", f"> {summary}", ">", f"> The full handoff is in `{handoff_path}`.", "", _END_MARK]
+    lines = ["", f"> {summary}", ">", f"> The full handoff is in `{handoff_path}`.", "", _END_MARK]
 
     with planning_dir.editing(project, planning_dir.STATE) as state:
+        body = [state.storable(line) for line in lines]
         start = _last_heading(state)
         if start is None:
             state.append_block([f"## {TITLE}", *body])

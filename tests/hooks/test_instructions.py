@@ -81,3 +81,35 @@ def test_25000_characters_arrive_whole_in_numbered_parts(world):
 def test_more_than_that_says_what_was_cut_and_where_it_is(world):
     long, short = world.write("CLAUDE.md", "word " * 8_000), world.write("CLAUDE.local.md", "short")
     assert f"the rest of {long}, {short}" in injected(world).parts[-1]
+
+
+def test_agents_md_stands_in_where_the_host_takes_it(world):
+    world.write("AGENTS.md", "from agents")
+    assert "from agents" in injected(world).model
+
+    world.write("CLAUDE.md", "")
+    world.write(".claude/rules/style.md", "from a rule")
+    world.write(".claude/AGENTS.md", "from agents too")
+    assert injected(world).model.count("from agents") == 2
+
+    world.write("CLAUDE.local.md", "from the parent", world.folder)
+    assert "from agents" not in injected(world).model
+
+    option = {"options": {"instructionFiles": "claude-md-and-agents-md"}}
+    world.write(".claude/settings.json", {"pluginConfigs": {"agents-md@builtin": option}}, world.home)
+    assert injected(world).model.count("from agents") == 2
+
+
+def test_what_powershell_appended_arrives_with_a_caution(world):
+    path = world.write("CLAUDE.md", b"Use tabs. @logo.png\r\n" + "Run the tests.\r\nBe brief.\r\n".encode("utf-16-le"))
+    world.write("logo.png", b"\x89PNG\0\0")
+    text = injected(world).model
+    assert text.endswith("Use tabs. @logo.png\nRun the tests.\nBe brief.") and text.count("not saved as UTF-8") == 1
+    assert f"{path} is not UTF-8" in world.log() and "logo.png" not in world.log()
+
+
+def test_a_code_page_is_named_and_utf_16_is_read(world):
+    world.write("CLAUDE.md", "Ask José".encode("cp1252"))
+    world.write("CLAUDE.local.md", "Ask Zoë".encode("utf-16"))
+    text = injected(world).model
+    assert "Ask Jos\ufffd" in text and "Ask Zoë" in text and text.count("not saved as UTF-8") == 1

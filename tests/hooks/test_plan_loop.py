@@ -415,6 +415,13 @@ def test_a_first_commit_and_a_plan_that_git_does_not_track(world):
     assert (world.project / "plan.md").read_bytes() == plans.SAVED_AS["utf-16"](THREE.replace("[ ]", "[x]", 1))
 
 
+def test_an_open_step_is_found_in_a_plan_that_the_hook_cannot_decode(world, session):
+    world.write("plan.md", plans.SAVED_AS["cp1252"]("- [ ] Make the café\n  - [ ] test the café\n"))
+    assert "Make the café" in session.prompt(START).model
+    sent_back = finishes(session, "touch a")
+    assert "- test the caf" in sent_back.model and "plan.md is not UTF-8" in sent_back.user
+
+
 def test_a_section_is_one_commit_that_lists_its_items(world, session):
     session.prompt(START + " --per section")
     assert "the plan is done" in finishes(session, "touch a b c").user

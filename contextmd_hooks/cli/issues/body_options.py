@@ -23,7 +23,7 @@ def read_body(body: str | None, body_file: BinaryIO | None) -> str | None:
     if body is not None and body_file:
         raise click.UsageError("Give --body or --body-file, not both.")
     if body_file:
-        body = files.decode(body_file.read(_MAX_BODY_BYTES))
+        body = files.decode(body_file.read(_MAX_BODY_BYTES), body_file.name)
     if body and texts.without_keys(body) != body:
         warn("a credential in the text was replaced with [redacted].")
     return body

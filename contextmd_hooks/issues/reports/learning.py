@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...core import paths
 from ...core.errors import Error
+from ...core.exact_text import ExactText
 from ...core.snapshot import scratch_index
 from ..briefing import guidance
 from ..rendering import render
@@ -132,12 +133,11 @@ def _branch_name(proposal: Proposal) -> str:
 
 
 def _write_tree(repo: Repo, base: str, files: dict[str, str]) -> str:
-    """The tree of `base` with these files in it, each with the line endings that it has there."""
+    """The tree of `base` with these files in it, each with the encoding and line endings that it has there."""
     with scratch_index(repo.git, base) as git:
         for path, content in files.items():
-            data = content.encode()
-            if b"\r\n" in repo.git.run("cat-file", "blob", f"{base}:{path}").stdout:
-                data = data.replace(b"\n", b"\r\n")
+            source = ExactText(repo.git.run("cat-file", "blob", f"{base}:{path}").stdout, path)
+            data = source.encode_normalized(content)
             blob = git("hash-object", "-w", "--stdin", stdin=data)
             git("update-index", "--add", "--cacheinfo", f"100644,{blob},{path}")
         return git.write_tree()

@@ -70,7 +70,7 @@ def _lock_path(repo: Repo, ref: str) -> str:
 
 
 def _last_logged(repo: Repo, ref: str) -> str:
-    log = files.read_text(f"{repo.common}/logs/{ref}", _MAX_REFLOG_BYTES) or ""
+    log = os.fsdecode(files.read_bytes(f"{repo.common}/logs/{ref}", _MAX_REFLOG_BYTES) or b"")
     # Each line begins with the old commit and the new one.
     fields = log.rstrip().rpartition("\n")[2].split()
     if len(fields) < 2:

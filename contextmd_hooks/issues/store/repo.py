@@ -207,7 +207,7 @@ class Repo:
             return Settings(checkout)
         if not committed.returncode:
             try:
-                values = fastjson.loads(files.decode(committed.stdout))
+                values = fastjson.loads(files.decode(committed.stdout, f"{path} on {base.name}"))
                 return Settings(self.root, fastjson.mapping(values))
             except ValueError as error:
                 raise Error(f"{path} on {base.name} is not valid JSON: {error}.") from None
@@ -224,4 +224,4 @@ class Repo:
         found = self.git.run("cat-file", "blob", f"{commit}:{path}")
         if found.returncode:
             return None
-        return files.decode(found.stdout)
+        return files.decode(found.stdout, path)

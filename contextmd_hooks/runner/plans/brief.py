@@ -9,7 +9,7 @@ from ...checks import boxes
 from ...core import files, text
 from ...planning.plans.ledger import Ledger
 from ...planning.plans.order import Unit
-from ...planning.plans.plan import Plan
+from ...planning.plans.plan import MARKDOWN, Plan
 
 _LONGEST_SURROUNDINGS = 20_000
 
@@ -49,10 +49,18 @@ def item(name: str, unit: Unit, place: Place, ledger: Ledger) -> str:
 
 def open_steps(plan: Plan, unit: Unit) -> dict[str, int]:
     """The text of each open box under its items, with how many boxes elsewhere in the plan have that text."""
+    if plan.format != MARKDOWN:
+        return {}
     its_items = [item for item in plan.items if item.steps and item.label in unit.labels]
-    own = Counter(step for item in its_items for step in boxes.open_items(item.text.partition("\n")[2]))
-    everywhere = Counter(boxes.open_items(files.decode(plan.to_bytes()))) if own else own
+    own = Counter(step for item in its_items for step in _boxes_for_a_hook(plan, item.text.partition("\n")[2]))
+    everywhere = Counter(_boxes_for_a_hook(plan, plan.source.content)) if own else own
     return {step: everywhere[step] - count for step, count in own.items()}
+
+
+def _boxes_for_a_hook(plan: Plan, part: str) -> list[str]:
+    """A hook looks for these in the file, so they are spelt as it reads them: it knows no code page."""
+    data = plan.source.encode(part)
+    return boxes.open_items(files.normalized(data.decode(files.unicode_encoding_of(data), "replace")))
 
 
 def for_writing(name: str, goal: str) -> str:

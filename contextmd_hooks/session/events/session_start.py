@@ -81,6 +81,9 @@ def _choose_opening(session: Session, event: SessionStart) -> Opening:
     from .fresh_context import pick_up_work
 
     opening = pick_up_work(session, event, previous, _RECENT_SECONDS)
+    # The hook that has read the files may be the one that cannot speak to the user.
+    about_files = [f"contextmd: {message}" for message in files.take_undecoded()]
+    opening.user = "\n".join(filter(None, [opening.user, *about_files]))
     opening.save(session.opening_file)
     return opening
 

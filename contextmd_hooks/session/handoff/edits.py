@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ...claude import entries
 from ...claude.entries import Entry
 from ...core import files, front_matter, paths
+from ...core.exact_text import ExactText
 from ...core.redact import redact
 from ..state.store import Session
 from . import handoff_file
@@ -27,13 +28,14 @@ class Line(NamedTuple):
     text: str
 
 
-def note_writing(session: Session, path: str, content: str) -> None:
+def note_writing(session: Session, path: str, content: bytes) -> None:
     """Call this first. Our lines in the file stay known too, in case the writer is killed before it replaces them."""
     ours = _known(session)
     still_there = [line for line in _lines(path) if _key(line) in ours]
-    lines = dict.fromkeys(content.split("\n") + still_there)
+    lines = dict.fromkeys(content.decode("utf-8", "surrogateescape").split("\n") + still_there)
     paths.private_dir(session.folder)
-    files.write_atomic(session.file(_WRITTEN), "\n".join(lines).encode("utf-8", "replace"), mode=0o600, durable=False)
+    written = "\n".join(lines).encode("utf-8", "surrogateescape")
+    files.write_atomic(session.file(_WRITTEN), written, mode=0o600, durable=False)
 
 
 def new_lines(session: Session, path: str) -> list[Line]:
@@ -72,12 +74,12 @@ def may_have_written(call: Entry, handoff_id: str) -> bool:
 
 
 def _known(session: Session) -> set[str]:
-    written = files.read_text(session.file(_WRITTEN))
-    return set(map(_key, written.split("\n"))) if written else set()
+    written = (files.read_bytes(session.file(_WRITTEN)) or b"").decode("utf-8", "surrogateescape")
+    return set(map(_key, files.normalized(written).split("\n"))) if written else set()
 
 
 def _lines(path: str) -> list[str]:
-    return front_matter.split(files.read_text(path) or "").body.split("\n")
+    return front_matter.split(ExactText.read(path).normalized()).body.split("\n")
 
 
 def _key(line: str) -> str:

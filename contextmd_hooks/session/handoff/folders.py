@@ -82,8 +82,8 @@ def find(project: str, name: str = "") -> Handoff:
     return handoff_file.read(found[0])
 
 
-def write(path: str, content: str) -> None:
-    files.write_atomic(path, content.encode("utf-8", "replace"), mode=0o600)
+def write(path: str, content: bytes) -> None:
+    files.write_atomic(path, content, mode=0o600)
     keep_copy(path)
 
 

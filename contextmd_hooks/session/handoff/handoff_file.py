@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import re
 
-from ...core import files, front_matter
+from ...core import files, front_matter, text
 from ...core.errors import Error, NewerFormat
+from ...core.exact_text import ExactText
 from ..state import wrap_up
 from . import conversation, markdown
 
@@ -41,6 +42,8 @@ _LATER = "Later instructions from the user"
 _RECENT_COMMANDS = "Recent commands"
 _TITLES = {title.lower(): title for title in (*ORDER, _REQUEST, _LATER, _RECENT_COMMANDS)}
 _FIRST_LINE = "# Handoff"
+# The lone surrogates that do not stand for a byte.
+_HALF_A_CHARACTER = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 
 # Statuses
 UNFINISHED = "unfinished"
@@ -90,9 +93,19 @@ class Handoff:
     def add_by_hand(self, words: str) -> None:
         self.sections[BY_HAND] = markdown.quote(self.quoted(BY_HAND), words)
 
-    def content(self) -> str:
+    def to_bytes(self) -> bytes:
+        """UTF-8, but for any bytes of a person's that could not be decoded. Those are kept."""
         meta = "".join(f"{key}: {value}\n" for key, value in {"version": VERSION, **self.meta}.items())
-        return f"---\n{meta}---\n\n{_FIRST_LINE}\n\n{join(self.sections)}\n"
+        sections = {title: _without_stray_bytes(title, body) for title, body in self.sections.items()}
+        content = f"---\n{text.without_surrogates(meta)}---\n\n{_FIRST_LINE}\n\n{join(sections)}\n"
+        return content.encode("utf-8", "surrogateescape")
+
+
+def _without_stray_bytes(title: str, body: str) -> str:
+    """Only what a person has added keeps its bytes, since it has no other source."""
+    if title == BY_HAND:
+        return _HALF_A_CHARACTER.sub("\ufffd", body)
+    return text.without_surrogates(body)
 
 
 def id_of(path: str) -> str:
@@ -105,7 +118,7 @@ def join(sections: dict[str, str]) -> str:
 
 def read(path: str) -> Handoff:
     """A handoff of any format, with the sections of the current one."""
-    front, body = front_matter.split(_content(path))
+    front, body = front_matter.split(_source(path).normalized())
     handoff = Handoff(path, meta=front_matter.flat_values(front))
     if handoff.meta.pop("version", "1") not in ("1", str(VERSION)):
         raise NewerFormat(path)
@@ -115,7 +128,7 @@ def read(path: str) -> Handoff:
     for heading, section in zip(rest[::2], rest[1::2]):
         title = _TITLES.get(" ".join(heading.split()).lower())  # in any case, since people edit the file
         if title and title not in handoff.sections:
-            handoff.sections[title] = section.strip("\n")
+            handoff.sections[title] = _without_stray_bytes(title, section.strip("\n"))
         else:
             by_hand.append(f"{heading.strip()}\n{section.strip()}")
     handoff.add_by_hand("\n\n".join(by_hand))
@@ -132,20 +145,21 @@ def _convert_format_1(sections: dict[str, str]) -> None:
     sections.setdefault(LAST_CALLS, sections.pop(_RECENT_COMMANDS, ""))
 
 
-def with_meta(path: str, **values: str) -> str:
-    """The file's content with these values in its front matter. All else stays as it is, its format too."""
+def with_meta(path: str, **values: str) -> bytes:
+    """The file with these values in its front matter. All else stays as it is, its format and encoding too."""
     meta = read(path).meta
-    front, body = front_matter.split(_content(path))
+    source = _source(path)
+    front, body = front_matter.split(source.normalized())
     version = front_matter.flat_values(front).get("version", "1")
     lines = "".join(f"{key}: {value}\n" for key, value in {"version": version, **meta, **values}.items())
-    return f"---\n{lines}---\n{body}"
+    return source.encode_normalized(f"---\n{lines}---\n{body}")
 
 
-def _content(path: str) -> str:
-    content = files.read_text(path)
-    if content is None:
+def _source(path: str) -> ExactText:
+    data = files.read_bytes(path)
+    if data is None:
         raise Error(f"The handoff {path} is gone.", "context-md handoff list")
-    return content
+    return ExactText(data, path)
 
 
 def status_for(phase: str) -> str:

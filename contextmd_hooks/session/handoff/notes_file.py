@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ...core import clock, files, front_matter, text
 from ...core.errors import Error, NewerFormat
+from ...core.exact_text import ExactText
 from ...core.locks import Lock
 from ...core.redact import redact_each
 from . import headings
@@ -38,7 +39,7 @@ class Note(NamedTuple):
 
 def read(path: str) -> list[Note]:
     """Anyone may have written in the file, so what is read is redacted again."""
-    notes = _parse(_content(path))
+    notes = _parse(text.without_surrogates(_source(path).normalized()))
     redacted = redact_each([note.text for note in notes])
     return [note._replace(text=words) for note, words in zip(notes, redacted)]
 
@@ -47,12 +48,13 @@ def add(path: str, entries: list[tuple[str, str]], once_held: set[str]) -> None:
     """Add each text under its title, unless its key is in the notes or `once_held`. The file is created if need be."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with Lock(os.path.dirname(path)):  # the workers of a run share one file
-        before = _content(path)
+        source = _source(path)
+        before = source.normalized()
         content = before or _EMPTY
         known = {key(note.text): note for note in _parse(content)}
         redacted = redact_each([words for _, words in entries])
         for (title, _), words in zip(entries, redacted):
-            note = Note(title, text.clip(words, _LONGEST_ENTRY), clock.today())
+            note = Note(title, source.storable(text.clip(words, _LONGEST_ENTRY)), clock.today())
             earlier = known.get(key(note.text))
             if earlier:
                 content = _with_decision_last(content, earlier)
@@ -60,19 +62,20 @@ def add(path: str, entries: list[tuple[str, str]], once_held: set[str]) -> None:
                 known[key(note.text)] = note
                 content = _with_entry(content, note)
         if content != before:
-            files.write_atomic(path, content.encode("utf-8", "replace"), mode=0o600)
+            files.write_atomic(path, source.encode_normalized(content), mode=0o600)
 
 
 def remove(path: str, texts: list[str]) -> None:
     """Take out those of our entries that still have these words."""
     with Lock(os.path.dirname(path)):
-        before = _content(path)
+        source = _source(path)
+        before = source.normalized()
         content = before
         for note in _parse(before):
             if note.text in texts:
                 content = content.replace(f"\n{_dated_item(note)}\n", "\n", 1)
         if content != before:
-            files.write_atomic(path, content.encode("utf-8", "replace"), mode=0o600)
+            files.write_atomic(path, source.encode_normalized(content), mode=0o600)
 
 
 def _with_decision_last(content: str, repeated: Note) -> str:
@@ -99,21 +102,21 @@ def as_item(words: str) -> str:
 def is_ours(path: str) -> bool:
     """People may keep other files in the folder."""
     try:
-        return _content(path).startswith(f"---\nversion: {VERSION}\n")
+        return _source(path).normalized().startswith(f"---\nversion: {VERSION}\n")
     except Error:
         return False
 
 
-def _content(path: str) -> str:
+def _source(path: str) -> ExactText:
     if os.path.islink(path) or os.path.islink(
         os.path.dirname(path)
     ):  # a checkout could point one at any file of the user's
         raise Error(f"{path} is behind a link, which is not followed.")
-    content = files.read_text(path) or ""
-    front = front_matter.flat_values(front_matter.split(content).front)
+    source = ExactText.read(path)
+    front = front_matter.flat_values(front_matter.split(source.normalized()).front)
     if front.get("version", str(VERSION)) != str(VERSION):
         raise NewerFormat(path)
-    return content
+    return source
 
 
 def _parse(content: str) -> list[Note]:

@@ -180,7 +180,7 @@ def _write(session: Session, handoff: Handoff, offset: int) -> None:
     """The status is read under the lock, because another terminal may cancel the work at any time."""
     with session.edit() as state:
         handoff.meta["status"] = handoff_file.status_for(wrap_up.phase(state))
-        content = handoff.content()
+        content = handoff.to_bytes()
         edits.note_writing(session, handoff.path, content)
         folders.write(handoff.path, content)
         state.handoff = handoff.path

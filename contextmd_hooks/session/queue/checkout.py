@@ -49,7 +49,9 @@ def _holds(git: Git, version: str, item: str) -> bool:
     if shown.returncode:
         return False
     try:
-        tracked = queue_format.parse(files.decode(shown.stdout), version)
+        content = files.decode(shown.stdout, version)
+        files.require_decoded(version)
+        tracked = queue_format.parse(content, version)
     except Error:
         return True  # what cannot be read may hold anything
     return any(other.text == item for other in tracked)

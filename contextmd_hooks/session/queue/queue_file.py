@@ -42,6 +42,7 @@ class Queue:
         content = files.read_text(self.path, MAX_BYTES)
         if content is None:  # a run's model may have deleted it
             return kept_copy.load(self.path) or []
+        files.require_decoded(self.path)  # a garbled task must be neither started nor written back
         return parse(content, self.path)
 
     def items_for(self, project: str) -> list[Item]:
