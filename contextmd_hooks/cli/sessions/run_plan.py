@@ -11,7 +11,7 @@ from ...core.errors import Error
 from ...core.settings import Settings
 from ...planning.plans import order
 from ...runner import invocation, preflight
-from ...runner.plans import outline, work
+from ...runner.plans import outline, remarks, work
 from ...runner.plans.keeper import Keeper, Request
 from ...runner.plans.plan_file import PlanFile
 from ...runner.run import Run
@@ -32,7 +32,7 @@ class PlanCommand:
 
     def ask_to_approve_its_commands(self) -> str:
         """Returns the check that the user has approved, if any."""
-        command = outline.own_check_of(self._checklist) if self._checklist else ""
+        command = remarks.own_check_of(self._checklist) if self._checklist else ""
         question = f"{self._file.name} names its own check:\n  {plain(command)}\nRun that, outside any sandbox?"
         return command if command and click.confirm(question, default=False) else ""
 

@@ -10,7 +10,7 @@ from ...core.errors import Error
 from ...planning.plans import ledger
 from ...planning.plans.order import Unit
 from ..results import Ending, NotAccepted
-from . import brief, guarding, outline
+from . import brief, guarding, remarks
 from .checklist import Checklist
 from .keeper import Keeper, Request
 from .plan_file import PlanFile
@@ -33,7 +33,7 @@ class Steps:
             self._take_ticks_back(self._open_items())
         keeper.begin(Request(**request))
         if not keeper.ledger.is_unwritten:
-            self._news += outline.remarks(keeper.checklist(), checks)
+            self._news += remarks.about(keeper.checklist(), checks)
         self._start_next()
         keeper.forget_if_finished()
 

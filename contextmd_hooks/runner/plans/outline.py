@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import shlex
-
 from ...core import text
 from ...planning.plans import order
 from .. import items
 from ..preflight import Outline
 from ..run import Run
+from . import remarks
 from .checklist import Checklist
 from .keeper import Keeper, Request
 
@@ -25,28 +24,10 @@ def of(run: Run, keeper: Keeper, request: Request, checklist: Checklist | None) 
 
     done = sum(item.done for item in checklist.plan.items)
     about = [f"{keeper.file.name}, with {done:,} of {text.plural(len(checklist.plan.items), 'item')} done", commits]
-    about += remarks(checklist, checks)
+    about += remarks.about(checklist, checks)
     units = checklist.open_units()
     if len(units) > run.options.max_sessions:
         has_sections = request.per == order.ITEM and len({item.section for item in checklist.plan.items}) > 1
         advice = "raise --max-sessions" + (", or use --per section" if has_sections else "")
         about.append(f"it needs {len(units):,} sessions or more: {advice}")
     return Outline([unit.label for unit in units] or ["nothing is left to do"], checks, about)
-
-
-def remarks(checklist: Checklist, checks: list[str]) -> list[str]:
-    """What will not happen, although the plan might lead the user to expect it."""
-    lines = [f"warning: {warning}" for warning in checklist.plan.warnings[:10]]
-    skipped = checklist.skipped()
-    if skipped:
-        lines.append(f"{text.plural(len(skipped), 'optional item')} skipped: {text.line(', '.join(skipped), 150)}")
-    own_check = own_check_of(checklist)
-    if own_check and own_check not in checks:
-        lines.append(f"its own commands are not run. To approve them, add: --until {shlex.quote(own_check)}")
-    return lines
-
-
-def own_check_of(checklist: Checklist) -> str:
-    """The plan's commands as one. Empty if any could look other than it is."""
-    command = " && ".join(checklist.plan.commands)
-    return command if command.isprintable() else ""
