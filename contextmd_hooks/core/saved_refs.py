@@ -72,9 +72,18 @@ def prune(git: Git, pruning: Pruning) -> None:
     git = git.using(**OWN_IDENTITY)
     git("update-ref", "--stdin", stdin=_lines([f"delete {ref.name} {ref.commit}" for ref in pruning.deleted]))
 
-    # The ref itself holds the newest. Its entry must go too, as that names the commit before it, which git would keep.
     for ref in pruning.shortened:
-        git("reflog", "expire", "--expire=all", ref.name)
+        _keep_only_the_newest(git, ref)
+
+
+def _keep_only_the_newest(git: Git, ref: SavedRef) -> None:
+    """Its own entry in the reflog must go too, as that names the commit before it, which git would keep.
+
+    Without an entry it would be lost from sight at the next snapshot. Git logs only a move, so the ref moves to a copy.
+    """
+    git("reflog", "expire", "--expire=all", ref.name)
+    copy = git("hash-object", "-w", "-t", "commit", "--stdin", stdin=git.raw("cat-file", "commit", ref.commit) + b"\n")
+    git.run("update-ref", "--create-reflog", ref.name, copy, ref.commit)  # refused if a session has just moved it
 
 
 def _lines(lines: list[str]) -> bytes:

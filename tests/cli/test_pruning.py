@@ -61,8 +61,9 @@ def test_files_that_change_at_every_stop_are_measured_and_pruned_down_to_the_new
 
     assert not world.json("handoff", "prune", "--snapshots", "--yes")["removed"]
 
+    save(world, "work", "unfinished", output="later")
     (world.project / "output").unlink()
-    world.cli("handoff", "restore")
+    world.cli("handoff", "restore", "--earlier", 1)
     assert (world.project / "output").read_bytes() == newest
 
 
