@@ -2,6 +2,9 @@ import subprocess
 
 import pytest
 
+from contextmd_hooks.cli import code_pages
+from contextmd_hooks.core import files
+
 from ..support.in_process import InProcessWorld
 
 
@@ -9,6 +12,12 @@ from ..support.in_process import InProcessWorld
 def world(tmp_path):
     """Its sessions run the hooks in this process."""
     return InProcessWorld(tmp_path.resolve())
+
+
+@pytest.fixture
+def as_a_command(monkeypatch):
+    """Files are decoded as `context-md` does it, and not as a hook does."""
+    monkeypatch.setattr(files, "choose_encoding", code_pages.choose)
 
 
 @pytest.fixture(autouse=True)

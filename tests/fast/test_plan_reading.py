@@ -68,7 +68,7 @@ EXPECTED = {
 
 @pytest.mark.parametrize("saved_as", plans.SAVED_AS)
 @pytest.mark.parametrize("name", plans.EVERY)
-def test_each_format_however_it_is_saved(name, saved_as):
+def test_each_format_however_it_is_saved(as_a_command, name, saved_as):
     plan = parse(plans.SAVED_AS[saved_as](plans.EVERY[name]), name)
     assert (rows(plan), in_order(plan)) == EXPECTED[name]
     assert not plan.warnings

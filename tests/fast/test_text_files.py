@@ -46,11 +46,6 @@ def nothing_told_yet(monkeypatch):
     code_pages._tell.cache_clear()
 
 
-@pytest.fixture
-def as_a_command(monkeypatch):
-    monkeypatch.setattr(files, "choose_encoding", code_pages.choose)
-
-
 @pytest.fixture(params=["hook", "command"])
 def as_either(request):
     if request.param == "command":
