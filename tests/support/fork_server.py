@@ -1,4 +1,4 @@
-"""A program that imports the issue commands once, and forks a process for each command that `forks.py` sends it.
+"""A program that imports the commands once, and forks a process for each command that `forks.py` sends it.
 
 It has no environment and no project of its own, so a module that read either while it was imported would fail its tests.
 """
@@ -15,12 +15,9 @@ import time
 LAZY_LIBRARIES = ("jinja2", "markdown_it", "orjson", "rich.cells")
 
 
-def preload():
-    from contextmd_hooks.cli.app import COMMANDS
-
-    for listing in COMMANDS.values():
-        if listing.module.startswith("issues."):
-            importlib.import_module(f"contextmd_hooks.cli.{listing.module}")
+def preload(command_modules):
+    for name in ("app", *command_modules):
+        importlib.import_module(f"contextmd_hooks.cli.{name}")
     for name in LAZY_LIBRARIES:
         importlib.import_module(name)
     build_what_is_built_on_first_use()
@@ -81,7 +78,7 @@ def become_the_command(streams):
 
 
 if __name__ == "__main__":
-    root, channel_number = sys.argv[1:]
+    root, channel_number, *command_modules = sys.argv[1:]
     sys.path.insert(0, root)
-    preload()
+    preload(command_modules)
     become_the_command(serve(socket.socket(fileno=int(channel_number))))

@@ -1,6 +1,6 @@
 """Starting `context-md` as a fork of a process that has imported it.
 
-An issue command spends most of its time on imports, and tests run thousands of them. A fork is still a process of its
+A command spends most of its time on imports, and tests run thousands of them. A fork is still a process of its
 own, with the test's environment, folder and pipes, and it keeps nothing for the next. It skips the launcher, the
 imports and Python's exit, so the first use of each command, and any use that may depend on those, gets all three.
 """
@@ -21,7 +21,9 @@ from contextmd_hooks.cli.app import COMMANDS
 
 from .world import ROOT, World
 
-FORKED = {name for name, listing in COMMANDS.items() if listing.module.startswith("issues.")}
+# The other commands are quick to load, or start sessions and programs and look at their own process.
+_FORKED_MODULES = ("issues.", "planning.", "sessions.handoff", "sessions.runs")
+FORKED = {name: listing.module for name, listing in COMMANDS.items() if listing.module.startswith(_FORKED_MODULES)}
 _COMMAND_WORD = re.compile(r"[a-z][a-z-]*")
 
 
@@ -30,7 +32,7 @@ class Server:
         self._channel, theirs = socket.socketpair()
         self._answers = self._channel.makefile()
         program = Path(__file__).with_name("fork_server.py")
-        argv = [sys.executable, "-I", "-X", "utf8", program, ROOT, str(theirs.fileno())]
+        argv = [sys.executable, "-I", "-X", "utf8", program, ROOT, str(theirs.fileno()), *FORKED.values()]
         # Python sets its streams up at the start, so they are of the kind that a command will get.
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         with theirs:
