@@ -113,8 +113,7 @@ def _raise_for_status(response: Response, host: str) -> None:
     succeeded = response.status < HTTPStatus.MULTIPLE_CHOICES
     is_garbled = succeeded and response.body is None
     if _is_server_error(response) or is_garbled:
-        fix = "Nothing is lost or sent twice by: context-md sync"
-        raise Error(f"GitHub failed with {response.status}: {response.message()}", fix)
+        raise Error(f"GitHub failed with {response.status}: {response.message()}", gh.TRY_AGAIN)
     if not succeeded:
         raise Refused(response.status, response.message())
 

@@ -13,6 +13,7 @@ from ...core.errors import Error
 from ...core.git import clean_environment
 from ..sharing.outcome import Offline
 
+TRY_AGAIN = "Nothing is lost or sent twice by: context-md sync"
 _TIMEOUT = 120
 _EXIT_NOT_LOGGED_IN = 4
 _MAX_MESSAGE_LENGTH = 300
@@ -69,6 +70,11 @@ def request(host: str, method: str, path: str, body: object) -> Response:
             f"{login_command(host)}\n  If the issues are on another host: context-md config github.repo HOST/OWNER/NAME"
         )
         raise Error(f"gh is not logged in to {host or 'GitHub'}.", fix)
+    if done.returncode < 0:
+        raise Error(f"gh was killed by signal {-done.returncode}.", TRY_AGAIN)
+    if done.returncode == 0:
+        printed = text.line(done.stdout.decode(errors="replace"), _MAX_MESSAGE_LENGTH) or "nothing"
+        raise Error(f"gh gave no response from GitHub. It printed: {printed}", "See what `gh` is on PATH: gh --version")
     raise Offline("GitHub", text.line(done.stderr.decode(errors="replace"), _MAX_MESSAGE_LENGTH))
 
 
@@ -82,6 +88,10 @@ def _run(host: str, arguments: list[str], stdin: bytes = b"") -> subprocess.Comp
     except FileNotFoundError:
         fix = "Install it from https://cli.github.com"
         raise Error("gh is not on PATH, and GitHub is reached through it.", fix) from None
+    except OSError as error:
+        raise Error(
+            f"gh cannot be started: {error.strerror}.", "Install it again from https://cli.github.com"
+        ) from None
     except subprocess.TimeoutExpired:
         raise Offline("GitHub", f"It did not answer in {_TIMEOUT} s.") from None
 
