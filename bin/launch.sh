@@ -23,19 +23,32 @@ fi
 
 if [ ! -f "$cmd_python" ] || [ ! -x "$cmd_python" ]; then
     cmd_python=
+    # What has failed is noted for each Claude Code process, so a stub is not started by every hook.
+    cmd_failures=$cmd_state/.no-python-${CLAUDE_PID:-$PPID}
     for cmd_name in python3 python python3.14 python3.13 python3.12 python3.11 python3.10 python3.9 py; do
-        # Asked from /, so that the project's .python-version has no say.
-        cmd_python=$(cd / && "$cmd_name" -I -S -c '
+        # Found and asked from /, so that the project's .python-version has no say.
+        cmd_path=$(cd / && command -v "$cmd_name") || continue
+        # Without the developer tools, macOS has a stub here that opens a dialog.
+        if [ "$cmd_path" = /usr/bin/python3 ] && command -v xcode-select >/dev/null; then
+            xcode-select -p >/dev/null 2>&1 </dev/null || continue
+        fi
+        # A command that the user types tries everything again. The rest try only what is new.
+        if { [ "$1" != cli ] || [ "$*" = 'cli statusline' ]; } && [ -r "$cmd_failures/$cmd_name" ]; then
+            IFS= read -r cmd_failed <"$cmd_failures/$cmd_name"
+            [ "$cmd_failed" = "$cmd_path" ] && [ ! "$cmd_path" -nt "$cmd_failures/$cmd_name" ] && continue
+        fi
+        cmd_python=$(cd / && "$cmd_path" -I -S -c '
 import os, sys
 assert sys.version_info >= (3, 9)
 path = os.path.realpath(getattr(sys, "_base_executable", None) or sys.executable)
 sys.stdout.buffer.write(os.fsencode(path.replace(os.sep, "/")))' 2>/dev/null </dev/null) &&
             [ -x "$cmd_python" ] && break
         cmd_python=
+        (umask 077 && command -p mkdir -p "$cmd_failures" && printf '%s\n' "$cmd_path" >"$cmd_failures/$cmd_name") 2>/dev/null
     done
     (
         umask 077
-        command -p mkdir -p "$cmd_state" && [ -n "$cmd_python" ] &&
+        [ -n "$cmd_python" ] && command -p mkdir -p "$cmd_state" &&
             printf '%s\n' "$cmd_python" >"$cmd_state/.python.$$" &&
             command -p mv -f "$cmd_state/.python.$$" "$cmd_state/.python"
     ) 2>/dev/null
@@ -48,8 +61,9 @@ if [ -z "$cmd_python" ]; then
         exit 2
     fi
     # Once for each Claude Code process. What the waking hook and the mod's bridge print is never shown.
-    if [ "${2-}" != --wake ] && [ "$1" != bridge ] && command -p mkdir "$cmd_state/.no-python-${CLAUDE_PID-}" 2>/dev/null; then
-        printf '{"systemMessage": "%s Until then its hooks are off."}\n' "$cmd_problem"
+    if [ "${2-}" != --wake ] && [ "$1" != bridge ] &&
+        (umask 077 && command -p mkdir -p "$cmd_failures" && command -p mkdir "$cmd_failures/told") 2>/dev/null; then
+        printf '{"systemMessage": "%s Until then its hooks are off. You may have to restart Claude Code afterwards."}\n' "$cmd_problem"
     fi
     exit 0
 fi

@@ -7,6 +7,7 @@ import sysconfig
 
 import pytest
 
+from ..conftest import need
 from ..support.world import HOOKS, ROOT, commands, copy_plugin
 
 EVERY_COMMAND = [(event, command) for event in HOOKS for command in commands(event)]
@@ -55,6 +56,48 @@ def test_with_no_python_the_user_is_told_once_and_nothing_blocks(world, bare):
     session = world.session()
     assert "needs Python 3.9" in session.start().user
     assert all(session.fire(event).silent for event in HOOKS)
+
+
+@pytest.mark.parametrize("remedy", ["another name", "earlier on PATH", "replaced", "restart", "command"])
+def test_a_failing_stub_is_not_tried_by_every_hook_and_a_new_python_is_found(world, bare, remedy):
+    calls, tools = world.folder / "calls", world.folder / "tools"
+    real = f'exec "{sys.executable}" "$@"'
+    stub = world.script("python3", f'[ -e "{tools}" ] && {real}; echo x >> "{calls}"; exit 1', bare)
+    session = world.session()
+    assert "needs Python 3.9" in session.tool().user
+    assert session.start().silent and session.prompt("hello").silent and session.stop().silent
+    world.cli("statusline", env=session.env, code=2)
+    assert calls.read_text() == "x\n"
+
+    if remedy == "another name":
+        world.script("python3.13", real, bare)
+    elif remedy == "earlier on PATH":
+        os.utime(world.script("new/python3", real, bare), (0, 0))
+        world.env["PATH"] = f"{bare}/new:{bare}"
+    elif remedy == "replaced":
+        later = stub.stat().st_mtime + 3600  # some shells compare whole seconds
+        os.utime(world.script("python3", real, bare), (later, later))
+    elif remedy == "restart":
+        tools.touch()
+        session = world.session()
+    else:
+        tools.touch()
+        no_room_for_libraries = {"XDG_DATA_HOME": str(calls)}  # so the command ends as soon as Python has started
+        world.cli("--version", env={**session.env, **no_room_for_libraries}, code=2)
+    assert "22%" in session.tool(130_000).user
+
+
+def test_the_stub_of_macos_is_not_started_until_the_developer_tools_are_there(world, bare):
+    need(os.path.exists("/usr/bin/python3"), "/usr/bin/python3")
+    tools = world.folder / "tools"
+    world.script("xcode-select", f'[ -e "{tools}" ] || exit 2', bare)
+    world.env["PATH"] += ":/usr/bin"
+    world.script("python", f'echo x >> "{world.folder}/calls"; exec "{sys.executable}" "$@"', bare)
+    world.session().tool()
+    (world.state / ".python").unlink()
+    tools.touch()
+    world.session().tool()
+    assert (world.folder / "calls").read_text() == "x\n", "only the first goes on to the next name"
 
 
 @pytest.mark.parametrize("gone", ["", "contextmd_hooks"])
@@ -218,6 +261,11 @@ def test_with_nothing_to_do_a_hook_imports_nothing_slow(world, session, event):
         imported = {line.rpartition("|")[2].strip() for line in trace.splitlines()}
         assert "contextmd_hooks.claude.protocol" in imported
         assert not imported & {"re", "json", "typing", "subprocess", "collections", "enum", "dataclasses"}
+
+
+def test_every_hook_asks_for_bash():
+    """On Windows without Git Bash, Claude Code then names Git for Windows. Otherwise PowerShell gets the command."""
+    assert {hook["shell"] for groups in HOOKS.values() for group in groups for hook in group["hooks"]} == {"bash"}
 
 
 def test_one_process_starts_for_a_tool_batch():
