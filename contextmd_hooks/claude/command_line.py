@@ -10,6 +10,7 @@ from . import compaction, host
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 _MANY_VALUES = """--add-dir --allowedTools --allowed-tools --betas --disallowedTools --disallowed-tools --file
@@ -19,6 +20,10 @@ _ONE_VALUE = """--agent --agents --append-system-prompt --append-system-prompt-f
     --model --name -n --output-format --permission-mode --permission-prompt-tool --permission-prompts
     --plugin-dir --plugin-url --remote-control --resume -r --session-id --setting-sources --settings
     --system-prompt --system-prompt-file --teammate-mode --thinking --max-thinking-tokens --worktree -w"""
+# The options of one value that may hold a space.
+_FREE_TEXT = "--append-system-prompt --name -n --remote-control --resume -r --system-prompt"
+_JSON_OR_PATH = """--agents --append-system-prompt-file --debug-file --json-schema --plugin-dir --settings
+    --system-prompt-file"""
 
 # An interpreter and its options may come before the program's own name.
 _PROGRAM_WITHIN = 4
@@ -31,10 +36,70 @@ def current() -> list[str]:
     if not pid:
         return []
     argv = process_info.command_line(pid)
+    if argv is None:
+        return rejoined(_after_program(process_info.words_shown_by_ps(pid)))
+    return _after_program(argv)
+
+
+def _after_program(argv: list[str]) -> list[str]:
     for position, word in enumerate(argv[:_PROGRAM_WITHIN]):
         if "claude" in word.lower():
             return argv[position + 1 :]
     return []
+
+
+def rejoined(words: list[str]) -> list[str]:
+    """Arguments that were split at every space, with each option's value put together again.
+
+    A prompt that comes straight after a value of free text cannot be told from it, and is taken for part of it.
+    """
+    arguments = []
+    position = 0
+    while position < len(words) and words[position] != "--":
+        option, equals, start = words[position].partition("=")
+        position += 1
+        if equals:
+            length = _words_in_value(option, [start, *words[position:]]) - 1
+            arguments.append(" ".join([f"{option}={start}", *words[position : position + length]]))
+        elif _is_option(option) and position < len(words) and not _is_option(words[position]):
+            length = _words_in_value(option, words[position:])
+            arguments += [option, " ".join(words[position : position + length])]
+        else:
+            length = 0
+            arguments.append(option)
+        position += length
+    return arguments + words[position:]
+
+
+def _words_in_value(option: str, words: list[str]) -> int:
+    """How many of the words, from the first, make up the option's value."""
+    before_next_option = words[:1]
+    for word in words[1:]:
+        if _is_option(word) and word != "-":
+            break
+        before_next_option.append(word)
+    if option in _FREE_TEXT.split():
+        return len(before_next_option)
+    if option not in _JSON_OR_PATH.split():
+        return 1
+    if words[0].startswith("{"):
+        return _longest_that(_is_json_object, words)
+    return _longest_that(os.path.exists, before_next_option)
+
+
+def _longest_that(is_whole: Callable[[str], bool], words: list[str]) -> int:
+    lengths = range(len(words), 1, -1)
+    return next((length for length in lengths if is_whole(" ".join(words[:length]))), 1)
+
+
+def _is_json_object(text: str) -> bool:
+    if not text.endswith("}"):
+        return False
+    try:
+        fastjson.loads(text)
+    except ValueError:
+        return False
+    return True
 
 
 def has_prompt(arguments: list[str]) -> bool:

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, NamedTuple
 
-from ..core import files, process, switches
+from ..core import files, process, process_tree, switches
 from ..core.errors import Error
 from . import command_line, host, plugin_folder, plugins, transcript
 from .stream import Stream
@@ -112,13 +112,12 @@ def end_leftovers(session_id: str) -> bool:
 
     Returns whether a command of the model's was among that.
     """
-    return any(map(_is_of_a_tool_call, process.kill_marked(f"{host.RUN_SESSION}={session_id}")))
+    return any(map(_is_of_a_tool_call, process_tree.kill_marked(host.RUN_SESSION, session_id)))
 
 
-def _is_of_a_tool_call(environment: list[str]) -> bool:
+def _is_of_a_tool_call(environment: dict[str, str]) -> bool:
     """Claude Code gives its hooks both of these variables, and the model's commands only the first."""
-    names = {entry.partition("=")[0] for entry in environment}
-    return "CLAUDE_PID" in names and "CLAUDE_PROJECT_DIR" not in names
+    return "CLAUDE_PID" in environment and "CLAUDE_PROJECT_DIR" not in environment
 
 
 def run_session(launch: Launch, watch: Callable[[Stream], bool]) -> Exit:

@@ -7,11 +7,10 @@ a pointer file, which every session start keeps up to date.
 from __future__ import annotations
 
 import os
-import shlex
 import shutil
 import sys
 
-from ..core import files, paths, plugin_pointer
+from ..core import files, paths, plugin_pointer, shell
 from ..core.errors import Error
 from . import plugin_folder, wheel_python
 
@@ -36,14 +35,14 @@ set -- cli "$@"
 [ -r {wheel_python} ] && . {wheel_python}
 . "$cmd_root/bin/launch.sh"
 """
-# Claude Code on Windows has Git Bash, which provides sh.
-_WINDOWS_SCRIPT = '@rem # Written by contextmd\r\n@sh "%~dp0context-md" %*\r\n'
+# For cmd and PowerShell, which do not have Git Bash on their PATH.
+_WINDOWS_SCRIPT = '@rem # Written by contextmd\r\n@"{shell}" "%~dp0context-md" %*\r\n'
 
 
 def command() -> str:
     """A shell command that runs this copy of `context-md`, whatever is on PATH."""
     script = os.path.join(plugin_folder.root(), "bin", "context-md")
-    return f"sh {shlex.quote(script)}"
+    return f"sh {wheel_python.for_shell(script)}"
 
 
 def ensure(plugin_root: str = "") -> str:
@@ -97,7 +96,7 @@ def _write(path: str) -> None:
     script = _SCRIPT.format(pointer=pointer, wheel_python=wheel_python.for_shell(wheel_python.script_path()))
     files.write_atomic(path, os.fsencode(script), mode=0o777)
     if sys.platform == "win32":
-        files.write_atomic(path + ".cmd", _WINDOWS_SCRIPT.encode())
+        files.write_atomic(path + ".cmd", _WINDOWS_SCRIPT.format(shell=shell.sh()).encode())
 
 
 def _is_ours(path: str) -> bool:

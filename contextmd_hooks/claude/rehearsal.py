@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..core import shell
 from . import plugin_folder
 
 _INHERITED_VARIABLES = ("PATH", "SYSTEMROOT", "TMPDIR")
@@ -127,7 +128,7 @@ class Rehearsal:
     def _run(self, command: str, event: str, payload: dict[str, object]) -> HookRun:
         started = time.perf_counter()
         done = subprocess.run(
-            ["sh", "-c", command],
+            [shell.sh(), "-c", command],
             input=json.dumps(payload),
             capture_output=True,
             encoding="utf-8",

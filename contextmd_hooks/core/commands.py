@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable
 from typing import IO, NamedTuple
 
-from . import process
+from . import process, shell
 from .git import clean_environment
 from .redact import redact
 
@@ -51,7 +50,7 @@ def run(
     """`deadline` is on `time.monotonic()`. `is_cancelled` is asked a few times a second."""
     started = time.monotonic()
     command_id = os.urandom(8).hex()
-    argv = [shutil.which("bash") or "/bin/sh", "-c", command]
+    argv = [shell.bash(), "-c", command]
     if env is None:
         env = clean_environment()
     env = {**env, _ID_VARIABLE: command_id}

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
 from collections.abc import Callable
 from typing import Any
 
-from . import paths, process_info
+from . import paths, process_info, shell
 
 
 def own_group() -> dict[str, Any]:
@@ -28,8 +27,7 @@ def tethered(argv: list[str], signal_name: str, stdin: str = "/dev/null", **opti
     # The script moves our pipe to descriptor 3 and opens "$0" as standard input. Then it leaves the
     # watchdog in the background, and replaces itself with the program.
     script = f'exec 3<&0 <"$0"; (read -r _ <&3; kill -{signal_name} 0) >/dev/null 2>&1 & exec "$@" 3<&-'
-    shell = shutil.which("sh") or "/bin/sh"
-    return subprocess.Popen([shell, "-c", script, stdin, *argv], stdin=subprocess.PIPE, **options, **own_group())
+    return subprocess.Popen([shell.sh(), "-c", script, stdin, *argv], stdin=subprocess.PIPE, **options, **own_group())
 
 
 def detach(module: str, *arguments: str) -> None:
@@ -72,19 +70,12 @@ def kill_group(pid: int) -> None:
         pass
 
 
-def kill_marked(variable: str) -> list[list[str]]:
-    """End the processes that left their group but still carry `NAME=value`. Returns their environments."""
-    if sys.platform != "linux":
-        return []
-    pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
-    environments = []
-    for pid in pids:
-        environment = process_info.environment(pid)
-        if variable not in environment:
-            continue
-        environments.append(environment)
+def kill_marked(variable: str) -> None:
+    """End the processes that left their group but still carry `NAME=value`."""
+    if sys.platform == "win32":
+        return  # none of its programs shows an environment
+    for pid in process_info.with_variable(variable):
         try:
             os.kill(pid, signal.SIGKILL)
         except OSError:
             pass
-    return environments

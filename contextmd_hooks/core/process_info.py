@@ -1,4 +1,4 @@
-"""Looking at other processes: in /proc, or else by asking a program."""
+"""Looking at other processes with no library: in /proc, or else by asking a program."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ import sys
 
 # Positions in /proc/<pid>/stat, counted from the field after the program's name.
 _STATE = 0
-_PARENT = 1
 _GROUP = 2
 _TERMINAL = 4
 _FOREGROUND_GROUP = 5
@@ -18,7 +17,7 @@ _ZOMBIE = "Z"
 
 def in_foreground_of(pid: int, terminal: str) -> bool:
     """Whether keys typed at the terminal device go to this process."""
-    if not _has_proc():
+    if sys.platform == "win32" or not _has_proc():
         return _in_foreground_by_ps(pid, terminal)
     fields = _stat_fields(pid)
     if len(fields) <= _FOREGROUND_GROUP or fields[_STATE] == _STOPPED:
@@ -39,10 +38,12 @@ def owns_terminal() -> bool:
 
 
 def _in_foreground_by_ps(pid: int, terminal: str) -> bool:
-    fields = _output(["ps", "-o", "pgid=", "-o", "tpgid=", "-o", "tty=", "-p", str(pid)]).split()
-    if len(fields) != 3:
+    fields = _output(["ps", "-o", "pgid=", "-o", "tpgid=", "-o", "stat=", "-o", "tty=", "-p", str(pid)]).split()
+    if len(fields) != 4:
         return False
-    group, foreground_group, terminal_name = fields
+    group, foreground_group, state, terminal_name = fields
+    if state.startswith(_STOPPED):
+        return False
     return group == foreground_group and terminal.endswith(terminal_name)
 
 
@@ -61,37 +62,38 @@ def alive(pid: int) -> bool:
     return not fields or fields[_STATE] != _ZOMBIE
 
 
-def descends_from(ancestor: int) -> bool:
-    """Whether that process started this one, through any number of others."""
-    pid = os.getppid()
-    while pid > 1 and pid != ancestor:
-        pid = _parent(pid)
-    # In a container, process 1 may be the ancestor of all.
-    return pid == ancestor and ancestor > 1
-
-
-def _parent(pid: int) -> int:
-    """0 if it is not known."""
-    if _has_proc():
-        words = _stat_fields(pid)[_PARENT:]
-    else:
-        words = _output(["ps", "-o", "ppid=", "-p", str(pid)]).split()
-    return int(words[0]) if words and words[0].isdigit() else 0
-
-
-def command_line(pid: int) -> list[str]:
-    """A process's arguments. Without /proc, one that holds a space comes back as several."""
+def command_line(pid: int) -> list[str] | None:
+    """A process's arguments. None if this system does not give them one by one; `words_shown_by_ps` then helps."""
     if _has_proc():
         return _read_proc(pid, "cmdline").split("\0")[:-1]
+
+    from . import process_arguments  # it loads `re`, which is too slow for an idle hook
+
     if sys.platform == "win32":
         query = f"(Get-CimInstance Win32_Process -Filter 'ProcessId={pid}').CommandLine"
-        return _output(["powershell", "-NoProfile", "-Command", query]).split()
+        return process_arguments.from_windows(_output(["powershell", "-NoProfile", "-Command", query]))
+    if sys.platform == "darwin":
+        return process_arguments.from_macos(process_arguments.block_on_macos(pid)) or None
+    return None
+
+
+def words_shown_by_ps(pid: int) -> list[str]:
+    """A process's command line, in which an argument that holds a space has become several words."""
     return _output(["ps", "-ww", "-o", "args=", "-p", str(pid)]).split()
 
 
-def environment(pid: int) -> list[str]:
-    """Its `NAME=value` entries. Only /proc shows them."""
-    return _read_proc(pid, "environ").split("\0")
+def with_variable(entry: str) -> list[int]:
+    """The processes that have `NAME=value` in their environment. Without /proc, the entry must hold no space."""
+    if not _has_proc():
+        return _with_variable_by_ps(entry)
+    pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
+    return [pid for pid in pids if entry in _read_proc(pid, "environ").split("\0")]
+
+
+def _with_variable_by_ps(entry: str) -> list[int]:
+    """With no dash before it, `e` adds the environment to the command in every `ps`. After a dash they differ."""
+    rows = [line.split() for line in _output(["ps", "axeww", "-o", "pid=", "-o", "command="]).split("\n")]
+    return [int(words[0]) for words in rows if entry in words and words[0].isdecimal()]
 
 
 def _has_proc() -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..claude import host
-from ..core import process_info, text
+from ..core import process_tree, text
 from ..core.errors import Error
 from .record import events
 from .record.history import History
@@ -48,6 +48,6 @@ def stop(record: RunRecord, now: bool) -> None:
 
 def refuse_from_inside(record: RunRecord, to_do: str) -> None:
     """This keeps a model from doing it in passing. One that may run any command can get round it."""
-    was_started_by_the_run = record.is_live and process_info.descends_from(record.history.latest.pid)
+    was_started_by_the_run = record.is_live and process_tree.descends_from(record.history.latest.pid)
     if host.is_inside_a_run() or was_started_by_the_run:
         raise Error(f"A run's own session cannot {to_do}.", "Use another terminal.")

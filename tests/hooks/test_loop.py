@@ -9,6 +9,7 @@ import pytest
 from contextmd_hooks.core import process_info
 
 from ..support.loops import state
+from ..support.processes import DETACHED
 from ..support.world import HOOKS, commands, wait_for
 
 DONE = "Finished.\n\nCONTEXTMD_DONE"
@@ -105,7 +106,7 @@ def test_secrets_in_check_output_are_not_kept_or_sent(world, session):
 
 
 def test_checks_share_one_deadline_and_leave_no_child(world, session):
-    spawn = "sleep 300 & echo $! >> pids; setsid sleep 300 & echo $! >> pids"
+    spawn = f"sleep 300 & echo $! >> pids; {DETACHED} & echo $! >> pids"
     world.settings(checks={"build": f"{spawn}; sleep 1.2", "test": f"{spawn}; sleep 1.7", "timeout": 2})
     session.prompt("ralph: fix it")
     assert "ran out of time" in work(session, DONE).model

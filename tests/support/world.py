@@ -98,6 +98,8 @@ class World:
         }
         # Put before every command, by tests that confine it.
         self.prefix = []
+        # What runs the commands of hooks.json.
+        self.shell = ["/bin/sh"]
         self._pids = iter(range(4_200_000, 4_300_000))
 
     def run(self, *argv, cwd=None, env=None, stdin="", code=0, timeout=200):
@@ -209,7 +211,7 @@ class Session:
         stdin = json.dumps(self.payload(event, **fields))
 
         def run(command):
-            return self.world.run("/bin/sh", "-c", command, env=self.env, stdin=stdin, code=None)
+            return self.world.run(*self.world.shell, "-c", command, env=self.env, stdin=stdin, code=None)
 
         with ThreadPoolExecutor() as pool:
             return Outcome(event, list(pool.map(run, via or commands(event))))

@@ -9,7 +9,7 @@ import click
 
 from ...checks import project_files
 from ...claude import headless, program
-from ...core import text
+from ...core import shell, text
 from ...core.errors import Error
 from ...core.settings import Settings
 from ...runner import invocation, items, preflight
@@ -113,6 +113,7 @@ def run(
         raise click.UsageError("--only, --label and --limit go with --issues.")
     arguments = ctx.meta[_PASSED_ON]
     headless.check_arguments(arguments)
+    shell.require()
     settings = _valid_settings()
     if not task.strip():
         task = ""

@@ -17,7 +17,7 @@ import click
 from ...claude import plugins, program
 from ...claude.plugins import Plugin
 from ...claude.rehearsal import HookRun, in_scratch_project
-from ...core import clock, files, log, paths, saved_refs, switches, text
+from ...core import clock, files, log, paths, saved_refs, shell, switches, text
 from ...core.errors import Error
 from ...core.git import Git
 from ...core.settings import Settings
@@ -228,6 +228,11 @@ def _check_saved_work(root: str) -> Iterator[Finding]:
 
 def _check_hooks_answer() -> list[Finding]:
     """Give each of the five executables work in a scratch project, and see that it answers."""
+    try:
+        shell.require()
+    except Error as error:
+        return [_failed("shell", error.fact, error.fix)]
+
     with tempfile.TemporaryDirectory(prefix="contextmd-doctor-") as folder:
         rehearsal = in_scratch_project(Path(folder).resolve())
         queue_file = Path(paths.project_queue(str(rehearsal.project)))

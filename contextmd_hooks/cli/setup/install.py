@@ -7,6 +7,7 @@ import shutil
 import click
 
 from ...claude import launcher, plugin_folder, plugins, program, status_line_setting
+from ...core import shell
 from ...core.errors import Error
 from ..options import Command, claude_option
 from ..output import say, warn
@@ -17,6 +18,7 @@ from ..output import say, warn
 @claude_option
 def install(claude: str, statusline: bool) -> None:
     """Register this copy of the plugin with Claude Code, replacing any earlier one."""
+    shell.require()
     plugin_root = _register(program.find(claude))
     launcher_path = launcher.ensure(plugin_root)
 

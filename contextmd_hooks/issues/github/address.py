@@ -7,6 +7,7 @@ import re
 import subprocess
 from typing import NamedTuple
 
+from ...core import shell
 from ...core.errors import Error
 from ..store import store
 from ..store.repo import Repo
@@ -112,7 +113,7 @@ def _without_alias(repo: Repo, written: str) -> str:
 def _ssh_host_name(repo: Repo, name: str) -> str:
     """What the ssh that git uses would connect to. `-G` only prints its settings."""
     ssh = os.environ.get("GIT_SSH_COMMAND") or repo.git.ask("config", "core.sshCommand") or "ssh"
-    argv = ["sh", "-c", f'{ssh} -G "$1"', "sh", name]
+    argv = [shell.sh(), "-c", f'{ssh} -G "$1"', "sh", name]
     try:
         done = subprocess.run(argv, input=b"", capture_output=True, cwd=repo.root, timeout=_SSH_TIMEOUT, check=False)
     except (OSError, subprocess.TimeoutExpired):

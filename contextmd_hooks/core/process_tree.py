@@ -1,0 +1,30 @@
+"""Searching the machine's processes with psutil, for commands. What hooks need of this is in `process.py`."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+import psutil
+
+
+def descends_from(ancestor: int) -> bool:
+    """Whether that process started this one, through any number of others."""
+    if ancestor <= 1:
+        return False  # in a container, process 1 may be the ancestor of all
+    try:
+        return any(parent.pid == ancestor for parent in psutil.Process().parents())
+    except psutil.Error:
+        return False  # one in between has just ended, or is hidden from this user
+
+
+def kill_marked(name: str, value: str) -> list[dict[str, str]]:
+    """End every process that has this variable, whatever group it has moved to. Returns their environments."""
+    environments = []
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError):  # it has ended, or is another user's
+            candidate = psutil.Process(pid)
+            environment = candidate.environ()
+            if environment.get(name) == value:
+                environments.append(environment)
+                candidate.kill()
+    return environments

@@ -1,0 +1,29 @@
+"""Finding real processes, in whichever way this system has."""
+
+import os
+import uuid
+
+from contextmd_hooks.core import process_info, process_tree
+
+from ..support.processes import waiting
+
+
+def test_arguments_come_back_whole():
+    arguments = ["-n", "my session", '{"a": 1}', "explain this"]
+    with waiting(*arguments) as child:
+        assert process_info.command_line(child.pid)[-4:] == arguments
+
+
+def test_only_the_marked_process_is_ended():
+    mark = uuid.uuid4().hex
+    with waiting(env={**os.environ, "MARK": mark}) as marked, waiting(env={**os.environ, "MARK": f"{mark}0"}) as other:
+        assert {found["MARK"] for found in process_tree.kill_marked("MARK", mark)} == {mark}
+        assert marked.wait(30) != 0
+        assert process_info.alive(other.pid)
+
+
+def test_a_parent_is_an_ancestor_and_a_child_is_not():
+    with waiting() as child:
+        assert not process_tree.descends_from(child.pid)
+    assert process_tree.descends_from(os.getppid()) == (os.getppid() > 1)
+    assert not process_tree.descends_from(1)
