@@ -128,10 +128,11 @@ TABLE = {
     "branching_strategy": Setting(
         str,
         "none",
-        "With `phase`, a branch is made when a phase's discussion starts.",
+        "With `phase`, a branch is made when a phase's discussion starts. With `milestone`, at any step of a phase.",
         choices=("none", "phase", "milestone"),
     ),
-    "phase_branch_template": Setting(str, "gsd/phase-{phase}-{slug}", "The name of that branch."),
+    "phase_branch_template": Setting(str, "gsd/phase-{phase}-{slug}", "The name of a phase's branch."),
+    "milestone_branch_template": Setting(str, "gsd/{milestone}-{slug}", "The name of a milestone's branch."),
     "subagents.inject": Setting(
         list, ["Explore", "Plan"], "The subagent types that are given the project's instructions; `*` is all."
     ),
@@ -141,8 +142,10 @@ TABLE = {
 PLANNING_KEYS = {
     "branching_strategy": "branching_strategy",
     "phase_branch_template": "phase_branch_template",
+    "milestone_branch_template": "milestone_branch_template",
     "git.branching_strategy": "branching_strategy",
     "git.phase_branch_template": "phase_branch_template",
+    "git.milestone_branch_template": "milestone_branch_template",
     "executor.max_task_attempts": "executor.max_task_attempts",
     "context_monitor.max_transcript_kb": "context.max_transcript_kb",
 }

@@ -49,7 +49,7 @@ def count(project: str, task: str, plan: str, limit: int, reset: bool = False) -
         attempt = 0 if reset else by_task.get(task, 0) + 1
         by_task[task] = attempt
         if attempt >= limit:
-            _defer(project, summary, f"{task}: set aside after {limit} attempts")
+            _defer(project, summary, f"{task}{phase_folders.SET_ASIDE}{limit} attempts")
         record.save(record_path, durable=True)
     return Outcome(task, attempt, limit, _status(attempt, limit), f"{paths.PLANNING}/{summary}")
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..core import clock, files, paths
 from ..core.errors import Error
-from . import planning_dir
+from . import links, planning_dir
 
 # From this many backups on, `plan health` suggests removing some.
 MANY = 5
@@ -43,6 +43,7 @@ def file_names(project: str, name: str) -> list[str]:
 def take(project: str) -> str:
     """Returns the new backup's name."""
     with planning_dir.locked(project):
+        planning_dir.make_folder(project, "backups")
         name = _unused_name(project)
         # It is filled under another name, so that a backup that exists is whole.
         partial = _folder(project, f".{name}.{os.getpid()}")
@@ -64,7 +65,8 @@ def _unused_name(project: str) -> str:
 
 def _copy_files(source: str, target: str) -> None:
     for file_name in planning_dir.MAIN_FILES:
-        data = files.read_bytes(os.path.join(source, file_name))
+        path = os.path.join(source, file_name)
+        data = None if links.is_broken(path) else files.read_bytes(path)
         if data is not None:
             files.write_atomic(os.path.join(target, file_name), data)
 

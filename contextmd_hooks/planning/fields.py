@@ -28,8 +28,11 @@ class _Places(NamedTuple):
 
 
 def exists(document: Document, name: str) -> bool:
-    live = _only_live(document, _in_body(document, name))
-    return bool(live or yaml_values.find(document, name))
+    return in_text(document, name) or bool(yaml_values.find(document, name))
+
+
+def in_text(document: Document, name: str) -> bool:
+    return bool(_only_live(document, _in_body(document, name)))
 
 
 def get(document: Document, name: str) -> str:
@@ -49,16 +52,20 @@ def find(document: Document, *candidates: str) -> str | None:
     return None
 
 
-def put(document: Document, name: str, value: str) -> None:
+def put(document: Document, name: str, value: str, twin_value: str | None = None) -> None:
+    """`twin_value` is the same value in the form that the front matter needs."""
     body, twin = _locate(document, name)
+    if twin_value is None:
+        twin_value = value
     # The body comes first, because rewriting the twin can move the lines below it.
     if body:
         document.replace_line(body.line_index, body.line.with_value(value))
-    if twin:
-        yaml_values.write(document, twin, value)
+    if twin and twin.value != twin_value:
+        yaml_values.write(document, twin, twin_value)
 
     read_back = Document(document.to_bytes())
-    if find(read_back, name) != value:
+    expected = value if body else twin_value
+    if find(read_back, name) != expected:
         raise Error(f"That value cannot be stored in {name!r} so that it reads back the same.")
 
 

@@ -6,6 +6,8 @@ import re
 
 # A pattern for numbers such as 3, 03, 3a and 3.1.
 PHASE_NUMBER = r"\d{1,6}[a-z]?(?:\.\d{1,6})*"
+# A pattern for ids such as AUTH-01, API-V2-3 and UI-1.2.
+REQUIREMENT_ID = r"(?<![\w-])[A-Z][A-Z0-9]{0,15}(?:-[A-Z][A-Z0-9]{0,15}){0,3}-\d{1,6}(?:\.\d+|[a-z])?(?!\w)"
 
 
 def field_name(name: str) -> str:

@@ -6,9 +6,12 @@ import os
 import re
 from typing import NamedTuple
 
-from ..core import paths
+from ..core import files, paths
 from . import names, planning_dir
 from .roadmap_parser import Phase
+
+# What `plan attempt` writes into a summary, between a task and its number of attempts.
+SET_ASIDE = ": set aside after "
 
 
 class Folder(NamedTuple):
@@ -37,9 +40,10 @@ class Folder(NamedTuple):
         found = {}
         for name in paths.entries(self.path):
             match = pattern.fullmatch(name)
-            if match:
+            path = os.path.join(self.path, name)
+            if match and os.path.isfile(path):
                 file_id = match["prefix"] or match["suffix"] or ""
-                found[file_id] = os.path.join(self.path, name)
+                found[file_id] = path
         return found
 
     def unfinished_plans(self) -> list[str]:
@@ -51,9 +55,17 @@ class Folder(NamedTuple):
             return []
         return [plan_id for plan_id in plans if plan_id not in summaries]
 
+    def is_summarised(self) -> bool:
+        """Whether it has plans, and each was carried out. Deferring a task writes a summary too, which does not count."""
+        if not self.plans() or self.unfinished_plans():
+            return False
+        return not any(SET_ASIDE in (files.read_text(path) or "") for path in self.summaries().values())
+
 
 def read_all(project: str) -> list[Folder]:
     parent = planning_dir.path(project, "phases")
+    if not os.path.isdir(parent):
+        return []
     entries = [os.path.join(parent, name) for name in paths.entries(parent)]
     return [Folder(path) for path in entries if os.path.isdir(path)]
 
@@ -63,18 +75,24 @@ def padded_id(phase: Phase) -> str:
     return re.sub(r"^\d(?!\d)", r"0\g<0>", phase.id)
 
 
-def folder_of(project: str, phase: Phase) -> Folder:
-    """The phase's folder, which may not exist yet."""
+def among(folders: list[Folder], phase: Phase) -> Folder | None:
     slug = names.slug(phase.name)
-    existing = [folder for folder in read_all(project) if folder.phase_id in (phase.id, slug)]
+    existing = [folder for folder in folders if folder.phase_id in (phase.id, slug)]
 
     # A shipped phase of the same number may have left its folder behind, so one with this phase's name wins.
     for folder in existing:
         if slug in names.slug(folder.name):
             return folder
-    if existing:
-        return existing[0]
+    return existing[0] if existing else None
 
+
+def folder_of(project: str, phase: Phase) -> Folder:
+    """The phase's folder, which may not exist yet."""
+    existing = among(read_all(project), phase)
+    if existing:
+        return existing
+
+    slug = names.slug(phase.name)
     if phase.id[0].isdigit():
         name = f"{padded_id(phase)}-{slug}".strip("-")
     else:
@@ -94,9 +112,13 @@ class Progress(NamedTuple):
 
     @property
     def bar(self) -> str:
-        filled = self.percent // 10
-        cells = "█" * filled + "░" * (10 - filled)
-        return f"[{cells}] {self.percent}%"
+        return bar(self.percent)
+
+
+def bar(percent: int) -> str:
+    filled = percent // 10
+    cells = "█" * filled + "░" * (10 - filled)
+    return f"[{cells}] {percent}%"
 
 
 def progress(project: str) -> Progress:

@@ -1,17 +1,18 @@
-"""Where STATE.md says that the work stands: its phase and its progress."""
+"""Where STATE.md says that the work stands: its phase and its status."""
 
 from __future__ import annotations
 
 import re
 
-from . import fields, names, phase_folders
+from ..core import clock
+from . import fields, names, phase_folders, twins, yaml_values
 from .document import Document
-from .phase_folders import Progress
 from .roadmap import Roadmap
 from .roadmap_parser import Phase
 
 # The names that the field for the current phase goes by.
 PHASE_FIELDS = ("Phase", "Current Phase")
+_AT_THE_END = re.compile(r"(?i)\ball phases complete|\bmilestone complete|\bshipped\b|^completed?$")
 
 
 def phase_text(state: Document) -> str | None:
@@ -25,23 +26,47 @@ def current_phase(state: Document, roadmap: Roadmap) -> Phase | None:
     return roadmap.lookup(text) or roadmap.lookup(without_remarks)
 
 
-def move_on(state: Document, completed: Phase, next_phase: Phase | None, today: str) -> None:
+def is_at_the_end(state: Document) -> bool:
+    """Whether its status says that no phase is left."""
+    return bool(_AT_THE_END.search(fields.find(state, "Status") or ""))
+
+
+def move_on(state: Document, completed: Phase, next_phase: Phase | None) -> None:
     """Set those fields that the file has. No field is added."""
     values = {
         "Status": "Ready to plan" if next_phase else "All phases complete",
-        "Last activity": f"{today} — Completed phase {completed.id}",
+        "Last activity": f"{clock.today()} — Completed phase {completed.id}",
     }
     if next_phase:
         values["Plan"] = "Not started"
         values["Current Plan"] = "Not started"
-        values["Current Phase Name"] = next_phase.name
-        for name in PHASE_FIELDS:
-            old_text = fields.find(state, name) or ""
-            values[name] = _written_like(old_text, next_phase)
+        point_at(state, next_phase)
 
     for name, value in values.items():
         if fields.find(state, name) is not None:
-            fields.put(state, name, value)
+            twins.put_in_each_form(state, name, value)
+    _note_the_time(state)
+
+
+def point_at(state: Document, phase: Phase) -> None:
+    for name in PHASE_FIELDS:
+        _put_phase(state, name, phase)
+    if fields.find(state, "Current Phase Name") is not None:
+        fields.put(state, "Current Phase Name", phase.name)
+
+
+def _put_phase(state: Document, name: str, phase: Phase) -> None:
+    """The text may say "2 of 5 (Login)" where the front matter says 2. Each keeps its style."""
+    old_text = fields.find(state, name)
+    if old_text is not None:
+        twin_value = _written_like(yaml_values.get(state, name), phase)
+        fields.put(state, name, _written_like(old_text, phase), twin_value)
+
+
+def _note_the_time(state: Document) -> None:
+    for scalar in yaml_values.find(state, "last_updated"):
+        now = clock.stamp() if "T" in scalar.value else clock.today()
+        yaml_values.write(state, scalar, now)
 
 
 def _written_like(old_text: str, phase: Phase) -> str:
@@ -59,17 +84,3 @@ def _written_like(old_text: str, phase: Phase) -> str:
     if phase.name:
         text += f" ({phase.name})"
     return text
-
-
-def write_progress(state: Document, progress: Progress) -> None:
-    """Set the counts in the front matter and the Progress field. It is an error if the file has neither."""
-    counts = {
-        "progress.percent": progress.percent,
-        "progress.total_plans": progress.plans,
-        "progress.completed_plans": progress.summaries,
-    }
-    present = [name for name in counts if fields.exists(state, name)]
-    for name in present:
-        fields.put(state, name, str(counts[name]))
-    if not present or fields.exists(state, "Progress"):
-        fields.put(state, "Progress", progress.bar)

@@ -18,14 +18,15 @@ class Repair(NamedTuple):
 
 
 def repair(project: str) -> Repair:
-    os.makedirs(planning_dir.path(project), exist_ok=True)
+    planning_dir.make_folder(project)
     with planning_dir.locked(project):
         backup = backups.take(project)
         before = _lines_by_file(project)
 
-        scaffold.create(project)
-        with planning_dir.editing(project, planning_dir.STATE) as state:
-            _add_absent_fields(project, state)
+        scaffold.create(project, scaffold.FILES)
+        if os.path.isfile(planning_dir.path(project, planning_dir.STATE)):
+            with planning_dir.editing(project, planning_dir.STATE) as state:
+                _add_absent_fields(project, state)
 
         after = _lines_by_file(project)
     return Repair(backup, _diff(before, after))
@@ -48,8 +49,9 @@ def _add_absent_fields(project: str, state: Document) -> None:
 def _lines_by_file(project: str) -> dict[str, list[str]]:
     found = {}
     for name in scaffold.FILES:
-        content = files.read_text(planning_dir.path(project, name)) or ""
-        found[name] = content.splitlines()
+        path = planning_dir.path(project, name)
+        content = files.read_text(path) if os.path.isfile(path) else None
+        found[name] = (content or "").splitlines()
     return found
 
 

@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from . import names
+from . import milestones, names, statuses, tables
 from .document import Document
 from .lines import TEXT, Line
 from .names import PHASE_NUMBER
+from .statuses import DONE_MARK, IN_PROGRESS_MARK
+from .tables import Row
 
 # "Phase 3: Name" or "Phase auth: Name", but not a range such as "Phase 1-4".
 PHASE_TITLE = re.compile(
@@ -24,16 +26,11 @@ _NUMBERED_TITLE = re.compile(
     rf"[*_]*(?P<number>{PHASE_NUMBER})(?:[.:)]?[*_]*\s|-(?=[a-z])|\.?$)(?P<rest>.*)", re.IGNORECASE
 )
 CHECKBOX = re.compile(r"\s*(?:[-*+]|\d+[.)])[\s\xa0]+\[(?P<tick>[ xX])\][\s\xa0]*(?P<title>.*)")
-IN_PROGRESS_MARK = re.compile(r"(?<!\s)\s*(?:[⏳🚧🔄]\ufe0f?\s*)?[(\[]?IN PROGRESS[)\]]?\s*$")
-_DONE_MARK = re.compile(
-    r"✅|✓|✔"
-    r"|(?:\s[-–—]+\s*|[(\[])(?i:completed?|done|shipped)(?:[)\]]|\s*$|\s*\(?\d)"  # "- done" or "(shipped 2026"
-    r"|\b(?:COMPLETED?|DONE)\b"
-)
-_DONE_STATUS = re.compile(r"(?i)\W*(?:complete|done|shipped)|\s*[✅✓✔]")
 # A heading such as "Phase Details:" names a part of the roadmap, not a phase.
 _SECTION_NAMES = ("details", "numbering", "dependencies", "overview", "summary")
 _BACKLOG_NUMBER = "999"
+# A table that begins with such a column gives the status of something that only belongs to a phase.
+_PART_OF_A_PHASE = re.compile(r"req(?:uirements?)?\b|plan$|task$")
 
 
 class Key(NamedTuple):
@@ -43,14 +40,6 @@ class Key(NamedTuple):
     archived: bool
 
 
-class Row(NamedTuple):
-    """A row of a progress table."""
-
-    line_index: int
-    # The table's column names, in lower case.
-    columns: list[str]
-
-
 @dataclass
 class Phase:
     id: str
@@ -58,19 +47,45 @@ class Phase:
     summary: str = ""
     archived: bool = False
     backlog: bool = False
+    # The version of the milestone that it stands under, and whether a heading above it says that it has shipped.
+    milestone: str = ""
+    under_shipped: bool = False
     # Where it stands in the document: the indexes of its headings and checklist lines, and its table rows.
     headings: list[int] = field(default_factory=list)
     boxes: list[int] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     ticked: bool = False
-    # Whether a heading or a table row says that it is done.
+    # Whether its heading, its row or its Status field says that it is done, and whether one says that it is not.
     marked_done: bool = False
+    marked_open: bool = False
+    # Whether the roadmap is silent about it, and each of its plans has a summary.
+    summarised: bool = False
 
     @property
     def done(self) -> bool:
         if self.boxes:
             return self.ticked
-        return self.marked_done or self.archived
+        return self.marked_done or self.archived or self.under_shipped or self.summarised
+
+    @property
+    def shipped(self) -> bool:
+        return self.done and (self.archived or self.under_shipped)
+
+    def note_status(self, status: str) -> None:
+        if statuses.is_done(status):
+            self.marked_done = True
+        elif statuses.is_open(status):
+            self.marked_open = True
+
+
+class _Section(NamedTuple):
+    """What a heading, with those above it, says about the phases under it."""
+
+    level: int = 0
+    folded: bool = False
+    backlog: bool = False
+    milestone: str = ""
+    shipped: bool = False
 
 
 class _Mention(NamedTuple):
@@ -79,19 +94,16 @@ class _Mention(NamedTuple):
     line_index: int
     title: re.Match[str]
     checkbox: re.Match[str] | None
-    in_backlog: bool
+    section: _Section
 
 
 def parse(document: Document) -> dict[Key, Phase]:
     """The phases, in the order in which they first appear."""
     phases = _phases_titled(document, PHASE_TITLE) or _phases_titled(document, _NUMBERED_TITLE)
-    for row in _progress_rows(document):
-        _add_row(phases, row, document.lines[row.line_index])
+    for row in tables.rows(document):
+        if _is_progress_row(row):
+            _add_row(phases, row)
     return phases
-
-
-def status_is_done(cell: str) -> bool:
-    return bool(_DONE_STATUS.match(cell))
 
 
 def _phases_titled(document: Document, pattern: re.Pattern[str]) -> dict[Key, Phase]:
@@ -108,19 +120,38 @@ def _phases_titled(document: Document, pattern: re.Pattern[str]) -> dict[Key, Ph
 
 
 def _mentions(document: Document, pattern: re.Pattern[str]) -> Iterator[_Mention]:
-    # The level of the "Backlog" heading that the line is under, or 0.
-    backlog_level = 0
+    sections = [_Section()]
     for index, line in enumerate(document.lines):
         checkbox = _checkbox(line)
         if not checkbox and not line.level:
             continue
+        while _ends(sections[-1], line):
+            sections.pop()
 
         title = pattern.match(checkbox["title"] if checkbox else line.title)
-        in_backlog = backlog_level > 0 and (checkbox is not None or line.level > backlog_level)
         if title:
-            yield _Mention(index, title, checkbox, in_backlog)
-        elif line.level and not in_backlog:
-            backlog_level = line.level if "backlog" in line.title.lower() else 0
+            yield _Mention(index, title, checkbox, sections[-1])
+        elif line.level:
+            sections.append(_subsection(sections[-1], line))
+
+
+def _ends(section: _Section, line: Line) -> bool:
+    is_past_its_details = section.folded and not line.folded
+    return is_past_its_details or 0 < line.level <= section.level
+
+
+def _subsection(parent: _Section, heading: Line) -> _Section:
+    backlog = parent.backlog or "backlog" in heading.title.lower()
+    if heading.level == 1:  # the project's name, whose version need not be that of every phase
+        return _Section(heading.level, heading.folded, backlog)
+    milestone = milestones.titled(heading.title)
+    return _Section(
+        level=heading.level,
+        folded=heading.folded,
+        backlog=backlog,
+        milestone=milestone.version if milestone else parent.milestone,
+        shipped=parent.shipped or milestones.heads_shipped_work(heading.title),
+    )
 
 
 def _checkbox(line: Line) -> re.Match[str] | None:
@@ -134,8 +165,10 @@ def _id_in(title: re.Match[str]) -> str:
 
 
 def _add_mention(phase: Phase, mention: _Mention, line: Line) -> None:
-    if mention.in_backlog or phase.id.split(".")[0] == _BACKLOG_NUMBER:
+    if mention.section.backlog or phase.id.split(".")[0] == _BACKLOG_NUMBER:
         phase.backlog = True
+    phase.milestone = mention.section.milestone or phase.milestone
+    phase.under_shipped = mention.section.shipped
 
     name, summary = _name_and_summary(mention.title["rest"])
     if mention.checkbox:
@@ -146,8 +179,10 @@ def _add_mention(phase: Phase, mention: _Mention, line: Line) -> None:
     else:
         phase.headings.append(mention.line_index)
         phase.name = name
-        if _DONE_MARK.search(line.title):
+        if DONE_MARK.search(line.title):
             phase.marked_done = True
+        elif IN_PROGRESS_MARK.search(line.title):
+            phase.marked_open = True
 
 
 def _name_and_summary(after_number: str) -> tuple[str, str]:
@@ -161,33 +196,29 @@ def _name_and_summary(after_number: str) -> tuple[str, str]:
     return name.strip().strip(" *_"), summary
 
 
-def _progress_rows(document: Document) -> Iterator[Row]:
-    """The rows of the tables that have a Phase and a Status column."""
-    columns: list[str] = []
-    for index, line in enumerate(document.lines):
-        if line.kind != TEXT or not line.text.lstrip().startswith("|"):
-            continue
-        cells = _cells(line)
-        if document.is_table_header(index):
-            columns = [cell.lower() for cell in cells]
-        elif "status" in columns and "phase" in columns and len(cells) == len(columns):
-            yield Row(index, columns)
+def _is_progress_row(row: Row) -> bool:
+    if "status" not in row.columns or "phase" not in row.columns:
+        return False
+    first_column = row.columns[1]
+    if first_column == "phase":
+        return True
+    return not _PART_OF_A_PHASE.match(first_column) and not re.match(names.REQUIREMENT_ID, row.get(first_column))
 
 
-def _cells(line: Line) -> list[str]:
-    return [cell.strip(" *") for cell in line.text.split("|")]
-
-
-def _add_row(phases: dict[Key, Phase], row: Row, line: Line) -> None:
+def _add_row(phases: dict[Key, Phase], row: Row) -> None:
     """A row tells about a phase that is named elsewhere. It never makes one."""
-    cells = _cells(line)
-    phase_cell = cells[row.columns.index("phase")]
-    title = PHASE_TITLE.match(phase_cell) or _NUMBERED_TITLE.match(phase_cell)
-    phase_id = _id_in(title) if title else names.slug(phase_cell)
-
-    phase = phases.get(Key(phase_id, line.folded))
+    phase = phases.get(Key(_id_in_row(row), row.line.folded))
     if phase is None:
         return
     phase.rows.append(row)
-    if status_is_done(cells[row.columns.index("status")]):
-        phase.marked_done = True
+    phase.note_status(row.get("status"))
+    phase.milestone = phase.milestone or milestones.version_in(row.get("milestone"))
+
+
+def _id_in_row(row: Row) -> str:
+    """The number stands before the phase's name, or in a column of its own."""
+    for cell in (row.get("phase"), row.get("#")):
+        title = PHASE_TITLE.match(cell) or _NUMBERED_TITLE.match(cell)
+        if title:
+            return _id_in(title)
+    return names.slug(row.get("phase"))

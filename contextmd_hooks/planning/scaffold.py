@@ -5,14 +5,16 @@ from __future__ import annotations
 import os
 
 from ..core import clock, files
-from . import phase_folders, planning_dir
+from . import links, phase_folders, planning_dir
 from .phase_folders import Folder
-from .planning_dir import CONFIG, REQUIREMENTS, ROADMAP, STATE
+from .planning_dir import CONFIG, PROJECT, REQUIREMENTS, ROADMAP, STATE
 from .roadmap import Roadmap
 
 # The roadmap comes before STATE.md, which is filled in from it.
 FILES = (ROADMAP, REQUIREMENTS, STATE, CONFIG)
-_FOLDERS = ("phases", "todos/pending", "todos/in-progress")
+# GSD needs PROJECT.md. Nothing here reads it, so a folder without one is healthy.
+FILES_FOR_GSD = (PROJECT,)
+_FOLDERS = (("phases",), ("todos", "pending"))
 _TEMPLATES = os.path.join(os.path.dirname(__file__), "templates")
 
 
@@ -21,6 +23,8 @@ def is_missing(project: str, name: str) -> bool:
     path = planning_dir.path(project, name)
     if not os.path.lexists(path):
         return True
+    if not os.path.isfile(path):
+        return False
     content = files.read_text(path)
     if content:
         return content.isspace()
@@ -29,7 +33,8 @@ def is_missing(project: str, name: str) -> bool:
 
 def implied_fields(project: str) -> dict[str, str]:
     """STATE.md's main fields, as the roadmap and the phase folders imply them."""
-    live = Roadmap.read(project).live()
+    roadmap = Roadmap.read_if_present(project)
+    live = roadmap.live() if roadmap else []
     if not live:
         return {"Phase": "None yet", "Status": "No phases in the roadmap"}
 
@@ -46,12 +51,15 @@ def implied_fields(project: str) -> dict[str, str]:
     return {"Phase": phase_text, "Status": status}
 
 
-def create(project: str) -> list[str]:
+def create(project: str, wanted: tuple[str, ...] = FILES + FILES_FOR_GSD) -> list[str]:
     """Returns the names of the files that were made."""
-    for name in _FOLDERS:
-        os.makedirs(planning_dir.path(project, name), exist_ok=True)
+    planning_dir.make_folder(project)
+    for parts in _FOLDERS:
+        # A broken link is left for `plan health` to report.
+        if not any(links.is_broken(planning_dir.path(project, *within)) for within in (parts[:1], parts)):
+            planning_dir.make_folder(project, *parts)
     with planning_dir.locked(project):
-        missing = [name for name in FILES if is_missing(project, name)]
+        missing = [name for name in wanted if is_missing(project, name)]
         for name in missing:
             files.write_atomic(planning_dir.path(project, name), _new_content(project, name).encode())
     return missing
@@ -70,8 +78,11 @@ def _new_content(project: str, name: str) -> str:
 
 
 def _roadmap_listing(folders: list[Folder]) -> str:
-    content = "# Roadmap\n\n## Phases\n\n"
+    checklist = ""
+    # GSD finds a phase by its heading.
+    headings = ""
     for folder in folders:
-        phase_name = folder.name.partition("-")[2]
-        content += f"- [ ] Phase {folder.phase_id}: {phase_name}\n"
-    return content
+        title = f"Phase {folder.phase_id}: {folder.name.partition('-')[2]}"
+        checklist += f"- [ ] {title}\n"
+        headings += f"\n### {title}\n"
+    return f"# Roadmap\n\n## Phases\n\n{checklist}\n## Phase Details\n{headings}"

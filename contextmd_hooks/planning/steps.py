@@ -1,4 +1,4 @@
-"""Beginning a step of a phase, and completing the phase."""
+"""Beginning a step of a phase."""
 
 from __future__ import annotations
 
@@ -6,13 +6,9 @@ import os
 import re
 from typing import NamedTuple
 
-from ..core import clock, files, paths
-from ..core.errors import Error
-from ..core.git import Git
-from ..core.settings import Settings
-from . import names, phase_folders, planning_dir, position
+from ..core import files
+from . import branches, phase_folders
 from .phase_folders import Folder
-from .planning_dir import ROADMAP, STATE
 from .roadmap import Roadmap
 from .roadmap_parser import Phase
 
@@ -36,18 +32,10 @@ class PhaseReport(NamedTuple):
     warnings: list[str]
 
 
-class Completion(NamedTuple):
-    """The fields are the keys of `plan complete --json`."""
-
-    completed: str
-    next_phase: str | None
-    warnings: list[str]
-
-
 def begin(project: str, given: str, step: str | None) -> PhaseReport:
     roadmap = Roadmap.read(project)
     phase = roadmap.get(given)
-    branch = _switch_to_phase_branch(project, phase) if step == "discuss" else None
+    branch = branches.switch(project, roadmap, phase, step)
 
     folder = phase_folders.folder_of(project, phase)
     plans = folder.plans()
@@ -91,52 +79,3 @@ def _out_of_order_warnings(phase: Phase, folder: Folder, step: str | None) -> li
     if step == "execute" and not folder.plans():
         return [f"Phase {phase.id} has no plans yet. /contextmd:plan-phase {phase.id} writes them."]
     return []
-
-
-def _switch_to_phase_branch(project: str, phase: Phase) -> str | None:
-    """Returns the branch, or None if the project does not have one for each phase."""
-    settings = Settings(project)
-    if settings["branching_strategy"] != "phase":
-        return None
-    git = Git.find(project)
-    if git is None:
-        raise Error('branching_strategy is "phase", but this is not a git repository.', "git init")
-
-    branch = _branch_name(settings["phase_branch_template"], phase)
-    if git.branch() == branch:
-        return branch
-    if git.resolve(f"refs/heads/{branch}"):
-        git("switch", "--quiet", "--", branch)
-    else:
-        git("switch", "--quiet", f"--create={branch}")
-    return branch
-
-
-def _branch_name(template: str, phase: Phase) -> str:
-    name = template.replace("{phase}", phase_folders.padded_id(phase))
-    name = name.replace("{slug}", names.slug(phase.name))
-    return name.rstrip("-")
-
-
-def complete(project: str, given: str) -> Completion:
-    today = clock.today()
-    # The roadmap is written first. If that is all that happens, running this again moves the state on.
-    with planning_dir.editing(project, STATE) as state, planning_dir.editing(project, ROADMAP) as document:
-        roadmap = Roadmap(document)
-        phase = roadmap.get(given)
-        next_phase = roadmap.after(phase)
-        current = position.current_phase(state, roadmap)
-        unfinished = phase_folders.folder_of(project, phase).unfinished_plans()
-        warnings = [f"Plan {plan_id} has no summary." for plan_id in unfinished]
-
-        roadmap.tick(phase, today)
-
-        if current and current is not phase and not current.done:
-            warnings.append(f"STATE.md stays at phase {current.id}, which is not finished.")
-        else:
-            position.move_on(state, phase, next_phase, today)
-            if position.phase_text(state) is None:
-                warnings.append(
-                    f"{paths.PLANNING}/STATE.md has no single Phase field to move on. See: context-md plan health"
-                )
-    return Completion(completed=phase.id, next_phase=next_phase.id if next_phase else None, warnings=warnings)

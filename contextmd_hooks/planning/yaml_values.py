@@ -48,6 +48,12 @@ def find(document: Document, name: str) -> list[Scalar]:
     return found
 
 
+def get(document: Document, name: str) -> str:
+    """The first value under a key, or nothing."""
+    found = find(document, name)
+    return found[0].value if found else ""
+
+
 def _keys_at(lines: list[str], wanted: list[str]) -> Iterator[_Key]:
     """The keys whose own name and whose parents' names are `wanted`, outermost first."""
     path: list[_Key] = []

@@ -11,17 +11,20 @@ from ...core.settings import Settings
 from ...planning import (
     attempts,
     backups,
+    completion,
+    counts,
     fields,
     health,
     lists,
     phase_folders,
     planning_dir,
-    position,
     repairs,
     scaffold,
     steps,
+    twins,
 )
 from ...planning.planning_dir import STATE
+from ...planning.roadmap import Roadmap
 from ..options import Group, json_option
 from ..output import project, say, show, show_fields, show_json, warn
 from . import plan_items
@@ -67,7 +70,7 @@ def get(field: str, as_json: bool) -> None:
 def set_field(field: str, value: str) -> None:
     """Set a field of STATE.md, and its twin in the front matter. A missing or ambiguous field is refused."""
     with planning_dir.editing(project(), STATE) as state:
-        fields.put(state, field, value)
+        twins.put(state, field, value)
     say(f"{field}: {value}")
 
 
@@ -86,15 +89,24 @@ def add(kind: str, text: str) -> None:
 @json_option
 def progress(write: bool, as_json: bool) -> None:
     """Show summaries over plans, as a bar."""
-    counts = phase_folders.progress(project())
-    if write:
-        with planning_dir.editing(project(), STATE) as state:
-            position.write_progress(state, counts)
+    root = project()
+    found = phase_folders.progress(root)
+    written = _write_progress(root) if write else None
 
     if as_json:
-        show_json({**counts._asdict(), "percent": counts.percent, "bar": counts.bar})
-    else:
-        show(f"{counts.bar} ({counts.summaries} of {counts.plans} plans)")
+        show_json({**found._asdict(), "percent": found.percent, "bar": found.bar})
+        return
+    show(f"{found.bar} ({found.summaries} of {found.plans} plans)")
+    if written and written.percent != found.percent:
+        phases = f"{written.completed_phases} of {written.total_phases} phases"
+        say(f"STATE.md counts its milestone's phases too ({phases}), so it shows {written.percent}%.")
+
+
+def _write_progress(root: str) -> counts.Counts:
+    with planning_dir.editing(root, STATE) as state:
+        measured = counts.measure(root, state, Roadmap.read_if_present(root))
+        counts.write_with_bar(state, measured)
+    return measured
 
 
 @plan.command(example="context-md plan phase 3 --step plan --json")
@@ -119,18 +131,17 @@ def phase(number: str, step: str | None, as_json: bool) -> None:
 @click.argument("number", metavar="N")
 @json_option
 def complete(number: str, as_json: bool) -> None:
-    """Tick a phase in the roadmap, and move STATE.md on to the next."""
-    completion = steps.complete(project(), number)
+    """Tick a phase and its requirements, and move STATE.md on to the next."""
+    result = completion.complete(project(), number)
     if as_json:
-        show_json(completion._asdict())
+        show_json(result._asdict())
         return
 
-    for warning in completion.warnings:
+    for warning in result.warnings:
         warn(warning)
-    if completion.next_phase:
-        say(f"Phase {completion.completed} is complete. Next is {completion.next_phase}.")
-    else:
-        say(f"Phase {completion.completed} is complete. It was the last.")
+    outcome = "was complete already" if result.already_complete else "is complete"
+    ahead = f"Next is {result.next_phase}." if result.next_phase else "No phase is left."
+    say(f"Phase {result.completed} {outcome}. {ahead}")
 
 
 @plan.command(example='context-md plan attempt "Task 2" --plan 03-01')

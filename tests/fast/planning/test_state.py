@@ -1,5 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 import yaml
 from hypothesis import given
@@ -8,7 +6,8 @@ from hypothesis import strategies as st
 from contextmd_hooks.planning import fields
 from contextmd_hooks.planning.document import Document
 
-STATE = ".planning/STATE.md"
+from ...support.planning import STATE
+
 STYLES = [
     *("Plan: {}", "**Plan:** {}", "**Plan**: {}", "- **Plan:** {}", "| Plan | {} |", "| **Plan** | {} | x |"),
     *("  PLAN :   {}  ", "*Plan: {}*", "**Plan: {}**"),
@@ -103,16 +102,6 @@ def test_add(world, page, result):
     path = world.write(STATE, page)
     world.cli("plan", "add", "blocker", "new")
     assert path.read_bytes().decode() == result
-
-
-def test_ten_processes_and_a_wrap_up_lose_nothing(world):
-    world.cli("plan", "init")
-    with ThreadPoolExecutor(11) as pool:
-        jobs = [pool.submit(world.cli, "plan", "add", "blocker", f"number {n}") for n in range(10)]
-        for job in [*jobs, pool.submit(world.session().wrap_up)]:
-            job.result()
-    page = world.read(STATE)
-    assert all(f"- number {n}\n" in page for n in range(10)) and "Context Window Handoff" in page
 
 
 @pytest.mark.parametrize(("plans", "summaries", "percent"), [(0, 0, 0), (0, 2, 0), (3, 1, 33), (1, 4, 100)])

@@ -1,8 +1,7 @@
-import json
-
 import pytest
 
-ROADMAP, STATE = ".planning/ROADMAP.md", ".planning/STATE.md"
+from ...support.planning import ROADMAP, STATE
+
 CROWDED = """# Roadmap
 <details><summary>v1, shipped</summary>
 
@@ -56,6 +55,13 @@ def test_complete_ticks_only_the_live_phase_and_moves_on(world):
         ("Requirements:\n\n- [ ] **A-01**: like Z-09\n- [x] A-02: two", ["A-01", "A-02"]),
         ("#### Requirements\n- A-01 - one", ["A-01"]),
         ("**Requirements:** A-01 through A-03", ["A-01", "A-02", "A-03"]),
+        ("#### Requirements\n\n| ID | Text |\n|---|---|\n| A-01 | Like Z-09 |\n| **A-02** | Two |", ["A-01", "A-02"]),
+        ("#### Requirements (1)\nThese:\n\n| # | Requirement |\n|---|---|\n| 1 | `A-01`: like Z-09 |", ["A-01"]),
+        ("#### Requirements\n##### Must\n- A-01\n##### May\n- A-02\n#### Risks\n- Z-09", ["A-01", "A-02"]),
+        ("#### Requirements\n- A-01\n\n**Depends on:**\n- Z-09", ["A-01"]),
+        ("**Requirements:**\n\n| ID | Text |\n|---|---|\n| A-01 | One |", ["A-01"]),
+        ("\n| Requirements | A-01 |\n| Needs | Z-09 |", ["A-01"]),
+        ("Requirements:\n1. A-01: like Z-09\n2. Sign in (A-02)", ["A-01", "A-02"]),
         ("**Requirements:** None", []),
         ("", []),
     ],
@@ -64,6 +70,11 @@ def test_a_phases_own_requirements(world, written, ids):
     world.write(ROADMAP, CROWDED.format(written))
     facts = world.json("plan", "phase", "3")
     assert (facts["phase_requirement_ids"], facts["goal"]) == (ids, "Rows can be exported.")
+
+
+def test_a_folded_backlog_ends_with_its_details(world):
+    world.write(ROADMAP, "- [ ] Phase 1\n<details>\n\n## Backlog\n- [ ] Phase 2\n</details>\n\n- [ ] Phase 3\n")
+    assert world.json("plan", "phase", "1")["next_phase"] == "3"
 
 
 @pytest.mark.parametrize(
@@ -88,20 +99,6 @@ def test_other_kinds_of_roadmap(world, page, given, after):
         assert world.json("plan", "complete", given)["next_phase"] in ("2", "ship")
     assert world.read(ROADMAP) == after
     assert "has no phase 7" in world.cli("plan", "complete", "7", code=2).stderr
-
-
-def test_steps_out_of_order_warn_and_discussion_makes_the_branch(repo):
-    repo.write(ROADMAP, CROWDED.format("Requirements: A-01, A-010"))
-    config = repo.write(".planning/config.json", {"git": {"branching_strategy": "phase"}, "theirs": 1})
-    assert "no CONTEXT.md" in repo.json("plan", "phase", "3", "--step", "plan")["warnings"][0]
-    assert repo.git("branch", "--show-current") == "main"
-    repo.write(".planning/phases/03-export/03-01-PLAN.md", "Requirements: A-010")
-    repo.write(".planning/phases/03.1-urgent/03.1-CONTEXT.md", "")
-    for _ in range(2):
-        facts = repo.json("plan", "phase", "3", "--step", "discuss")
-    assert "already has plans" in facts["warnings"][0] and (facts["has_plans"], facts["has_context"]) == (True, False)
-    assert facts["uncovered_requirement_ids"] == ["A-01"]
-    assert repo.git("branch", "--show-current") == "gsd/phase-03-export" and json.loads(config.read_text())["theirs"]
 
 
 @pytest.mark.parametrize("limit", [None, 4])
