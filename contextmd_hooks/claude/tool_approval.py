@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..core.fastjson import mapping
 from . import command_line, host
 
-EXAMPLE_ARGUMENTS = '--permission-mode acceptEdits --allowedTools "Bash(git add:*)" "Bash(git commit:*)"'
+EXAMPLE_ARGUMENTS = "--permission-mode acceptEdits --allowedTools Bash"
 _ALLOWING_OPTIONS = ("--allowedTools", "--allowed-tools")
 
 

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import chains, finishes, first_use, hooks, issues, peers, planning, probes, runs, steps
+from . import chains, commits, finishes, first_use, hooks, issues, peers, planning, probes, runs, steps
 from .measure import Report, Scratch
 
 SECTIONS = {
@@ -24,6 +24,7 @@ SECTIONS = {
     "report": runs.long_report,
     "text": runs.added_text,
     "finishes": finishes.caught,
+    "commits": commits.flagged,
     "issues": issues.at_scale,
     "sync": issues.unchanged_sync,
     "planning": planning.large_roadmap,
@@ -37,12 +38,19 @@ def main() -> int:
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of: {', '.join(SECTIONS)}")
     parser.add_argument("--rounds", type=int, default=100, help="runs of each case")
     parser.add_argument("--python", default=sys.executable, help="the interpreter that the hooks find")
-    parser.add_argument("--probes", type=Path, metavar="FILE", help="the facts that the section `probes` looks for")
+    parser.add_argument(
+        "--probes",
+        type=Path,
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="the facts that the section `probes` looks for",
+    )
     parser.add_argument(
         "--repositories",
         default="https://github.com/{owner}/{name}",
         metavar="TEMPLATE",
-        help="the URL or the local clone of each probe's repository (default: %(default)s)",
+        help="the URL or the local clone of each repository that `probes` and `commits` read (default: %(default)s)",
     )
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
@@ -60,4 +68,5 @@ def main() -> int:
     return 1 if report.misses else 0
 
 
-sys.exit(main())
+if __name__ == "__main__":
+    sys.exit(main())

@@ -47,7 +47,7 @@ def sentences() -> Iterator[str]:
 
 
 class Scratch:
-    probes: Path | None = None
+    probes: list[Path] = []
     repositories = ""
 
     def __init__(self, folder: Path, python: str, rounds: int) -> None:

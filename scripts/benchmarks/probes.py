@@ -21,13 +21,18 @@ class Texts(NamedTuple):
 
 
 def score(scratch: Scratch, report: Report) -> None:
-    if scratch.probes is None:
+    if not scratch.probes:
         print("  (give a file of probes with --probes; see docs/benchmarks.md)")
-        return
+    for file in scratch.probes:
+        print(f"  {file.name}")
+        _score_file(file, scratch, report)
+
+
+def _score_file(file: Path, scratch: Scratch, report: Report) -> None:
     found = dict.fromkeys(Texts._fields, 0)
     total = 0
-    for probe in json.loads(scratch.probes.read_text(encoding="utf-8-sig")):
-        rows = _transcript(probe, scratch.probes.parent, scratch).split(b"\n")
+    for probe in json.loads(file.read_text(encoding="utf-8-sig")):
+        rows = _transcript(probe, file.parent, scratch).split(b"\n")
         texts = _hand_off(rows[: probe["cut_line"]], rows[probe["cut_line"] :], scratch)
         missed = {place: _missing(probe["facts"], text) for place, text in texts._asdict().items()}
         total += len(probe["facts"])

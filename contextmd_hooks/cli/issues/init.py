@@ -22,7 +22,9 @@ from .repository import here
 
 @click.command(cls=Command, example="context-md init --mode hybrid")
 @click.option("--mode", type=click.Choice(("local", "github", "hybrid")), help="The default is local.")
-@click.option("--force", is_flag=True, help="Reset the mode to local unless --mode is given. No issue is ever lost.")
+@click.option(
+    "--force", is_flag=True, help="Without --mode or --workflows, reset the mode to local. No issue is ever lost."
+)
 @click.option("--no-hooks", is_flag=True, help="Install no git hooks.")
 @click.option("--edit-hooks", is_flag=True, help="With husky or another shared hooks folder, add a line to each hook.")
 @click.option("--remove-hooks", is_flag=True, help="Take the git hooks out again, and do nothing else.")

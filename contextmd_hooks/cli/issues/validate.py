@@ -8,7 +8,7 @@ from ...core import text
 from ...issues.briefing import preflight, task_rules
 from ...issues.gate import gate
 from ...issues.store import notes, store, untrusted
-from ...issues.store.checklist import FAILED, UNCHECKED, Item
+from ...issues.store.checklist import FAILED, UNCHECKED, WARNING, Item
 from ...issues.store.repo import Repo
 from ..options import Command, json_option
 from ..output import say, show, show_json
@@ -93,6 +93,9 @@ def _show_as_text(number: int, role: str, checklists: dict[str, list[Item]]) -> 
     failed = _count(checklists, FAILED)
     unchecked = _count(checklists, UNCHECKED)
     summary = f"{failed} failed ({_first_failure(checklists)})" if failed else "nothing failed"
+    warnings = [item.name for items in checklists.values() for item in items if item.state == WARNING]
+    if warnings:
+        summary += f"; {text.plural(len(warnings), 'warning')} ({', '.join(warnings)})"
     if unchecked:
         summary += f"; {unchecked} unchecked"
     show(f"Issue {number}: {summary}.", bold=True)
