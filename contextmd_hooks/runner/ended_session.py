@@ -114,7 +114,7 @@ class EndedSession(NamedTuple):
             return "files changed after the checks had passed."
         if self.outcome in (entries.CONTEXT_FULL, entries.OUT_OF_TURNS):
             used_up = "its context" if self.outcome == entries.CONTEXT_FULL else "its turns (--max-turns)"
-            return f"the session used up {used_up}, and left the files as they had already been."
+            return f"the session used up {used_up}, and made no new change to the files."
         if self.loop.deactivatedReason == loop_state.IDLE and not self._failed_check():
             return "the model kept stopping without using a tool, and never ended a reply with CONTEXTMD_DONE."
         if self._missed_its_stop_hook:

@@ -9,8 +9,8 @@ from ..support.world import ROOT, copy_plugin
 README = (ROOT / "README.md").read_text()
 
 
-def block(language):
-    return re.search(rf"```{language}\n(.*?)```", README, re.DOTALL)[1].splitlines()
+def block(language, position=0):
+    return re.findall(rf"```{language}\n(.*?)```", README, re.DOTALL)[position].splitlines()
 
 
 def inline(start):
@@ -38,7 +38,7 @@ def test_install_then_a_loop_and_a_run(host):
     replies = [Reply("Done."), bash("touch ported"), Reply("Done now.")]
     host.script = lambda request: replies[request.turn]
 
-    host.run("-p", inline("ralph:"), "--permission-mode", "acceptEdits")
+    host.run("-p", *block("text", 1), "--permission-mode", "acceptEdits")
     assert "1 failed" in host.requests[1].tail and len(host.requests) == 3
     (world.project / "ported").unlink()
     habits = [
@@ -48,7 +48,7 @@ def test_install_then_a_loop_and_a_run(host):
         "git add -A && git commit -qm x",
     ]
     host.script = lambda request: bash(habits[request.turn]) if request.turn < len(habits) else Reply("Done.")
-    ending = world.run("sh", "-c", inline('context-md run "')).stdout
-    assert "1 of 1 item done" in ending and "denied" not in ending
+    ending = world.run("sh", "-ec", "\n".join(block("sh", 1))).stdout
+    assert ending.count("1 of 1 item done") == 2 and "denied" not in ending
     world.run("sh", "-c", inline("context-md init"))
     assert "no issue is ready" in world.run("sh", "-c", inline("context-md run --issues")).stdout

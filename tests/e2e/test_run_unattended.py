@@ -209,7 +209,7 @@ def test_sessions_that_fill_their_context_and_reach_no_new_tree_are_set_aside(ho
     host.script = script
     summary = run(host, TASK, code=1)
     assert (summary["sessions"], statuses(summary)) == (sessions, [(TASK, "set aside")])
-    assert "left the files as they had already been" in host.sessions()[-1][0].text
+    assert "made no new change to the files" in host.sessions()[-1][0].text
 
 
 def test_a_retry_is_told_why_with_the_checks_output(host):
