@@ -30,9 +30,8 @@ _OUTPUT_KEPT = 2000
 
 def take_messages(session: Session) -> Answer:
     """What the user has said since the last step. It goes into the handoff too."""
-    messages: list[str] = []
+    messages: dict[int, str] = {}
     offset = session.state.run_offset
-    taken_until = offset
     for line in _new_lines(session):
         event = event_log.parse(line)
         offset += len(line)
@@ -40,18 +39,17 @@ def take_messages(session: Session) -> Answer:
             break  # the next session gets what follows
         if event.get("kind") != SAID:
             continue
-        if messages and text.units("".join([*messages, event["words"]])) > _ROOM:
+        if messages and text.units("".join([*messages.values(), event["words"]])) > _ROOM:
             break
-        messages.append(event["words"])
-        taken_until = offset
+        messages[offset] = event["words"]
     if not messages:
         return Answer()
 
     with session.edit() as state:
-        carried.add_remarks(session, messages)
-        state.run_offset = taken_until
+        carried.add_messages(session, messages)
+        state.run_offset = max(messages)
     _tell(session, HEARD, count=len(messages))
-    return Answer(model=text.prompt("run-said", messages="\n\n".join(messages)))
+    return Answer(model=text.prompt("run-said", messages="\n\n".join(messages.values())))
 
 
 def halt_if_asked(session: Session) -> Answer:

@@ -15,6 +15,8 @@ class Carried(Record):
     requests: list[str] = []
     # Typed as part of a slash command that the hook answered, or sent to a run.
     remarks: list[str] = []
+    # `remarks` has the messages that the run's record holds before this offset.
+    heard_until = 0
     # The transcript before this offset is about other work.
     since = 0
     # The task of the loop that was last cancelled.
@@ -58,6 +60,13 @@ def add_remarks(session: Session, remarks: list[str]) -> None:
         carried.remarks.extend(remarks)
 
 
+def add_messages(session: Session, messages: dict[int, str]) -> None:
+    """Each is under the offset at which it ends in the run's record. A hook that fails gives them again."""
+    with editing(session) as carried:
+        carried.remarks.extend(words for end, words in messages.items() if end > carried.heard_until)
+        carried.heard_until = max(messages)
+
+
 def note_cancel(session: Session, task: str) -> None:
     with editing(session) as carried:
         carried.cancelled = task
@@ -73,6 +82,7 @@ def start_new_handoff(session: Session) -> None:
     """The session moves on to other work, which gets a handoff of its own."""
     with session.edit() as state:
         state.handoff = ""
+        state.handoff_begun = ""
         Carried(since=files.size(session.transcript)).save(session.carried_file)
 
 

@@ -22,6 +22,7 @@ from .shared_notes import SharedNotes
 _FILE = "intake.json"
 _REPLIES_SEARCHED_FOR_NOTES = 300
 _CALLS_AFTER_NOTES = 2
+_MOST_UNFILED = 200
 
 
 class Latest(NamedTuple):
@@ -46,6 +47,11 @@ class Progress(Record):
     awaited: list[str] = []
     # Prompts that were typed in mid-turn, and that the model has yet to be given.
     queued: list[str] = []
+    # From the start of a save until its end. What the journal holds beyond `journal_size` is not accounted for here.
+    is_saving = False
+    journal_size = 0
+    # The title and text of each entry that could not be added to the notes.
+    unfiled: list[list[str]] = []
 
 
 def has_news(session: Session, since: int) -> bool:
@@ -91,6 +97,7 @@ class Intake:
         return progress
 
     def catch_up(self, latest: Latest) -> None:
+        self._begin()
         requests = self._carried.requests
         remarks = self._carried.remarks
         self._take([self._unwritten(entries.PROMPT, words) for words in requests[self._progress.requests_taken :]])
@@ -101,6 +108,19 @@ class Intake:
 
         self._take_early(entries.SUMMARY, latest.summary)
         self._take_early(entries.TEXT, latest.reply.strip())
+
+    def _begin(self) -> None:
+        """A save that was killed, or met a full disk, is made again from where it began, so nothing is doubled."""
+        progress = self._progress
+        can_be_made_again = os.path.exists(self._session.transcript)
+        if progress.is_saving and can_be_made_again:
+            try:
+                journal.cut_back(self._journal, progress.journal_size)
+            except OSError as error:
+                self.problem = describe(error)
+        progress.is_saving = True
+        progress.journal_size = files.size(self._journal)
+        progress.save(self._session.file(_FILE))
 
     def _read_transcript(self) -> None:
         path = self._session.transcript
@@ -118,10 +138,11 @@ class Intake:
             backlog.start(path, since, skim_until, self._progress.handoff)
 
     def save(self) -> None:
-        """This comes last, so after a kill something may be journalled twice, but nothing is missed."""
+        """This comes last, so after a kill nothing is missed."""
         if self.problem:
             return  # the next save takes it all in again
         self._progress.lists = dict(self.seen.lists)
+        self._progress.is_saving = False
         self._progress.save(self._session.file(_FILE))
 
     def _unwritten(self, kind: str, words: str) -> Entry:
@@ -163,7 +184,7 @@ class Intake:
         return True
 
     def add_to_notes(self, latest: Latest) -> None:
-        self._notes.add([entry for summary in self._summaries for entry in lasting.under_the_headings(summary)])
+        self._file([entry for summary in self._summaries for entry in lasting.under_the_headings(summary)])
         wrap_up = latest.reply.strip() if latest.is_wrap_up else ""
         for entry in self._may_hold_notes:
             if entry.text != wrap_up:
@@ -179,10 +200,17 @@ class Intake:
         if not lasting.has_our_headings(words) and self._has_just_written_notes():
             return  # this only says so, and the conversation has it
         to_file = lasting.in_a_wrap_up(words) if is_wrap_up else lasting.under_the_headings(words)
-        is_filed = not to_file or self._notes.add(to_file)
+        is_filed = not to_file or self._file(to_file)
         if is_wrap_up or headings.are_notes(words):
             shown = headings.without_lasting(words) if is_filed else words
             self.seen[recent.NOTES].append(entry._replace(text=words, name=shown))
+
+    def _file(self, found: list[tuple[str, str]]) -> bool:
+        """What cannot be added to the notes now is added with the next, as its words are not read again."""
+        waiting = [(title, words) for title, words in self._progress.unfiled] + found
+        is_filed = self._notes.add(waiting)
+        self._progress.unfiled = [] if is_filed else [list(entry) for entry in waiting[-_MOST_UNFILED:]]
+        return is_filed
 
     def _has_just_written_notes(self) -> bool:
         """In this turn, and with at most a call or two since."""

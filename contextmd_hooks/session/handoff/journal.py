@@ -1,12 +1,13 @@
 """The journal beside a handoff: all that was said in one session, and a line for each tool call.
 
-An entry starts a line with its time in brackets, and its further lines are indented. The file is only appended to.
+An entry starts a line with its time in brackets, and its further lines are indented. The file is only appended to,
+except that what an unfinished save has added is cut off, to be taken in again.
 """
 
 from __future__ import annotations
 
 import os
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from ...claude import entries
 from ...claude.entries import Entry
@@ -30,7 +31,7 @@ _SPEAKERS = {
     entries.GOAL: "goal",
     NOTE: "contextmd",
 }
-_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_APPEND | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
+_FLAGS = os.O_RDWR | os.O_CREAT | os.O_APPEND | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
 
 
 class Passage(NamedTuple):
@@ -53,10 +54,30 @@ def append(path: str, found: list[Entry]) -> None:
     told = [entry for entry in found if entry.kind in _SPEAKERS and (entry.text or entry.kind == entries.CALL)]
     redacted = redact_each([entry.text for entry in told])
     content = "".join(map(_format, told, redacted))
-    with open(os.open(path, _FLAGS, 0o600), "ab") as file:
+    with open(os.open(path, _FLAGS, 0o600), "a+b") as file:
         if file.tell() == 0:
             content = _FIRST_LINE + content
+        elif content and not _ends_a_line(file):
+            content = "\n" + content
         file.write(content.encode("utf-8", "replace"))
+
+
+def _ends_a_line(file: BinaryIO) -> bool:
+    file.seek(-1, os.SEEK_END)
+    return file.read(1) == b"\n"
+
+
+def cut_back(path: str, size: int) -> None:
+    with open(os.open(path, _FLAGS, 0o600), "ab") as file:
+        if file.tell() > size:
+            file.truncate(size)
+
+
+def whole_entries(data: bytes) -> bytes:
+    """Less a last entry that is being written, or that a kill or a full disk has torn."""
+    if data.endswith(b"\n"):
+        return data
+    return data.rpartition(ENTRY_START.encode())[0]
 
 
 def _format(entry: Entry, words: str) -> str:

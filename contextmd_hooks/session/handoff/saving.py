@@ -184,13 +184,21 @@ def _write(session: Session, handoff: Handoff, offset: int) -> None:
         edits.note_writing(session, handoff.path, content)
         folders.write(handoff.path, content)
         state.handoff = handoff.path
+        state.handoff_begun = ""
         state.handoff_offset = offset
 
 
 def _path(session: Session) -> str:
     folder = folders.for_session(session)  # this makes it again after `git clean`
-    if session.state.handoff and os.path.isdir(os.path.dirname(session.state.handoff)):
-        return session.state.handoff
+    for path in (session.state.handoff, session.state.handoff_begun):
+        if path and os.path.isdir(os.path.dirname(path)):
+            return path
+    with session.edit() as state:
+        state.handoff_begun = _new_path(session, folder)
+    return state.handoff_begun
+
+
+def _new_path(session: Session, folder: str) -> str:
     stem = os.path.join(folder, f"{clock.file_stamp()}-{session.id[:8]}")
     if os.path.exists(f"{stem}.md"):
         return f"{stem}-{os.urandom(2).hex()}.md"

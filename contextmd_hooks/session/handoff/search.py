@@ -74,7 +74,7 @@ def _in_journal(path: str, words: list[str]) -> Iterator[Hit]:
     if file is None:
         return
     with file:
-        data = file.read()
+        data = journal.whole_entries(file.read())
     # Bytes are several times quicker to search, but only their ASCII letters can be put in lower case.
     has_other_capitals = any(not letter.isascii() and letter != letter.upper() for letter in "".join(words))
     lowered = data.decode("utf-8", "replace").lower().encode() if has_other_capitals else data.lower()

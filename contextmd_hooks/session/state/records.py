@@ -42,6 +42,8 @@ class State(Record):
     # The handoff's path, and the transcript's size when it was last saved.
     handoff = ""
     handoff_offset = 0
+    # Its path while its first save is unfinished, so that the next one goes on with the same journal and notes.
+    handoff_begun = ""
     # The files' fingerprints as the latest earlier contexts of this work ended, and as this one does.
     earlier_files: list[str] = []
     files = ""
