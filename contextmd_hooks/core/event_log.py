@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 _FLAGS = os.O_RDWR | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
+# A line may lack only its end. A bare newline would turn that into an event, although its writer was told that it failed.
+_TORN = b" torn\n"
 
 
 def append(path: str, event: dict[str, Any], *, durable: bool = False) -> None:
@@ -21,7 +23,7 @@ def append(path: str, event: dict[str, Any], *, durable: bool = False) -> None:
             file.seek(-1, os.SEEK_END)
             was_torn = file.read(1) != b"\n"
             if was_torn:
-                line = b"\n" + line
+                line = _TORN + line
         file.write(line)
         if durable:
             file.flush()
@@ -42,7 +44,7 @@ def lines(path: str, offset: int = 0) -> list[bytes]:
 
 
 def parse(line: bytes) -> dict[str, Any]:
-    """Empty for a line that a full disk has torn."""
+    """Empty for a line that a kill or a full disk has torn."""
     try:
         return fastjson.mapping(fastjson.loads(line.decode("utf-8", "replace")))
     except ValueError:
