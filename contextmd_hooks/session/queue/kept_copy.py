@@ -6,6 +6,8 @@ The model can delete the queue file or bring back an old one, as `git clean` and
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from ...claude import host
@@ -21,7 +23,11 @@ class Kept(Record):
 
 def save(queue_path: str, items: list[Item]) -> None:
     paths.private_dir(paths.run_dir(queue_path))
-    Kept(entries=[item.raw for item in items]).save(_path(queue_path), durable=True)
+    _store(_path(queue_path), items)
+
+
+def _store(path: str, items: list[Item]) -> None:
+    Kept(entries=[item.raw for item in items]).save(path, durable=True)
 
 
 def load(queue_path: str) -> list[Item] | None:
@@ -39,15 +45,30 @@ def discard(queue_path: str) -> None:
     files.remove(_path(queue_path))
 
 
-def follow_edit(queue_path: str, before: list[Item], after: list[Item]) -> None:
-    """Make the user's change to the queue in the copy too."""
+@contextmanager
+def following_edit(queue_path: str, before: list[Item], after: list[Item]) -> Iterator[None]:
+    """Make the user's change in the copy, and take it back if the queue then cannot be written."""
     kept = load(queue_path)
     if kept is None or host.is_inside_a_run():
+        yield
         return
+    # It is written now, so that going back needs no room on a full disk.
+    way_back = _path(queue_path) + ".before"
+    _store(way_back, kept)
+    try:
+        save(queue_path, _with_edit(kept, before, after))
+        yield
+    except BaseException:
+        os.replace(way_back, _path(queue_path))
+        raise
+    files.remove(way_back)
+
+
+def _with_edit(kept: list[Item], before: list[Item], after: list[Item]) -> list[Item]:
     kept = without(kept, without(before, after))
     added = without(after, before)
     is_put_first = bool(before) and after == added + before
-    save(queue_path, added + kept if is_put_first else kept + added)
+    return added + kept if is_put_first else kept + added
 
 
 def without(items: list[Item], others: list[Item]) -> list[Item]:

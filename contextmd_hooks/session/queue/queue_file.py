@@ -74,8 +74,8 @@ class Queue:
             yield items
             if items == before and (os.path.exists(self.path) or not items):
                 return
-            self._write(items)
-            kept_copy.follow_edit(self.path, before, items)
+            with kept_copy.following_edit(self.path, before, items):
+                self._write(items)
             if items and keep_age and age:
                 os.utime(self.path, (age, age))
 
