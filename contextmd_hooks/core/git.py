@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import subprocess
 from typing import NamedTuple
@@ -36,6 +37,8 @@ OWN_IDENTITY = {
     "GIT_COMMITTER_NAME": "contextmd",
     "GIT_COMMITTER_EMAIL": "contextmd@localhost",
 }
+# A complaint has these words if the disk is full.
+NO_SPACE = os.strerror(errno.ENOSPC)
 # Files in the git folder that show an operation that is not over.
 _IN_PROGRESS = {
     "MERGE_HEAD": "a merge is in progress",
@@ -53,6 +56,7 @@ _REFS_IN_PROGRESS = {
 }
 _SECONDS_AFTER_INTERRUPT = 15
 _COMPLAINT_LENGTH = 1500
+_LITTLE_ROOM_BYTES = 1024 * 1024
 
 
 class Change(NamedTuple):
@@ -252,11 +256,22 @@ def _stop(child: subprocess.Popen[bytes]) -> None:
 
 
 def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
-    """The end of what a failed command printed, or else its exit code."""
+    """The end of what a failed `Git.run` printed, or else its exit code."""
     output = done.stderr.strip() or done.stdout.strip()
     if not output:
         return f"exit {done.returncode}"
-    return output.decode("utf-8", "replace")[-_COMPLAINT_LENGTH:]
+    words = output.decode("utf-8", "replace")[-_COMPLAINT_LENGTH:]
+    # Of a ref or an index that does not fit, git says only that it could not write it.
+    if "write" in words and NO_SPACE not in words and _is_on_a_full_disk(done.args[2]):
+        return f"{NO_SPACE}: {words}"
+    return words
+
+
+def _is_on_a_full_disk(folder: str) -> bool:
+    """Git has removed what it had written, which leaves a little room."""
+    import shutil  # slow to load, and rarely needed
+
+    return os.path.isdir(folder) and shutil.disk_usage(folder).free < _LITTLE_ROOM_BYTES
 
 
 def nul_separated(paths: list[str]) -> bytes:

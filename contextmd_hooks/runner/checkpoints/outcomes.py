@@ -6,7 +6,7 @@ import dataclasses
 import os
 from typing import Any
 
-from ...core.git import OWN_IDENTITY, Git
+from ...core.git import Git
 from ..record.entries import SessionEntry
 from . import brought_in, checkpoint, diffs
 from .checkpoint import FileChange
@@ -37,7 +37,7 @@ def with_more(entry: SessionEntry, ref: str, changes: list[FileChange]) -> dict[
     for change in changes:
         replay.apply(change)
     after = checkpoint.commit(git, replay.tree(), checkpoint.about(git, entry.after), entry.before)
-    git.using(**OWN_IDENTITY)("update-ref", ref, after)
+    checkpoint.move_ref(git, ref, after)
     return {"after": after, "changes": diffs.stat(git, [dataclasses.replace(entry, after=after)])}
 
 

@@ -5,13 +5,12 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NamedTuple
 
 from ...checks import project_files
 from ...core import files, paths, text
 from ...core.errors import Error
-from ...core.git import obstacle_to_a_commit
+from ...core.git import NO_SPACE, obstacle_to_a_commit
 from ...planning.plans import ledger, order
 from ...planning.plans.ledger import Ledger
 from ...planning.plans.order import Unit
@@ -130,8 +129,14 @@ class Keeper:
             return None
         lander = Lander(self.file, self.ledger, self.spans, Landing(**self.ledger.landing))
         landed = None
-        with suppress(NotAccepted, Error):  # it is open again, or the user has since spoilt the plan
+        try:
             landed = lander.land_again()
+        except NotAccepted:
+            pass  # it is open again
+        except Error as error:
+            # With room, a later command can still land it. None can if the user has spoilt the plan.
+            if NO_SPACE in error.fact:
+                raise
         self._end_landing(landed)
         return landed
 
