@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import chains, commits, finishes, first_use, hooks, issues, peers, planning, probes, runs, steps
+from . import chains, commits, faults, finishes, first_use, hooks, issues, peers, planning, probes, runs, steps
 from .measure import Report, Scratch
 
 SECTIONS = {
@@ -25,6 +25,7 @@ SECTIONS = {
     "text": runs.added_text,
     "finishes": finishes.caught,
     "commits": commits.flagged,
+    "faults": faults.injected,
     "issues": issues.at_scale,
     "sync": issues.unchanged_sync,
     "planning": planning.large_roadmap,

@@ -2,12 +2,13 @@
 
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
 
 from ..conftest import need
+from . import campaign
+from .injection import NO_SPACE
 
 WRITES = {
     "queue": ("queue", "add", "more"),
@@ -23,10 +24,10 @@ CONTENTS = "git for-each-ref; find .planning .claude .agent-context -type f -exe
 class Full:
     """Moves the home and the project onto a small file system, which only the world's processes can see."""
 
-    cause = "No space left on device|Out of diskspace"
+    cause = NO_SPACE
 
     def __init__(self, world):
-        need(shutil.which("unshare") and not subprocess.call(["unshare", "-rm", "true"]), "user namespaces")
+        need(campaign.can_fill_a_disk(), "user namespaces")
         script = """mkdir disk; mount -t tmpfs -o size=8m none disk; cp -a home "my app" disk
             mount --bind disk/home home; mount --bind "disk/my app" "my app"; echo; cat"""
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -1,100 +1,43 @@
-"""Each writer is killed in the middle of its work, 204 times in all. The next one must start unhindered."""
+"""What a killed writer can leave behind, laid out by hand where the moment is too short for test_injected.py to hit."""
 
-import json
 import os
-import random
-import re
 import subprocess
 import sys
-import time
 
-import pytest
-
-from contextmd_hooks.core import process
+from contextmd_hooks.core import event_log
+from contextmd_hooks.core.git import Git
 from contextmd_hooks.issues.store import audit, store
 from contextmd_hooks.issues.store.repo import Repo
+from contextmd_hooks.runner.checkpoints import checkpoint
+from contextmd_hooks.session.handoff import search
 
 from ..issues.helpers import create, titles
 from ..support.world import ROOT
-from .writer import PADDING
 
-KILLS = 34
-STATE = "# State\r\n\r\nPlan: 1 of 2\r\n\r\n## Blockers\r\n\r\n- mine\r\n\r\n## Notes\r\n\r\n" + "By hand.\r\n" * 2000
-
-
-def queue(world):
-    items = json.loads(world.read(".planning/queue.json"))
-    assert all(item.endswith(PADDING.strip()) for item in items)
-    return [item.split()[0] for item in items]
+CREATES_ISSUES = """from contextmd_hooks.cli.app import app
+while True:
+    app.main(["issue", "create", "--title", "More"], standalone_mode=False)"""
 
 
-def loop(world):
-    stored = json.loads((world.state / "killed/ralph-state.json").read_text())
-    assert stored["task"].endswith(PADDING.strip())
-    return stored["task"].split()[:1]
+def test_an_event_torn_at_any_byte_is_never_read_and_spoils_no_other(tmp_path):
+    path = tmp_path / "events.jsonl"
+    torn = b'{"kind": "torn"}\n'
+    for length in range(len(torn)):
+        path.write_bytes(b'{"kind": "first"}\n' + torn[:length])
+        event_log.append(str(path), {"kind": "next"})
+        read = filter(None, map(event_log.parse, event_log.lines(str(path))))
+        assert [event["kind"] for event in read] == ["first", "next"], length
 
 
-def handoff(world):
-    (path,) = world.handoffs()
-    content = path.read_text()
-    assert content.startswith("---\nversion: 2\n") and content.endswith("\n") and "## Current task" in content
-    assert "by hand" not in content
-    assert (world.project / ".planning/STATE.md").read_bytes().startswith(STATE.encode())
-    assert not (world.project / ".git/index.lock").exists()
-    return re.findall(r"mark-\d+-\d+", content)
+def test_a_torn_entry_of_a_journal_is_not_found(world):
+    world.write(".agent-context/handoffs/x.journal.txt", "Heading\n[] user: keep the ids\n[] user: keep the na")
+    assert [hit.passage for hit in search.find(str(world.project), "keep", 10).hits] == ["keep the ids"]
 
 
-def state(world):
-    content = (world.project / ".planning/STATE.md").read_bytes().decode()
-    assert re.sub(r"- mark-\d+-\d+ end\r\n", "", content) == STATE
-    return re.findall(r"mark-\d+-\d+", content)
-
-
-def todo(world):
-    found = {path: path.read_text() for path in (world.project / ".planning/todos").glob("*/*.md")}
-    assert all(re.fullmatch(rf"---\n(\w+: .*\n)+---\n\n{PADDING.strip()}\n", content) for content in found.values())
-    assert len({path.name for path in found}) == len(found)
-    return [
-        re.search(r"mark-\d+-\d+", content)[0] for path, content in found.items() if path.parent.name == "completed"
-    ]
-
-
-def issue_store(world):
-    repo = Repo(str(world.project))
-    assert audit.verify(repo) == []
-    return [issue.title for issue in store.read(repo).all()]
-
-
-READERS = {"queue": queue, "loop": loop, "handoff": handoff, "state": state, "todo": todo, "store": issue_store}
-
-
-def position(mark):
-    return tuple(map(int, mark.split("-")[1:]))
-
-
-@pytest.mark.parametrize("kind", READERS)
-def test_no_file_is_torn_and_no_acknowledged_write_is_lost(repo, in_process, kind):
-    repo.write(".planning/STATE.md", STATE)
-    chance, acknowledged = random.Random(kind), []
-    env = {**repo.env, "KILLED_WITH": str(repo.folder), "CLAUDE_CODE_ENTRYPOINT": "cli", "CLAUDE_PID": "4200000"}
-    for number in range(KILLS):
-        argv = [sys.executable, ROOT / "tests/faults/writer.py", kind, str(number)]
-        with subprocess.Popen(argv, cwd=repo.project, env=env, stdout=subprocess.PIPE, text=True) as writer:
-            marks, started = [writer.stdout.readline()], time.monotonic()
-            marks.append(writer.stdout.readline())
-            time.sleep(chance.random() * (time.monotonic() - started))  # anywhere within one write
-            writer.kill()
-            if number % 2:  # and with it any git that it is running
-                process.kill_marked(f"KILLED_WITH={repo.folder}")
-            marks += writer.stdout.readlines()
-        assert writer.returncode == -9 and all(marks), "the writer failed by itself"
-        acknowledged += map(str.strip, marks)
-        found = READERS[kind](repo)
-        if kind == "loop":  # each replaces the one before
-            assert position(found[0]) >= position(acknowledged[-1])
-        else:
-            assert set(acknowledged) <= set(found)
-    assert "error" not in repo.log() and not list(repo.folder.rglob("*.corrupt-*"))
+def test_the_lock_of_a_git_that_was_killed_costs_no_later_checkpoint(repo, in_process):
+    ref = checkpoint.ref("run", 1)
+    repo.write(f".git/{ref}.lock", "")
+    assert checkpoint.take(Git(str(repo.project)), ref) == repo.git("rev-parse", ref)
 
 
 def test_what_a_killed_writer_left_behind_is_swept_up_later(world):
@@ -119,8 +62,9 @@ def test_a_store_write_killed_between_its_log_and_its_ref_is_no_rewritten_histor
 
 
 def test_a_write_that_lands_during_a_check_is_no_rewritten_history(repo, in_process):
-    argv = [sys.executable, ROOT / "tests/faults/writer.py", "store", "0"]
-    with subprocess.Popen(argv, cwd=repo.project, env=repo.env, stdout=subprocess.PIPE) as writer:
+    argv = [sys.executable, "-u", "-c", CREATES_ISSUES]
+    env = {**repo.env, "PYTHONPATH": str(ROOT)}
+    with subprocess.Popen(argv, cwd=repo.project, env=env, stdout=subprocess.PIPE) as writer:
         try:
             assert writer.stdout.readline()
             found = [audit.verify(Repo(str(repo.project))) for _ in range(30)]
