@@ -5,9 +5,10 @@ from __future__ import annotations
 import errno
 import os
 import subprocess
+import time
 from typing import NamedTuple
 
-from . import files, process
+from . import files, paths, process
 from .errors import Error
 
 # `git rev-parse --local-env-vars`. A git hook inherits these, and they would aim every
@@ -39,6 +40,8 @@ OWN_IDENTITY = {
 }
 # A complaint has these words if the disk is full.
 NO_SPACE = os.strerror(errno.ENOSPC)
+# Git holds a ref's lock for an instant, so one that stays this long was left by a process that was killed.
+STALE_LOCK_SECONDS = 1
 # Files in the git folder that show an operation that is not over.
 _IN_PROGRESS = {
     "MERGE_HEAD": "a merge is in progress",
@@ -186,6 +189,14 @@ class Git:
     def resolve(self, revision: str) -> str:
         """The id of the object that a revision names; nothing if there is none."""
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", revision)
+
+    def move_own_ref(self, name: str, commit: str, *options: str) -> None:
+        """For a ref below refs/context/. No person will remove the lock that a killed git has left on it."""
+        lock = os.path.join(paths.common_git_dir(self.folder), f"{name}.lock")
+        if os.path.exists(lock):
+            time.sleep(STALE_LOCK_SECONDS)
+            files.remove(lock)
+        self.using(**OWN_IDENTITY)("update-ref", *options, name, commit)
 
     def branch(self) -> str:
         """The branch checked out; nothing on a detached HEAD."""

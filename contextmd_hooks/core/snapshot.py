@@ -86,7 +86,7 @@ def take(git: Git, name: str, changes: list[Change]) -> Snapshot:
     as_contextmd = git.using(**OWN_IDENTITY)
     parent = ["-p", head] if head else []
     commit = as_contextmd("commit-tree", "--no-gpg-sign", *parent, "-m", message, tree.id)
-    as_contextmd("update-ref", "--create-reflog", ref, commit)
+    git.move_own_ref(ref, commit, "--create-reflog")
     return Snapshot(commit, left_out, unfiltered)
 
 

@@ -1,7 +1,9 @@
 """A disk that is really full, and folders that cannot be written."""
 
+import json
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -83,6 +85,24 @@ def test_a_command_names_the_cause_changes_nothing_and_works_afterwards(repo, di
     for arguments in WRITES.values():
         repo.cli(*arguments)
     assert repo.json("audit", "verify")["ok"]
+
+
+def test_a_plans_item_is_committed_once_there_is_room_however_often_git_had_none(repo):
+    """The item is ticked by then, so it would otherwise stay uncommitted for good."""
+    repo.commit({"PLAN.md": "- [ ] One\n- [ ] Two\n"})
+    full = 'case "$*" in *--index-info*) echo "fatal: No space left on device" >&2; exit 128;; esac'
+    git = repo.script("bin/git", f'{full}\nexec "{shutil.which("git")}" "$@"', repo.folder)
+    no_room = {"env": {"PATH": f"{git.parent}{os.pathsep}{repo.env['PATH']}"}, "code": 2}
+    request = {"goal": "", "per": "item", "commits": True, "commit_seconds": 100}
+    begin = json.dumps({"request": request, "checks": [], "doubts_ticks": False})
+    hand_in = json.dumps({"label": "One", "status": "verified", "detail": "", "commands": "`true`"})
+
+    repo.cli("plan", "step", "begin", "PLAN.md", stdin=begin)
+    repo.write("one.py", "")
+    repo.cli("plan", "step", "hand_in", "PLAN.md", stdin=hand_in, **no_room)
+    assert NO_SPACE.search(repo.cli("plan", "step", "begin", "PLAN.md", stdin=begin, **no_room).stderr)
+    repo.cli("plan", "step", "begin", "PLAN.md", stdin=begin)
+    assert repo.git("show", "--format=%s", "--name-only").split() == ["One", "PLAN.md", "one.py"]
 
 
 def test_no_session_is_blocked_and_the_user_hears_why(repo, disk):

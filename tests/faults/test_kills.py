@@ -4,12 +4,13 @@ import os
 import subprocess
 import sys
 
-from contextmd_hooks.core import event_log
+from contextmd_hooks.claude.entries import PROMPT, Entry
+from contextmd_hooks.core import event_log, snapshot
 from contextmd_hooks.core.git import Git
 from contextmd_hooks.issues.store import audit, store
 from contextmd_hooks.issues.store.repo import Repo
 from contextmd_hooks.runner.checkpoints import checkpoint
-from contextmd_hooks.session.handoff import search
+from contextmd_hooks.session.handoff import journal, search
 
 from ..issues.helpers import create, titles
 from ..support.world import ROOT
@@ -29,15 +30,21 @@ def test_an_event_torn_at_any_byte_is_never_read_and_spoils_no_other(tmp_path):
         assert [event["kind"] for event in read] == ["first", "next"], length
 
 
-def test_a_torn_entry_of_a_journal_is_not_found(world):
-    world.write(".agent-context/handoffs/x.journal.txt", "Heading\n[] user: keep the ids\n[] user: keep the na")
+def test_a_torn_entry_of_a_journal_is_not_found_and_spoils_no_other(world):
+    path = world.write(".agent-context/handoffs/x.journal.txt", "Heading\n[] user: keep the ids\n[] user: keep the na")
     assert [hit.passage for hit in search.find(str(world.project), "keep", 10).hits] == ["keep the ids"]
+    journal.append(str(path), [Entry(PROMPT, 0, "", "next")])
+    assert path.read_text().endswith("\n[] user: next\n")
 
 
-def test_the_lock_of_a_git_that_was_killed_costs_no_later_checkpoint(repo, in_process):
-    ref = checkpoint.ref("run", 1)
-    repo.write(f".git/{ref}.lock", "")
-    assert checkpoint.take(Git(str(repo.project)), ref) == repo.git("rev-parse", ref)
+def test_the_lock_of_a_git_that_was_killed_costs_no_later_checkpoint_or_snapshot(repo, in_process):
+    git = Git(str(repo.project))
+    refs = (checkpoint.ref("run", 1), f"{snapshot.REFS}handoff")
+    for ref in refs:
+        repo.write(f".git/{ref}.lock", "")
+    repo.write("work.txt", "")
+    made = [checkpoint.take(git, refs[0]), snapshot.take(git, "handoff", git.changes()).commit]
+    assert made == repo.git("rev-parse", *refs).split()
 
 
 def test_what_a_killed_writer_left_behind_is_swept_up_later(world):

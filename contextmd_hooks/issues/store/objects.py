@@ -8,12 +8,10 @@ from collections.abc import Iterator
 
 from ...core import files
 from ...core.errors import Error
-from ...core.git import complaint
+from ...core.git import STALE_LOCK_SECONDS, complaint
 from .repo import Repo
 
 _MAX_REFLOG_BYTES = 2**30
-# Git holds a ref's lock for an instant, so one that stays this long was left by a process that was killed.
-_STALE_LOCK_SECONDS = 1
 
 
 def read_blobs(repo: Repo, blobs: list[str]) -> Iterator[bytes]:
@@ -81,7 +79,7 @@ def _last_logged(repo: Repo, ref: str) -> str:
 def _clear_stale_lock(repo: Repo, ref: str) -> None:
     path = _lock_path(repo, ref)
     modified = files.modified(path)
-    time.sleep(_STALE_LOCK_SECONDS)
+    time.sleep(STALE_LOCK_SECONDS)
     if not modified or modified != files.modified(path):
         return
     if unfinished_update(repo, ref):

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ...checks import project_files
-from ...core import fastjson, files, paths, saved_refs, snapshot
+from ...core import fastjson, paths, saved_refs, snapshot
 from ...core.git import OWN_IDENTITY, Change, Difference, Git
 
 REGULAR_MODES = ("100644", "100755")
@@ -92,14 +92,8 @@ def take(
     facts = About(left_out, ignored, folders, git.resolve("HEAD"), git.branch(), git.resolve("refs/stash"))
     made = commit(git, tree.id, facts, parent)
     if name:
-        move_ref(git, name, made)
+        git.move_own_ref(name, made)
     return made
-
-
-def move_ref(git: Git, name: str, to: str) -> None:
-    """One process at a time writes a run's or a plan's refs, so a lock on one was left by a git that was killed."""
-    files.remove(os.path.join(paths.common_git_dir(git.folder), f"{name}.lock"))
-    git.using(**OWN_IDENTITY)("update-ref", name, to)
 
 
 def commit(git: Git, tree: str, facts: About, parent: str = "") -> str:

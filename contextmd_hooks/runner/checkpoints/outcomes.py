@@ -37,7 +37,7 @@ def with_more(entry: SessionEntry, ref: str, changes: list[FileChange]) -> dict[
     for change in changes:
         replay.apply(change)
     after = checkpoint.commit(git, replay.tree(), checkpoint.about(git, entry.after), entry.before)
-    checkpoint.move_ref(git, ref, after)
+    git.move_own_ref(ref, after)
     return {"after": after, "changes": diffs.stat(git, [dataclasses.replace(entry, after=after)])}
 
 
