@@ -157,6 +157,8 @@ def _json_fault(text: str, error: ValueError) -> str:
         return f"line {line_at(text, position)} has a comment"
     if text.startswith(("}", "]"), position) and before.endswith(","):
         return f"line {line_at(text, len(before))} has a trailing comma"
+    if "trailing comma" in str(error):  # from Python 3.13, which points at the comma itself
+        return f"line {line_at(text, position)} has a trailing comma"
     return str(error)
 
 
