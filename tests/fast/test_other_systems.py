@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import struct
 from types import SimpleNamespace
 
@@ -12,14 +13,14 @@ from contextmd_hooks.claude import command_line, launcher
 from contextmd_hooks.cli.sessions.run import run
 from contextmd_hooks.cli.setup.doctor import doctor
 from contextmd_hooks.cli.setup.install import install
-from contextmd_hooks.core import process, process_arguments, process_info, shell
+from contextmd_hooks.core import machine, process, process_arguments, process_info, shell
 from contextmd_hooks.core.errors import Error
 from contextmd_hooks.core.git import Git
 
 
 def pretend(monkeypatch, platform):
     monkeypatch.setattr(process_info, "_has_proc", lambda: False)
-    for module in (launcher, process, process_info, shell):
+    for module in (launcher, machine, process, process_info, shell):
         monkeypatch.setattr(module, "sys", SimpleNamespace(platform=platform))
     monkeypatch.setenv("CLAUDE_PID", "812")
 
@@ -111,6 +112,16 @@ def test_macos_gives_the_arguments_whole_and_ps_stands_in_if_it_refuses(monkeypa
     monkeypatch.setattr(process_arguments, "block_on_macos", lambda _: b"")
     fp.register(["ps", fp.any()], stdout="claude -n my session")
     assert command_line.current() == ["-n", "my session"]
+
+
+@pytest.mark.parametrize(("platform", "later"), [("darwin", "laptop.local"), ("linux", "guest-17.example")])
+def test_a_mac_that_joins_another_network_is_the_same_machine(in_process, monkeypatch, platform, later):
+    """A clone's claims on issues are known by this name."""
+    pretend(monkeypatch, platform)
+    monkeypatch.setattr(socket, "gethostname", lambda: "laptop.local")
+    assert machine.name() == "laptop.local"
+    monkeypatch.setattr(socket, "gethostname", lambda: "guest-17.example")
+    assert machine.name() == later
 
 
 def test_windows_quotes_hold_an_argument_together(windows):

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import socket
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from typing import NamedTuple
 
 from ...claude import host
-from ...core import command_lock, fastjson, files, locks, paths
+from ...core import command_lock, fastjson, files, locks, machine, paths
 from ...core.errors import Error
 from ...core.git import OWN_IDENTITY, Git, complaint
 from ...core.settings import Settings
@@ -97,7 +96,7 @@ class Repo:
         """Tells this clone on this machine from every other, even one made by copying the folder."""
         path = self.private("clone-id")
         token = files.read_text(path) or self._create_clone_token(path)
-        return paths.key(f"{token} {socket.gethostname()} {self.common}")[:_CLONE_ID_LENGTH]
+        return paths.key(f"{token} {machine.name()} {self.common}")[:_CLONE_ID_LENGTH]
 
     def _create_clone_token(self, path: str) -> str:
         with self.lock("clone-id"):
