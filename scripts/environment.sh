@@ -24,9 +24,9 @@ npm_package() {
     : >".cache/$1/installed"
 }
 
-# conda_package NAME OTHERS...: programs from conda-forge in .cache/NAME, unless NAME is on PATH or micromamba is not.
+# conda_package NAME OTHERS...: programs from conda-forge in .cache/NAME, if micromamba is on PATH.
 conda_package() {
-    command -v "$1" >/dev/null || [ -e ".cache/$1/bin/$1" ] && return
+    [ -e ".cache/$1/bin/$1" ] && return
     command -v micromamba >/dev/null || return 0
     echo "Installing $1 into .cache/$1 ..." >&2
     micromamba create -q -y -p "$PWD/.cache/$1" -c conda-forge "$@" >&2

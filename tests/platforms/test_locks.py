@@ -12,6 +12,7 @@ from contextmd_hooks.issues.store.repo import Repo
 
 from ..issues.helpers import GOOD, spawn
 from ..support import releases
+from ..support.processes import PIPES
 from ..support.world import ROOT
 
 HOLD = """
@@ -29,7 +30,7 @@ with Repo(os.getcwd()).lock("merge"):
     print(flush=True)
     sys.stdin.read()
 """
-PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs file modes, or scripts that start by themselves")
 
 
 def take(lock):
@@ -57,6 +58,7 @@ def test_a_killed_holder_frees_the_lock_although_its_child_lives(tmp_path):
         take(command_lock.held(path, timeout=30))
 
 
+@posix_only
 def test_the_first_release_and_this_one_keep_each_other_out(repo, in_process):
     first = releases.check_out(releases.FIRST, repo.folder / "first")
     ours = Repo(str(repo.project))
@@ -69,23 +71,27 @@ def test_the_first_release_and_this_one_keep_each_other_out(repo, in_process):
         assert locks.is_held(str(repo.project / ".git/contextmd/locks/merge"))
 
 
+@posix_only
 def test_a_group_that_shares_the_folder_can_open_the_lock(tmp_path):
     tmp_path.chmod(0o770)
     take(command_lock.held(str(tmp_path / "one.lock")))
     assert (tmp_path / "one.lock").stat().st_mode & 0o777 == 0o660
 
 
+@posix_only
 def test_no_lock_file_is_left_among_the_users_files(world):
     world.cli("config", "context.warn_at", "30")
     assert [path.name for path in world.project.rglob("*")] == [".claude", "contextmd.json"]
 
 
+@posix_only
 def test_a_repositorys_settings_can_be_changed_where_the_state_folder_cannot_be_written(repo):
     not_a_folder = repo.write("state", "", repo.folder)
     repo.cli("config", "context.warn_at", "30", env={"CONTEXTMD_STATE_DIR": str(not_a_folder)})
     assert repo.git("status", "--porcelain", "-uall") == "?? .claude/contextmd.json"
 
 
+@posix_only
 def test_a_command_that_only_reads_loads_neither_filelock_nor_psutil(repo):
     def imported(*arguments):
         start = "from contextmd_hooks.cli import main; main()"

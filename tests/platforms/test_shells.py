@@ -20,6 +20,8 @@ SHELLS = {
     "darwin": ["dash", "bash", "zsh"],
     "win32": ["Git Bash"],
 }[sys.platform]
+# A user who registers the hooks by hand may give their commands to this one.
+IN_ITS_OWN_MODE = [] if sys.platform == "win32" else ["zsh as zsh"]
 # Without these, Windows programs do not start, or use the real home.
 WINDOWS_VARIABLES = ("SYSTEMROOT", "COMSPEC", "PATHEXT")
 
@@ -33,15 +35,17 @@ def sh(request, world):
         world.env["PATH"] += os.pathsep + os.path.join(os.environ["SYSTEMROOT"], "System32")
         program = shell.sh()
     else:
-        need(shutil.which(request.param), request.param)
-        program = world.folder / "shell/sh"
+        name, _, called = request.param.partition(" as ")
+        need(shutil.which(name), name)
+        program = world.folder / "shell" / (called or "sh")
         program.parent.mkdir()
-        program.symlink_to(shutil.which(request.param))
+        program.symlink_to(shutil.which(name))
         world.env["PATH"] = f"{program.parent}:{world.env['PATH']}"
     world.shell = [program]
     return program
 
 
+@pytest.mark.parametrize("sh", SHELLS + IN_ITS_OWN_MODE, indirect=True)
 def test_hooks_find_python_check_a_loop_and_wake_a_session(repo):
     session = repo.session()
     session.prompt('ralph: write the file --until "test -e done"')

@@ -5,7 +5,6 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import suppress
 
 import pytest
 
@@ -13,11 +12,10 @@ from contextmd_hooks.core import process_info
 
 from ..conftest import need
 from ..hooks.test_loop import DONE
-from ..support.processes import DETACHED
+from ..support.processes import DETACHED, PIPES
 from ..support.world import wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="every other test is without /proc there")
-PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
 
 
 @pytest.fixture(autouse=True)
@@ -54,8 +52,7 @@ def test_a_checks_detached_child_is_ended(world, session):
     try:
         wait_for(lambda: not process_info.alive(pid), 10)
     except AssertionError:
-        with suppress(OSError):
-            os.kill(pid, signal.SIGKILL)
+        os.kill(pid, signal.SIGKILL)
         raise
 
 

@@ -12,7 +12,7 @@ import sys
 import time
 
 # The commands import these only when they need them.
-LAZY_LIBRARIES = ("jinja2", "markdown_it", "orjson", "rich.cells")
+LAZY_LIBRARIES = ("filelock", "jinja2", "markdown_it", "orjson", "rich.cells")
 
 
 def preload(command_modules):

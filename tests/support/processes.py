@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
 # A shell command for a server that leaves its process group. macOS has no setsid program.
 DETACHED = shlex.join([sys.executable, "-S", "-c", "import os, time; os.setsid(); time.sleep(300)"])
 
@@ -13,7 +14,7 @@ DETACHED = shlex.join([sys.executable, "-S", "-c", "import os, time; os.setsid()
 def waiting(*arguments, **options):
     """A process that has started, and lives until the block ends."""
     argv = [sys.executable, "-c", "print(flush=True);input()", *arguments]
-    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options) as child:
+    with subprocess.Popen(argv, **PIPES, **options) as child:
         assert child.stdout.readline()
         try:
             yield child
