@@ -1,4 +1,4 @@
-"""Adding, starting and completing a todo."""
+"""Adding a todo, and moving one from folder to folder."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import itertools
 import os
 import re
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from ..core import clock, files
@@ -41,19 +40,12 @@ def start(project: str, given: str) -> Started:
         if todo.status == COMPLETED:
             raise Error(f"{todo.file} is already completed.")
         warnings = _overlap_warnings(project, todo)
-        return Started(_start(project, todo), warnings)
+        return Started(_move(project, todo, IN_PROGRESS), warnings)
 
 
 def complete(project: str, given: str) -> Todo:
     with planning_dir.locked(project):
-        todo = _find(project, given)
-        if todo.status == COMPLETED:
-            return todo
-        folder = _completed_folder(project)
-        os.makedirs(folder, exist_ok=True)  # first, so that a todo is not marked if it has nowhere to go
-        with _editing(project, todo) as document:
-            _mark_completed(document)
-        return _move(todo, folder, COMPLETED)
+        return _move(project, _find(project, given), COMPLETED)
 
 
 def _new_content(title: str, touched: list[str], body: str) -> str:
@@ -128,60 +120,41 @@ def _mentions(todo: Todo, wanted: str) -> bool:
     return wanted in todo.title.casefold() or wanted in undated_name.casefold()
 
 
-def _editing(project: str, todo: Todo) -> AbstractContextManager[Document]:
-    return planning_dir.editing(project, os.path.relpath(todo.path, planning_dir.path(project)))
+def _move(project: str, todo: Todo, status: str) -> Todo:
+    if todo.status == status:
+        return todo
+    target = _free_path(_folder_for(project, status), todo.file)
+
+    source = os.path.relpath(todo.path, planning_dir.path(project))
+    with planning_dir.editing(project, source) as document:
+        _update_status(document, status)
+        if status == COMPLETED:
+            _set_completion_date(document)
+    os.rename(todo.path, target)
+    return todos.read(target, status)
 
 
-def _start(project: str, todo: Todo) -> Todo:
-    # A link is not read when todos are listed, so only its folder can show that it was started.
-    if os.path.islink(todo.path):
-        return _move(todo, todos.folder(project, IN_PROGRESS), IN_PROGRESS)
-    with _editing(project, todo) as document:
-        _mark_started(document)
-    return _move(todo, todos.folder(project, PENDING), PENDING)
-
-
-def _move(todo: Todo, folder: str, folder_status: str) -> Todo:
-    path = todo.path
-    if os.path.dirname(path) != folder:
-        path = _free_path(folder, todo.file)
-        os.rename(todo.path, path)
-    return todos.read(path, folder_status)
-
-
-def _completed_folder(project: str) -> str:
+def _folder_for(project: str, status: str) -> str:
     """A project that has `done/` and no `completed/` goes on using `done/`."""
-    usual = todos.folder(project, COMPLETED)
+    usual = todos.folder(project, status)
     done = todos.folder(project, DONE_FOLDER)
-    if os.path.isdir(done) and not os.path.isdir(usual):
+    if status == COMPLETED and os.path.isdir(done) and not os.path.isdir(usual):
         return done
     return usual
 
 
-def _mark_started(document: Document) -> None:
-    if document.front_matter():
-        _put(document, "status", IN_PROGRESS)
-    else:
-        document.insert(0, [*todos.ONLY_STARTED, "---"])
-    if not todos.is_started(document):
-        raise Error(f"The status in {document.path} is not a plain value.", "Write it as: status: pending")
-
-
-def _mark_completed(document: Document) -> None:
-    """A file that had no front matter before it was started is left without any."""
-    front = document.front_matter()
-    if front == todos.ONLY_STARTED:
-        document.replace(0, len(front) + 1, [])
-    elif front:
-        if yaml_values.find(document, "status"):
-            _put(document, "status", COMPLETED)
-        _put(document, "completed", clock.today())
-
-
-def _put(document: Document, key: str, value: str) -> None:
-    """Set a key of the front matter, or add it at the end."""
-    existing = yaml_values.find(document, key)
+def _update_status(document: Document, status: str) -> None:
+    existing = yaml_values.find(document, "status")
     if existing:
-        yaml_values.write(document, existing[0], value)
-    else:
-        document.insert(len(document.front_matter()), [f"{key}: {value}"])
+        yaml_values.write(document, existing[0], status)
+
+
+def _set_completion_date(document: Document) -> None:
+    """A file without front matter is left as it is."""
+    today = clock.today()
+    existing = yaml_values.find(document, "completed")
+    front = document.front_matter()
+    if existing:
+        yaml_values.write(document, existing[0], today)
+    elif front:
+        document.insert(len(front), [f"completed: {today}"])

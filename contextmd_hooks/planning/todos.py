@@ -17,18 +17,13 @@ from . import planning_dir
 from .document import Document
 from .lines import TEXT
 
-# Statuses. Each is also the name of a folder. GSD looks for open todos only in `pending/`, so one that is started
-# stays there, and says so in its front matter. Release 0.1.0 moved it to `in-progress/`.
+# Statuses. Each is also the name of a folder.
 IN_PROGRESS = "in-progress"
 PENDING = "pending"
 COMPLETED = "completed"
 # Some projects keep their completed todos in a folder of this name.
 DONE_FOLDER = "done"
 _STATUS_BY_FOLDER = {IN_PROGRESS: IN_PROGRESS, PENDING: PENDING, COMPLETED: COMPLETED, DONE_FOLDER: COMPLETED}
-
-# All the front matter of a started todo that had none.
-ONLY_STARTED = ["---", f"status: {IN_PROGRESS}"]
-_STARTED = re.compile(r"""(?i)["']?in[ _-]progress\b""")
 
 _BLOCK_MARKS = (">", "|", ">-", "|-")
 # A YAML string in either kind of quotes, and any comment after it.
@@ -56,23 +51,20 @@ def read_all(project: str, only: str = "") -> list[Todo]:
     """Those in progress come first. `only` is a status."""
     found = []
     for folder_name, status in _STATUS_BY_FOLDER.items():
-        may_hold_it = only in ("", status) or (only, status) == (IN_PROGRESS, PENDING)
+        if only and status != only:
+            continue
         parent = folder(project, folder_name)
-        if not may_hold_it or not os.path.isdir(parent):
+        if not os.path.isdir(parent):
             continue
         for name in paths.entries(parent):
             if name.lower().endswith(".md") and not name.startswith("."):
                 found.append(read(os.path.join(parent, name), status))
-    wanted = [todo for todo in found if only in ("", todo.status)]
-    return sorted(wanted, key=lambda todo: todo.status != IN_PROGRESS)
+    return found
 
 
 def read(path: str, status: str) -> Todo:
-    """`status` is that of its folder."""
     name = os.path.basename(path)
     document = _read_or_empty(path)
-    if status == PENDING and is_started(document):
-        status = IN_PROGRESS
     return Todo(
         file=name,
         path=path,
@@ -80,10 +72,6 @@ def read(path: str, status: str) -> Todo:
         title=_title(document) or stem(name),
         files=_touched_files(_entry(document.front_matter(), "files")),
     )
-
-
-def is_started(document: Document) -> bool:
-    return any(_STARTED.match(part) for part in _entry(document.front_matter(), "status"))
 
 
 def stem(file_name: str) -> str:
@@ -106,7 +94,7 @@ def _title(document: Document) -> str:
     front = document.front_matter()
     parts = [part for part in _entry(front, "title") if part not in _BLOCK_MARKS]
     title = _unquoted(" ".join(parts)) or _main_heading(document)
-    if title or front not in ([], ONLY_STARTED):
+    if title or front:
         return title
     return _first_text(document)[:100]
 

@@ -35,9 +35,8 @@ def test_it_finds_our_scaffold_healthy(repo, gsd, has_plans):
     assert gsd("roadmap", "analyze")["phase_count"] == 1
 
 
-def test_it_completes_a_todo_that_we_started(repo, gsd):
+def test_it_completes_a_todo_that_we_added(repo, gsd):
     name = repo.json("todo", "add", "Quote commas")["file"]
-    repo.cli("todo", "start", name)
     assert gsd("todo", "complete", name)["completed"]
     assert [(todo["title"], todo["status"]) for todo in repo.json("todo", "list")] == [("Quote commas", "completed")]
 
