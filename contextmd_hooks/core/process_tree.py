@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-import psutil
-
 
 def descends_from(ancestor: int) -> bool:
     """Whether that process started this one, through any number of others."""
+    import psutil  # the reports import this module, and seldom need it
+
     if ancestor <= 1:
         return False  # in a container, process 1 may be the ancestor of all
     try:
@@ -19,6 +19,8 @@ def descends_from(ancestor: int) -> bool:
 
 def kill_marked(name: str, value: str) -> list[dict[str, str]]:
     """End every process that has this variable, whatever group it has moved to. Returns their environments."""
+    import psutil  # the reports import this module, and seldom need it
+
     environments = []
     for pid in psutil.pids():
         with suppress(psutil.Error, OSError):  # it has ended, or is another user's
