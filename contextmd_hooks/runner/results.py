@@ -57,7 +57,7 @@ class ItemResult(NamedTuple):
         return {"task": self.task, "issue": self.issue, "status": self.status, "detail": self.detail}
 
     def as_note(self) -> str:
-        note = f"{self.status}: {text.line(self.task)}"
+        note = f"{self.status}: {text.line(redact(self.task))}"
         return f"{note} - {self.detail}" if self.detail else note
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..core import commands, fastjson, files, text
 from ..core.git import clean_environment
+from ..core.redact import redact, redact_values
 from .results import ALL_DONE, ItemResult, counts
 from .run import Run
 
@@ -46,8 +47,8 @@ def build(run: Run, start_commit: str, items: list[ItemResult]) -> Summary:
     own_sessions = [session for session in history.sessions.values() if session.started >= history.latest.started]
     return Summary(
         status=status,
-        message=message,
-        items=items,
+        message=redact(message),
+        items=[item._replace(task=redact(item.task), detail=redact(item.detail)) for item in items],
         sessions=run.sessions,
         cost_usd=round(run.cost, 4),
         seconds=round(time.time() - run.started, 1),
@@ -56,7 +57,7 @@ def build(run: Run, start_commit: str, items: list[ItemResult]) -> Summary:
         log=run.log_path,
         id=run.record.id,
         cost_is_estimated=any(session.cost_is_estimated for session in own_sessions),
-        plan=history.latest.plan or None,
+        plan=redact_values(history.latest.plan or None),
     )
 
 
@@ -64,7 +65,7 @@ def publish(run: Run, summary: Summary) -> None:
     """Write the summary beside the log, and run `run.on_exit`."""
     path = run.log_path.removesuffix(".log") + ".json"
     try:
-        files.write_atomic(path, fastjson.pretty(summary.as_json()))
+        files.write_atomic(path, fastjson.pretty(summary.as_json()), mode=0o600)
     except OSError as error:
         run.note(f"warning: the summary was not saved: {error.strerror}")
     _run_on_exit(run, summary, path)

@@ -7,7 +7,21 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import chains, commits, faults, finishes, first_use, hooks, issues, peers, planning, probes, runs, steps
+from . import (
+    chains,
+    commits,
+    faults,
+    finishes,
+    first_use,
+    hooks,
+    issues,
+    peers,
+    planning,
+    probes,
+    redaction,
+    runs,
+    steps,
+)
 from .measure import Report, Scratch
 
 SECTIONS = {
@@ -26,6 +40,7 @@ SECTIONS = {
     "finishes": finishes.caught,
     "commits": commits.flagged,
     "faults": faults.injected,
+    "redaction": redaction.error_rates,
     "issues": issues.at_scale,
     "sync": issues.unchanged_sync,
     "planning": planning.large_roadmap,

@@ -73,3 +73,14 @@ def test_the_report_in_a_browser(host):
             backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
         assert len(backgrounds) == 2
     assert "not written by contextmd" in world.cli("runs", "show", "--html", "app.py", code=2).stderr
+
+
+def test_a_token_in_the_task_is_in_neither_the_log_nor_the_summary(host):
+    host.script = lambda request: [bash(f"echo {SECRET} > used"), Reply("CONTEXTMD_DONE")][min(request.turn, 1)]
+    # A line that was cut short before it was redacted would end in half a token.
+    run(host, f"Deploy with {SECRET} {'x' * 25} {SECRET} {'x' * 70} {SECRET}", "--until", "test -f used")
+    files = sorted((host.world.project / ".agent-context/runs").iterdir())
+    assert [path.suffix for path in files] == [".json", ".log"]
+    for path in files:
+        assert "Deploy with [redacted]" in path.read_text() and "ghp_" not in path.read_text()
+        assert not path.stat().st_mode & 0o077

@@ -102,7 +102,7 @@ def test_a_long_handoff_is_fitted_with_the_important_parts_kept(session):
         ("the password is Tr0ub4dor&3", "Tr0ub4dor"),
         ("curl -H 'Authorization: Bearer abcdef123456'", "abcdef123456"),
         ("mysql --password s3cr3tvalue", "s3cr3tvalue"),
-        ("-----BEGIN RSA PRIVATE KEY-----\nMIIEow\n-----END RSA PRIVATE KEY-----", "MIIEow"),
+        ("-----BEGIN RSA PRIVATE KEY-----\n" + "MIIEow" * 10 + "\n-----END RSA PRIVATE KEY-----", "MIIEow"),
         ("API key:\n  abcdef0123456789abcdef", "abcdef0123"),
         ("password=123456 DB_PASSWORD=$uperS3cret99", "S3cret"),
         ("it printed plainlookingvalue", "plainlookingvalue"),

@@ -1,8 +1,8 @@
 """The texts in tests/corpus/, and how well a redactor does on them. They are model-written and model-labelled.
 
-A case is one line, in which ⏎ is a line break and «» surround a secret. A placeholder such as ‹hex:32› is filled in
-from a seed, so the repository holds nothing that looks like a credential. `held-out` is for scoring only: a rule is
-never written or changed to suit one of its cases.
+A case is one line, in which ⏎ is a line break and «» surround a secret. A placeholder in angle quotes is filled in
+from a seed, so the repository holds nothing that looks like a credential. `held-out` is for the benchmark alone. Its
+score means less with each rule that is changed to suit one of its cases, so a new case belongs in `tuning`.
 """
 
 import random

@@ -24,6 +24,15 @@ def read_body(body: str | None, body_file: BinaryIO | None) -> str | None:
         raise click.UsageError("Give --body or --body-file, not both.")
     if body_file:
         body = files.decode(body_file.read(_MAX_BODY_BYTES), body_file.name)
-    if body and texts.without_keys(body) != body:
-        warn("a credential in the text was replaced with [redacted].")
     return body
+
+
+def read_comment(body: str | None, body_file: BinaryIO | None) -> str:
+    comment = read_body(body, body_file) or ""
+    warn_of_secrets(texts.about_secrets(comment, "the comment"))
+    return comment
+
+
+def warn_of_secrets(remarks: list[str]) -> None:
+    for remark in remarks:
+        warn(f"{remark}.")

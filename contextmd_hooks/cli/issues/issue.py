@@ -19,7 +19,7 @@ from ...issues.store.store import Snapshot
 from ..options import NUMBER, NUMBERS, Group, joined, json_option
 from ..output import say, show, show_json, warn
 from . import issue_import, issue_list, issue_review, issue_view
-from .body_options import body_file_option, body_option, read_body
+from .body_options import body_file_option, body_option, read_body, read_comment, warn_of_secrets
 from .repository import (
     changing,
     here,
@@ -55,9 +55,11 @@ def _field_options(command: Callable[..., None]) -> Callable[..., None]:
 def _changes(
     body: str | None, depends_on: tuple[list[int], ...], remove_dependencies: tuple[list[int], ...] = (), **fields: Any
 ) -> tracker.Changes:
-    return tracker.Changes(
+    changes = tracker.Changes(
         body=body, depends_on=joined(depends_on), remove_dependencies=joined(remove_dependencies), **fields
     )
+    warn_of_secrets(changes.about_secrets())
+    return changes
 
 
 @click.group(cls=Group, example="context-md issue list --ready")
@@ -132,7 +134,7 @@ def comment(number: int, body: str | None, body_file: BinaryIO | None, as_json: 
     """Add a comment. If a worker has asked a question, that answers it."""
     with changing() as repo:
         found = store.read(repo).get(number)
-        changed = tracker.comment(repo, found, read_body(body, body_file) or "")
+        changed = tracker.comment(repo, found, read_comment(body, body_file))
     message = "Commented on issue {number}."
     if found.open_question and not changed.open_question:
         sync_at_once(repo)
@@ -187,7 +189,7 @@ def reopen(number: int, body: str | None, body_file: BinaryIO | None, as_json: b
         found = store.read(repo).get(number)
         if found.status == REVIEW:
             sync_if_shared(repo)  # later work may have been handed in
-        changed = verdicts.reopen(repo, found, (read_body(body, body_file) or "").strip())
+        changed = verdicts.reopen(repo, found, read_comment(body, body_file).strip())
     message = "Issue {number} is open."
     if found.status == REVIEW:
         sync_at_once(repo)

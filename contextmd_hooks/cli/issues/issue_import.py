@@ -7,11 +7,12 @@ import os
 import click
 
 from ...core import paths, text
-from ...issues.store import store
+from ...issues.store import store, texts
 from ...issues.store.model import CLOSED, OPTIONAL_LABEL, Issue
 from ..options import Command, json_option
 from ..output import say, show_json, warn
 from . import issue_view
+from .body_options import warn_of_secrets
 from .repository import changing, mention_unfetched
 
 _MOST_WARNINGS = 10
@@ -36,10 +37,11 @@ def import_file(file: str, as_json: bool) -> None:
     retitled = [
         f'{item.id} is now "{text.line(item.title, 60)}". Issue {issue.number}, made of it before, is left as it is.'
         for issue, item in imported.known
-        if text.line(issue.title) != text.line(item.title)
+        if text.line(texts.cleaned_line(issue.title)) != text.line(texts.cleaned_line(item.title))
     ]
     for warning in plan.warnings + retitled[:_MOST_WARNINGS]:
         warn(warning)
+    warn_of_secrets(imported.about_secrets)
     if as_json:
         snapshot = store.read(repo)
         new = [issue_view.summary_json(snapshot, snapshot.same(issue)) for issue in imported.new]

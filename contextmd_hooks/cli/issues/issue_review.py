@@ -17,7 +17,7 @@ from ...issues.store.repo import Repo
 from ..options import Command, json_option
 from ..output import say, show, show_json, show_patch, warn
 from . import issue_view
-from .body_options import body_file_option, body_option, read_body
+from .body_options import body_file_option, body_option, read_comment
 from .repository import changing, here, number_argument, refuse_a_worker, show_items, sync_at_once, sync_if_shared
 
 
@@ -48,7 +48,7 @@ def reject(
     number: int, body: str | None, body_file: BinaryIO | None, role: str | None, withdraw: bool, as_json: bool
 ) -> None:
     """Send an issue's work back with feedback. That work is never merged as it is."""
-    feedback = read_body(body, body_file) or ""
+    feedback = read_comment(body, body_file)
     if withdraw:
         _withdraw(number, feedback, as_json)
         return

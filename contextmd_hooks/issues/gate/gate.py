@@ -8,7 +8,7 @@ from ...checks.originals import comparison
 from ...checks.originals.comparison import Comparison
 from ...core import paths, text
 from ...core.git import Git, clean_environment
-from ..store import branches, store
+from ..store import branches, store, texts
 from ..store.checklist import FAILED, PASSED, UNCHECKED, Gate, Item
 from ..store.model import CLOSED, ENGINEER, REVIEWER, Issue
 from ..store.repo import Base, Repo
@@ -62,6 +62,8 @@ def run(
         items = _with_failed_security(items, leaks)
     if settings["checks.strict"]:
         _fail_unchecked(items)
+    for item in items:
+        item.detail = texts.cleaned(item.detail)  # it may quote a command or a URL
 
     tree = repo.git.resolve(f"{target}^{{tree}}")
     passed = all(item.state != FAILED for item in items)

@@ -1,11 +1,17 @@
-"""Finding credentials in what a change adds. A finding says where one is, and never what it is."""
+"""Finding credentials in what a change adds. A finding says where one is, and never what it is.
+
+A finding stops a commit or a merge, and with it a run that nobody is watching. Tests and manuals are full of made-up
+passwords, so only what is unmistakable counts.
+"""
 
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from ...core import redact
 from ...core.git import Git
+from ...core.redact import Certainty
 
 ALLOW = "pragma: allowlist secret"
 REMEDY = f'Remove it, and replace the credential. If it is not real, add "{ALLOW}" to its line.'
@@ -14,18 +20,33 @@ REMEDY_IN_HISTORY = f"{REMEDY} Rewrite the commit that added it: a later commit 
 # Files that are secret by their name alone. Others, such as a .pem, are judged by what they hold.
 _SECRET_FILE = re.compile(r"(?:^|/)(?:\.env(?:\.local|\.production)?|\.netrc|\.pgpass|\.git-credentials)$")
 _HUNK_HEADER = re.compile(r"@@ \S+ \+(\d+)")
+# An encrypted key's body begins this far below its BEGIN line.
+_CONTEXT_LINES = 4
 # These fix the form of the diff, whatever the user's git settings are.
-_DIFF_OPTIONS = ("--no-color", "--no-ext-diff", "--no-textconv", "--unified=0", "--src-prefix=a/", "--dst-prefix=b/")
+_DIFF_OPTIONS = (
+    "--no-color",
+    "--no-ext-diff",
+    "--no-textconv",
+    f"--unified={_CONTEXT_LINES}",
+    "--src-prefix=a/",
+    "--dst-prefix=b/",
+)
+
+
+class _Hunk(NamedTuple):
+    first_line: int
+    # The lines of the new file, each after its "+" or " ".
+    rows: list[str]
 
 
 def added(git: Git, *diff_arguments: str) -> list[str]:
     """Where the diff adds a secret."""
-    return _scan(_patch(git, "diff", *diff_arguments))
+    return in_patch(_patch(git, "diff", *diff_arguments))
 
 
 def in_history(git: Git, base: str, commit: str) -> list[str]:
     """Where any commit since `base` adds a secret. A push publishes them all, even if a later one removes it."""
-    in_each_commit = _scan(_patch(git, "log", "--format=", "--no-show-signature", f"{base}..{commit}"))
+    in_each_commit = in_patch(_patch(git, "log", "--format=", "--no-show-signature", f"{base}..{commit}"))
     in_result = added(git, f"{base}...{commit}")
     return list(dict.fromkeys(in_result + in_each_commit))
 
@@ -34,29 +55,46 @@ def _patch(git: Git, command: str, *arguments: str) -> str:
     return git("-c", "core.quotePath=false", command, *_DIFF_OPTIONS, *arguments, "--")
 
 
-def _scan(patch: str) -> list[str]:
+def in_patch(patch: str) -> list[str]:
     found = []
-    path = ""
-    line_number = 0
-    in_header = False
+    for path, hunks in _files(patch):
+        if _SECRET_FILE.search(path):
+            found.append(path)
+        for hunk in hunks:
+            found += [f"{path}:{number}" for number in _lines_with_a_secret(hunk)]
+    return list(dict.fromkeys(found))
+
+
+def _files(patch: str) -> list[tuple[str, list[_Hunk]]]:
+    files: list[tuple[str, list[_Hunk]]] = []
+    hunk = None
     for row in patch.split("\n"):
         if row.startswith("diff --git "):
-            in_header = True
-        elif in_header and row.startswith("+++ "):
-            path = row.removeprefix("+++ ").strip('"\t').removeprefix("b/")
-            if _SECRET_FILE.search(path):
-                found.append(path)
-        elif hunk := _HUNK_HEADER.match(row):
-            line_number = int(hunk[1])
-            in_header = False
-        elif row.startswith("+") and not in_header:
-            if _holds_secret(row[1:]):
-                found.append(f"{path}:{line_number}")
-            line_number += 1
+            hunk = None
+        elif hunk is None and row.startswith("+++ "):
+            files.append((row.removeprefix("+++ ").strip('"\t').removeprefix("b/"), []))
+        elif header := _HUNK_HEADER.match(row):
+            hunk = _Hunk(first_line=int(header[1]), rows=[])
+            files[-1][1].append(hunk)
+        elif hunk and not row.startswith(("-", "\\")):
+            hunk.rows.append(row)
+    return files
+
+
+def _lines_with_a_secret(hunk: _Hunk) -> list[int]:
+    """A hunk is searched whole, since a key's body is known by the line above it."""
+    content = "\n".join(row[1:] for row in hunk.rows)
+    spans = redact.find(content, Certainty.UNMISTAKABLE, with_environment=False)
+    found = []
+    for lines in redact.lines_of(content, spans):
+        added_lines = [line for line in lines if hunk.rows[line - 1].startswith("+")]
+        if added_lines and not _is_allowed(hunk, lines):
+            found.append(hunk.first_line + added_lines[0] - 1)
     return found
 
 
-def _holds_secret(line: str) -> bool:
-    if ALLOW in line:
-        return False
-    return bool(redact.TOKEN.search(line) or redact.PRIVATE_KEY.search(line))
+def _is_allowed(hunk: _Hunk, lines: range) -> bool:
+    """A key has no room for a comment in its body, so the words may be on its BEGIN line."""
+    first = lines[0] - 1
+    headers = [row for row in hunk.rows[max(first - _CONTEXT_LINES, 0) : first] if "-----BEGIN " in row]
+    return any(ALLOW in row for row in headers + hunk.rows[first : lines[-1]])

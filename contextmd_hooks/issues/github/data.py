@@ -16,6 +16,12 @@ from . import assignees, labels
 SharedFields = dict[str, Any]
 # What we write carries its own id, so that a write whose answer was lost is recognised and not made again.
 _MARKER = re.compile(r"<!-- contextmd: ([0-9a-f]{32}) -->\s*\Z")
+TEXT_FIELDS = ("title", "body")
+
+
+def about_secrets(original: str, what: str) -> list[str]:
+    remarks = texts.about_secrets(original, what, with_environment=False)
+    return [f"{remark}, but GitHub still shows it" for remark in remarks]
 
 
 def with_marker(text: str, own_id: str) -> str:
@@ -51,9 +57,13 @@ class Written(BaseModel):
         return found[1] if found else ""
 
     @property
+    def original_text(self) -> str:
+        """With its secrets, so it is never stored."""
+        return texts.normalised(_MARKER.sub("", self.body or "")).strip()
+
+    @property
     def text(self) -> str:
-        without_marker = _MARKER.sub("", self.body or "")
-        return texts.cleaned(without_marker).strip()
+        return texts.cleaned_everywhere(self.original_text)
 
 
 class RemoteComment(Written):
@@ -117,9 +127,15 @@ class RemoteIssue(Written):
         """Those of its assignees."""
         return [user.login for user in self.assignees or ()]
 
+    def original(self, field: str) -> str:
+        """Its title or its body, with its secrets."""
+        if field == "body":
+            return self.original_text
+        return " ".join(texts.normalised(self.title).split())
+
     def shared_fields(self) -> SharedFields:
         return {
-            "title": texts.cleaned(" ".join(self.title.split())).strip(),
+            "title": texts.cleaned_everywhere(self.original("title")),
             "body": self.text,
             "labels": sorted(label.name for label in self.labels),
             "state": self.state,

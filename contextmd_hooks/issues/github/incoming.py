@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..sharing import renumbering
 from ..sharing.outcome import Disagreement, Outcome
-from ..store import dependencies, store, transitions
+from ..store import dependencies, store, texts, transitions
 from ..store.model import CLOSED, REVIEW, Conflict, GitHubLink, Issue, type_of
 from ..store.store import Draft
 from ..store.stored import derived_id
@@ -87,9 +87,9 @@ class Intake:
 
         ours = data.shared_fields(self._draft, issue)
         theirs = remote.shared_fields()
-        base = sent or link.synced or theirs
+        base = _redacted_alike(sent or link.synced or theirs, ours, theirs)
         changes = _changes_to_take(base, ours, theirs)
-        for name in ("title", "body"):
+        for name in data.TEXT_FIELDS:
             both_changed_it = name in changes and ours[name] != base[name]
             if both_changed_it:
                 self._record_conflict(issue, name, kept=theirs[name])
@@ -146,6 +146,10 @@ class Intake:
             fields["type"] = type_of(changes["labels"])
         if "body" in changes:
             self._rewritten.add(issue.uid)
+        for name in data.TEXT_FIELDS:
+            if name in changes:
+                what = f"the {name} of issue {issue.number}"
+                self.outcome.secrets += data.about_secrets(remote.original(name), what)
         if changes:
             fields["activity_at"] = max(issue.activity_at, remote.updated_at)
             self.outcome.github_pulled.append(issue.number)
@@ -243,6 +247,15 @@ def _has_new_reason(issue: Issue, link: GitHubLink, remote: RemoteIssue) -> bool
     if not stayed_closed or link.state_reason in ("", remote.state_reason):
         return False
     return _counts_as_done(issue, remote) == issue.is_dropped
+
+
+def _redacted_alike(base: SharedFields, ours: SharedFields, theirs: SharedFields) -> SharedFields:
+    """Release 0.1.0 redacted less. That is no change of GitHub's, which an edit of ours would conflict with."""
+    alike = dict(base)
+    for name in data.TEXT_FIELDS:
+        if ours[name] != base[name] and texts.cleaned_everywhere(base[name]) == theirs[name]:
+            alike[name] = theirs[name]
+    return alike
 
 
 def _changes_to_take(base: SharedFields, ours: SharedFields, theirs: SharedFields) -> SharedFields:

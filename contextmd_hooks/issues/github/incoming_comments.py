@@ -7,7 +7,7 @@ from ..store.comments import Comment
 from ..store.model import Issue
 from ..store.store import Draft
 from ..store.stored import derived_id
-from .data import RemoteComment
+from .data import RemoteComment, about_secrets
 from .trust import Trust
 
 # In characters for each issue. Outsiders have an allowance of their own, so they cannot use up the team's.
@@ -69,6 +69,7 @@ class CommentIntake:
         self._record(issue, remote)
 
     def _record(self, issue: Issue, remote: RemoteComment) -> None:
+        self._outcome.secrets += about_secrets(remote.original_text, f"a comment on issue {issue.number}")
         self._outcome.github_pulled.append(issue.number)
         self._draft.put(issue, "comment", github=remote.id)
 

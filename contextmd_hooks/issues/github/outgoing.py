@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 
+from ...core.redact import MARK
 from ..sharing import branch_sync
 from ..sharing.outcome import Outcome
-from ..store import store
+from ..store import store, texts
 from ..store.comments import Comment
 from ..store.model import REVIEW, GitHubLink, Issue
 from ..store.repo import Repo
 from ..store.store import Draft, Snapshot
-from . import assignees, data, labels, pull_request_text
+from . import assignees, data, labels, originals, pull_request_text
 from .api import GitHub, Refused
 from .data import RemoteIssue, RemotePull, SharedFields
 from .incoming import Intake
@@ -127,6 +128,7 @@ class Sender:
 
     def _send_fields(self, issue: Issue, method: str, path: str, ours: SharedFields, fields: SharedFields) -> Issue:
         """Send `fields`, which are some of `ours`. Returns the issue with GitHub's answer merged in."""
+        fields |= self._texts_to_send(issue, fields)
         was_imported = issue.github is not None and issue.github.imported
         if "body" in fields and not was_imported:
             fields["body"] = data.with_marker(fields["body"], issue.uid)
@@ -142,6 +144,22 @@ class Sender:
             update_link(self._repo, issue, dropped_labels=labels.changes(earlier_labels, ours["labels"]))
             self._say(f"GitHub dropped the labels of issue {issue.number}, as it does without push access. {_KEPT}")
         return issue
+
+    def _texts_to_send(self, issue: Issue, fields: SharedFields) -> SharedFields:
+        """With no secret of ours, and with all that our copy hides of theirs."""
+        names = [name for name in data.TEXT_FIELDS if name in fields]
+        to_send = {name: self._protected(fields[name], f"the {name} of issue {issue.number}") for name in names}
+        with_a_mark = [name for name in names if MARK in to_send[name]]
+        if issue.github and with_a_mark:
+            remote = RemoteIssue.model_validate(self._github.get(f"issues/{issue.github.number}"))
+            for name in with_a_mark:
+                to_send[name] = originals.restored(to_send[name], remote.original(name))
+        return to_send
+
+    def _protected(self, text: str, what: str) -> str:
+        """Release 0.1.0 shares the store, and lets more into it."""
+        self._outcome.secrets += texts.about_secrets(text, what, with_environment=False)
+        return texts.cleaned_everywhere(text)
 
     def _take_answer(self, issue: Issue, answer: RemoteIssue, sent: SharedFields | None = None) -> Issue:
         def edit(draft: Draft) -> Issue:
@@ -179,7 +197,7 @@ class Sender:
         return RemoteIssue.model_validate(answer)
 
     def _send_comment(self, issue: Issue, link: GitHubLink, comment: Comment) -> None:
-        body = data.with_marker(comment.body.strip(), comment.id)
+        body = data.with_marker(self._protected(comment.body.strip(), f"a comment on issue {issue.number}"), comment.id)
         try:
             answer = self._github.send("POST", f"issues/{link.number}/comments", {"body": body})
         except Refused as refusal:
@@ -215,7 +233,12 @@ class Sender:
                 self._outcome.problems.append(f"issue {issue.number} has no pull request yet: {refusal}")
                 return
             base = issue.base or self._repo.default_branch
-            fields = {"title": issue.title, "head": issue.branch, "base": base, "body": description}
+            fields = {
+                "title": texts.cleaned_everywhere(issue.title),
+                "head": issue.branch,
+                "base": base,
+                "body": description,
+            }
             pull = RemotePull.model_validate(self._github.send("POST", "pulls", fields))
         update_link(self._repo, issue, pull_request=pull.number)
         self._outcome.pull_requests.append(pull.html_url)

@@ -155,3 +155,4 @@ def _add_to(outcome: Outcome, taken_in: Outcome) -> None:
     outcome.github_pulled += taken_in.github_pulled
     outcome.conflicts += taken_in.conflicts
     outcome.problems += taken_in.problems
+    outcome.secrets += taken_in.secrets

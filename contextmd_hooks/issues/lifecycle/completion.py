@@ -124,7 +124,7 @@ def _hand_in(draft: Draft, issue: Issue, result: Gate, account: Account, change:
 
 
 def _for_the_store(words: str) -> str:
-    return texts.cleaned(texts.as_unicode(text.clip(words.strip(), _LONGEST_SUMMARY)))
+    return text.clip(texts.cleaned(texts.as_unicode(words.strip())), _LONGEST_SUMMARY)
 
 
 def _remove_worktree(repo: Repo, issue: Issue, force: bool) -> Removal | None:

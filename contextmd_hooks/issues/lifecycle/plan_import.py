@@ -21,6 +21,7 @@ class Imported(NamedTuple):
     new: list[Issue]
     # Those that an earlier import made, each with its item.
     known: list[tuple[Issue, Item]]
+    about_secrets: list[str]
 
 
 def import_plan(repo: Repo, plan: Plan, name: str) -> Imported:
@@ -38,13 +39,18 @@ def import_plan(repo: Repo, plan: Plan, name: str) -> Imported:
         numbers |= {item.id: number for number, item in enumerate(missing, draft.next_number())}
 
         wanted = []
+        about_secrets = []
         for item in missing:
             depends_on = [numbers[needed] for needed in _needs(item, by_id)]
             changes = _changes(plan, name, item, depends_on, has_children=item.id in parents)
+            about_secrets += changes.about_secrets(f" of issue {numbers[item.id]}")
+            changes.title = text.line(
+                texts.cleaned_line(item.title), texts.MAX_TITLE
+            )  # half a secret is not recognised
             closing = transitions.as_closed(is_done=item.done) if item.done or item.cancelled else {}
             fields = {"uid": uids[item.id], "parent": uids.get(item.parent, ""), "base": base, **closing}
             wanted.append((changes, {"number": numbers[item.id], **fields}))
-        return Imported(tracker.add_many(draft, wanted), known)
+        return Imported(tracker.add_many(draft, wanted), known, about_secrets)
 
     return store.change(repo, change)
 
@@ -79,7 +85,7 @@ def _changes(plan: Plan, name: str, item: Item, depends_on: list[int], has_child
     if item.optional and not item.done:
         labels.append("cancelled" if item.cancelled else OPTIONAL_LABEL)
     return tracker.Changes(
-        title=text.line(item.title, texts.MAX_TITLE),
+        title=item.title,
         type=item.type if item.type in TYPES else None,
         body=_body(plan, name, item, depends_on),
         labels=labels,

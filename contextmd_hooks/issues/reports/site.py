@@ -9,7 +9,7 @@ from typing import Any
 from ...core import clock, files, text
 from ...core.errors import Error
 from ..rendering import GENERATOR_TAG, render
-from ..store import changes
+from ..store import changes, texts
 from ..store.model import Issue
 from ..store.store import Snapshot
 from . import board, metrics, needs
@@ -70,6 +70,8 @@ def _values(facts: Board, snapshot: Snapshot) -> dict[str, Any]:
         "listed": {issue.number: issue for issue in [*facts.backlog, *closed]},
         # The site may be public, so a page takes a title from here and from nowhere else.
         "titles": {issue.number: _published_title(issue) for issue in snapshot.all()},
+        # Release 0.1.0 shares the store, and lets more secrets into it.
+        "cleaned": texts.cleaned,
         "pages": PAGES,
         "headings": needs.HEADINGS,
         "labels": metrics.LABELS,
@@ -83,13 +85,13 @@ def _values(facts: Board, snapshot: Snapshot) -> dict[str, Any]:
 
 
 def _published_title(issue: Issue) -> str:
-    return issue.title if issue.vetted else "(not approved yet)"
+    return texts.cleaned(issue.title) if issue.vetted else "(not approved yet)"
 
 
 def _published(need: Need, issue: Issue) -> Need:
     """A need's text may quote a blocker from the issue's."""
     if issue.vetted:
-        return need
+        return need._replace(text=texts.cleaned(need.text))
     return need._replace(text="Its text is by someone without write access, and is not approved.")
 
 

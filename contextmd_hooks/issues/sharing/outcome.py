@@ -50,6 +50,8 @@ class Outcome:
     problems: list[str] = field(default_factory=list)
     # Those whose pull request may have a rejection that GitHub would not show.
     reviews_not_read: list[int] = field(default_factory=list)
+    # Where text was redacted on its way from or to GitHub.
+    secrets: list[str] = field(default_factory=list)
 
     def remarks(self) -> list[str]:
         """What the user must hear of, even from a sync that they did not ask for."""
@@ -64,4 +66,4 @@ class Outcome:
                 f"  kept:  {conflict.kept}\n"
                 f"  other: {conflict.other}"
             )
-        return remarks + self.problems
+        return remarks + self.secrets + self.problems

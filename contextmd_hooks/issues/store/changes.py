@@ -67,7 +67,7 @@ def _commits(repo: Repo, start: str, commit: str) -> list[Commit]:
     for line in repo.git("rev-list", *options, f"{start}..{commit}", "--", ".").split("\n"):
         commit_id, _, subject = line.partition(" ")
         if commit_id:
-            commits.append(Commit(id=commit_id, subject=texts.cleaned(text.line(subject))))
+            commits.append(Commit(id=commit_id, subject=text.line(texts.cleaned(subject))))
     return commits
 
 

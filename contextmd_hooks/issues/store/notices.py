@@ -10,7 +10,7 @@ from . import changes, roles, transitions
 from .comments import FAILED_MERGE, QUESTION, REJECTION, REOPENING, WITHDRAWAL, WORKER, Comment, Notice
 from .model import Issue
 from .store import Draft
-from .texts import checked_text
+from .texts import checked_text, cleaned
 
 _LONGEST_QUESTION = 6000
 _MOST_FILES = 100
@@ -78,7 +78,7 @@ def ask(draft: Draft, issue: Issue, question: str, comments_seen: int) -> Issue:
     """`comments_seen` is how many comments by people the worker had."""
     heading = f"The {issue.effective_role} has a question. Any comment here answers it."
     notice = Notice(kind=QUESTION, comments_seen=comments_seen)
-    comment = _comment(draft, heading, text.tail(question, _LONGEST_QUESTION), notice, WORKER)
+    comment = _comment(draft, heading, text.tail(cleaned(question), _LONGEST_QUESTION), notice, WORKER)
     return _add(draft, issue, comment, "ask")
 
 

@@ -21,7 +21,7 @@ from .model import (
 )
 from .repo import Repo
 from .store import Draft
-from .texts import MAX_TITLE, checked_text, without_keys
+from .texts import MAX_TITLE, about_secrets, checked_text, cleaned, cleaned_line
 
 
 @dataclass
@@ -39,11 +39,21 @@ class Changes:
     depends_on: Iterable[int] = ()
     remove_dependencies: Iterable[int] = ()
 
+    def about_secrets(self, of_issue: str = "") -> list[str]:
+        """Remarks on what will not be stored as it is given. `of_issue` follows each field's name."""
+        fields = {
+            "title": " ".join((self.title or "").split()),
+            "body": self.body or "",
+            "labels": ", ".join(split_at_commas(self.labels)),
+            "assignee": self.assignee or "",
+        }
+        return [remark for name, text in fields.items() for remark in about_secrets(text, f"the {name}{of_issue}")]
+
 
 def _apply(draft: Draft, issue: Issue, changes: Changes) -> None:
     if changes.title is not None:
         _set_title(issue, changes.title)
-    added_labels = split_at_commas(changes.labels)
+    added_labels = [cleaned(label) for label in split_at_commas(changes.labels)]
     issue.type = changes.type or _type_in(added_labels) or issue.type
     _set_labels(issue, added_labels, split_at_commas(changes.remove_labels))
     if changes.priority is not None:
@@ -62,7 +72,7 @@ def _apply(draft: Draft, issue: Issue, changes: Changes) -> None:
 
 
 def _set_title(issue: Issue, title: str) -> None:
-    issue.title = without_keys(" ".join(title.split()))
+    issue.title = cleaned_line(title)
     if not 0 < len(issue.title) <= MAX_TITLE:
         raise Error(f"A title must have 1 to {MAX_TITLE} characters.")
 
@@ -89,7 +99,7 @@ def _set_priority(issue: Issue, priority: int) -> None:
 
 
 def _set_assignee(issue: Issue, name: str) -> None:
-    name = without_keys(" ".join(name.split())).removeprefix("@")
+    name = cleaned_line(name).removeprefix("@")
     if len(name) > MAX_TITLE:
         raise Error(f"An assignee's name can have at most {MAX_TITLE} characters.")
     issue.assignee = "" if name.lower() == NOBODY else name

@@ -17,7 +17,7 @@ from ...issues.lifecycle import merging
 from ...issues.reports import needs
 from ...issues.sharing import claims
 from ...issues.sharing.outcome import Outcome
-from ...issues.store import notes, store, tracker, transitions
+from ...issues.store import notes, store, texts, tracker, transitions
 from ...issues.store.model import CLOSED, OPEN, Issue
 from ...issues.store.repo import Repo
 from ..answers import Answers
@@ -110,7 +110,10 @@ class Backlog:
             issue = store.read(self._repo).by_uid(session.subject.issue_uid)
             if issue and issue.open_question:
                 messages = [message.text for message in self._run.record.history.said[session.heard :]]
-                tracker.comment(self._repo, issue, "\n\n".join(messages), agent="")
+                answer = "\n\n".join(messages)
+                tracker.comment(self._repo, issue, answer, agent="")
+                for remark in texts.about_secrets(answer, f"your answer on issue {issue.number}"):
+                    self._run.note(f"warning: {remark}")
             self._tried.pop(session.subject.issue_uid, None)
         return bool(answered)
 

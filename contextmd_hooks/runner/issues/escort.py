@@ -95,4 +95,4 @@ class IssueEscort(Escort):
 
 
 def _in_short(words: str) -> str:
-    return texts.cleaned(text.line(words, _LONGEST_CRITERION))
+    return text.line(texts.cleaned(words), _LONGEST_CRITERION)

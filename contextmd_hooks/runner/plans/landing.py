@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...core import text
 from ...core.errors import Error
 from ...core.git import Git, obstacle_to_a_commit
-from ...core.redact import redact
+from ...core.redact import protect, redact
 from ...planning.plans.ledger import Ledger
 from ..checkpoints import checkpoint
 from ..checkpoints.checkpoint import FileChange, Version
@@ -176,13 +176,13 @@ class Lander:
         return f"not committed: {why}"
 
     def _subject(self) -> str:
-        return text.line(redact(self._landing.title), _LONGEST_SUBJECT)
+        return text.line(protect(self._landing.title), _LONGEST_SUBJECT)
 
     def _message(self) -> str:
         landing = self._landing
         paragraphs = [self._subject()]
         if len(landing.items) > 1:
-            paragraphs.append("\n".join(f"- {text.line(label, _LONGEST_SUBJECT)}" for label in landing.items))
+            paragraphs.append("\n".join(f"- {text.line(protect(label), _LONGEST_SUBJECT)}" for label in landing.items))
         origin = f"From {os.path.basename(self._file.path)}."
         if landing.items and landing.status == VERIFIED:
             paragraphs.append(f"{origin} Verified by {landing.commands}.")
@@ -190,4 +190,4 @@ class Lander:
             paragraphs.append(f"{origin} Not verified: {landing.detail or 'no checks are set'}.")
         if self._ledger.unowned and landing.items:
             paragraphs.append(f"It also holds {' and '.join(self._ledger.unowned)}.")
-        return redact("\n\n".join(paragraphs)) + "\n"
+        return protect("\n\n".join(paragraphs)) + "\n"

@@ -41,7 +41,7 @@ class Log:
             stored = stored[: stored.index(latest)]
         content = b"".join(map(_lines, [*stored, latest]))
         paths.agent_context(self._project, "runs")
-        files.write_atomic(self._path, content, durable=False)
+        files.write_atomic(self._path, content, mode=0o600, durable=False)
         self._size = len(content)
 
 

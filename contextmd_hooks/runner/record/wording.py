@@ -16,6 +16,10 @@ def news(event: Event) -> list[str]:
 
 def details(event: Event) -> list[str]:
     """What only the log has."""
+    return [redact(line) for line in _details(event)]
+
+
+def _details(event: Event) -> list[str]:
     kind = event["kind"]
     if kind == events.DETAIL:
         return [event["text"]]
@@ -26,7 +30,7 @@ def details(event: Event) -> list[str]:
     if kind == events.SESSION_ENDED:
         return [f"session {event['number']} ended: {event['outcome']}"]
     if kind == events.ENDED:
-        return [redact(f"{event['status']}: {event['message']}")]
+        return [f"{event['status']}: {event['message']}"]
     return []
 
 

@@ -8,7 +8,7 @@ import time
 from typing import Any
 
 from ...core import clock, text
-from ...core.redact import redact
+from ...core.redact import redact, redact_values
 from .. import killed, results
 from ..checkpoints import checkpoint, pruned
 from ..record import catalog, log
@@ -46,7 +46,7 @@ def brief(record: RunRecord) -> Facts:
         "sessions": len(history.sessions),
         "cost_usd": round(history.cost, 4),
         "cost_is_estimated": any(_is_estimated(session) for session in history.sessions.values()),
-        "needs": _redacted([need._asdict() for need in needs.find(history, record.id, is_live)]),
+        "needs": redact_values([need._asdict() for need in needs.find(history, record.id, is_live)]),
     }
 
 
@@ -69,7 +69,7 @@ def whole(record: RunRecord) -> Facts:
     ]
     # With a word of the task redacted, it would begin another run.
     command = command_to_carry_on(history) if can_carry_on else None
-    return {**facts, **_redacted(rest), "carry_on_command": command, "timeline": timeline}
+    return {**facts, **redact_values(rest), "carry_on_command": command, "timeline": timeline}
 
 
 def worth_notice(project: str) -> list[Facts]:
@@ -150,7 +150,7 @@ def _session(record: RunRecord, session: SessionEntry, is_standing: bool, is_pru
         "left_out": session.left_out,
         "git_changes": session.git_changes,
         "commits_brought_in": session.commits_brought_in,
-        "checks": _redacted(session.checks),
+        "checks": redact_values(session.checks),
         "changed_tests": session.changed_tests,
         "denied": session.denied,
         "review": session.review,
@@ -170,11 +170,3 @@ def _session(record: RunRecord, session: SessionEntry, is_standing: bool, is_pru
 def _in_folder(folder: str, command: str) -> str:
     is_elsewhere = folder != os.getcwd() and os.path.isdir(folder)
     return f"cd {shlex.quote(folder)} && {command}" if is_elsewhere else command
-
-
-def _redacted(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _redacted(each) for name, each in value.items()}
-    if isinstance(value, list):
-        return [_redacted(each) for each in value]
-    return redact(value) if isinstance(value, str) else value
