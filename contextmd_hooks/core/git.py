@@ -299,35 +299,3 @@ def operation_in_progress(git: Git) -> str:
         if git.resolve(name):
             return reason
     return ""
-
-
-def try_to_commit(git: Git, message: str, seconds: float, *options: str) -> str:
-    """Commit what is staged, with the user's hooks. Returns why git refused, if it did."""
-    before = git.resolve("HEAD")
-    try:
-        done = git.run("commit", "--file=-", *options, stdin=message.encode("utf-8", "replace"), timeout=seconds)
-        problem = complaint(done)
-    except Error as error:
-        problem = error.fact
-    # Go by HEAD, because the commit can exist although its post-commit hook ran out of time.
-    return problem if git.resolve("HEAD") == before else ""
-
-
-def obstacle_to_a_commit(git: Git) -> str:
-    """Why a commit made for the user could do harm; nothing if it could not."""
-    operation = operation_in_progress(git)
-    if operation:
-        return operation
-    if git("ls-files", "--unmerged"):
-        return "there are unresolved conflicts"
-    if not git.branch():
-        return "HEAD is detached"
-    if not _has_identity(git):
-        return "git has no user.name and user.email"
-    return ""
-
-
-def _has_identity(git: Git) -> bool:
-    """Without `useConfigOnly`, git would make one up from the machine's name."""
-    variables = ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT")
-    return all(git.succeeds("-c", "user.useConfigOnly=true", "var", variable) for variable in variables)

@@ -30,6 +30,11 @@ def named_as_secret(path: str) -> bool:
     return bool(_SECRET_NAME.fullmatch(name))
 
 
-def has_private_key(content: bytes) -> bool:
-    """A key is ASCII, so the file's encoding does not matter once the NULs of UTF-16 are dropped."""
-    return redact.holds_private_key(content.replace(b"\0", b"").decode("latin-1"))
+def private_keys(content: bytes) -> set[str]:
+    """The keys in a file, and if it has one, any other unmistakable secret."""
+    # A key is ASCII, so the file's encoding does not matter once the NULs of UTF-16 are dropped.
+    text = content.replace(b"\0", b"").decode("latin-1").replace("\r\n", "\n")
+    if not redact.holds_private_key(text):
+        return set()
+    spans = redact.find(text, redact.Certainty.UNMISTAKABLE, with_environment=False)
+    return {text[span.start : span.end] for span in spans}

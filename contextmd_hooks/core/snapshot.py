@@ -66,7 +66,7 @@ def uncommitted(git: Git) -> list[Change]:
 
 def take(git: Git, name: str, changes: list[Change]) -> Snapshot:
     """Commit `changes` on top of HEAD, to the ref for `name`. Its reflog keeps earlier snapshots."""
-    chosen, left_out = snapshot_files.choose(git.folder, changes)
+    chosen, left_out = snapshot_files.choose(git, changes)
     if not chosen:
         return Snapshot(left_out=left_out)
 
@@ -95,7 +95,7 @@ def tree_with(git: Git, changes: list[Change]) -> Tree:
 
     Its files may end up in a commit on the user's branch, so it never does without their filters.
     """
-    chosen, left_out = snapshot_files.choose(git.folder, changes)
+    chosen, left_out = snapshot_files.choose(git, changes)
     return Tree(_write_tree(git, git.resolve("HEAD"), chosen), left_out)
 
 

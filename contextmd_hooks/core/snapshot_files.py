@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from . import caches, files, secret_files, text
 from .errors import Error
-from .git import Change
+from .git import Change, Git
 
 _MAX_FILE_BYTES = 5 * 1024 * 1024
 _MAX_TOTAL_BYTES = 50 * 1024 * 1024
@@ -25,13 +25,13 @@ class Choice(NamedTuple):
     left_out: list[str]
 
 
-def choose(root: str, changes: list[Change]) -> Choice:
+def choose(git: Git, changes: list[Change]) -> Choice:
     own, installed = without_installed(changes)
     left_out = [f"{folder} ({text.plural(count, 'file')} that a tool made)" for folder, count in installed.items()]
 
     sizes = {}
     for path in dict.fromkeys(change.path for change in own):  # git can list a path twice
-        size, reason = _size_or_reason(root, path)
+        size, reason = _size_or_reason(git.folder, path)
         if reason:
             left_out.append(f"{path} ({reason})")
         else:
@@ -44,7 +44,7 @@ def choose(root: str, changes: list[Change]) -> Choice:
     for path in by_worth(sizes, tracked):
         if len(chosen) >= _MAX_FILES or total_size + sizes[path] > _MAX_TOTAL_BYTES:
             over_the_limit.append(f"{path} (over the snapshot's total limit)")
-        elif reason := _reason_in_content(os.path.join(root, path)):
+        elif reason := _reason_in_content(git, path):
             left_out.append(f"{path} ({reason})")
         else:
             chosen.append(path)
@@ -108,11 +108,15 @@ def _size_or_reason(root: str, path: str) -> tuple[int, str]:
     return 0, "cannot be read"
 
 
-def _reason_in_content(full_path: str) -> str:
+def _reason_in_content(git: Git, path: str) -> str:
+    full_path = os.path.join(git.folder, path)
     if os.path.islink(full_path) or os.path.isdir(full_path):  # git stores no content for these
         return ""
     try:
         content = files.read_bytes(full_path) or b""
     except (Error, OSError):
         return "cannot be read"
-    return "holds a private key" if secret_files.has_private_key(content) else ""
+    keys = secret_files.private_keys(content)
+    if keys:  # one that is committed already, as in a test, is no reason to lose the edits around it
+        keys -= secret_files.private_keys(git.run("cat-file", "blob", f"HEAD:{path}").stdout)
+    return "holds a private key" if keys else ""

@@ -4,8 +4,7 @@ import random
 
 import pytest
 
-from contextmd_hooks.core import redact
-from contextmd_hooks.issues.gate import secrets
+from contextmd_hooks.core import added_secrets, redact
 from contextmd_hooks.issues.github import originals
 from contextmd_hooks.issues.store import texts
 
@@ -179,4 +178,4 @@ def test_a_secret_is_not_restored_where_it_would_come_back_unrecognised():
 )
 def test_the_gate_stops_what_is_added_and_unmistakable(rows, found):
     patch = f"diff --git a/app.py b/app.py\n--- a/app.py\n+++ b/app.py\n@@ -10,2 +10,3 @@\n{text_of(rows)}"
-    assert secrets.in_patch(patch) == found
+    assert added_secrets.in_patch(patch) == found

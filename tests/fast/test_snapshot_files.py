@@ -1,7 +1,7 @@
 import pytest
 
 from contextmd_hooks.core import secret_files, snapshot_files
-from contextmd_hooks.core.git import Change
+from contextmd_hooks.core.git import Change, Git
 
 SECRET = """id_rsa id_rsa_work .ssh/id_ed25519-old id_rsa.bak client_secret_1.json client_secret_1-a.apps.example.json
     .dev.vars .dev.vars.staging terraform.tfstate.backup terraform.tfstate.1700000000.backup prod.auto.tfvars.json
@@ -33,7 +33,7 @@ def test_large_files_do_not_crowd_out_a_small_one(world):
             file.truncate(5 * 2**20)
     world.write("z.py", "mine")
     chosen = snapshot_files.choose(
-        str(world.project), [Change("??", path.name) for path in sorted(world.project.iterdir())]
+        Git(str(world.project)), [Change("??", path.name) for path in sorted(world.project.iterdir())]
     )
     assert "z.py" in chosen.paths and chosen.left_out == ["9.bin (over the snapshot's total limit)"]
 

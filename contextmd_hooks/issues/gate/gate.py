@@ -6,13 +6,13 @@ import os
 
 from ...checks.originals import comparison
 from ...checks.originals.comparison import Comparison
-from ...core import paths, text
+from ...core import added_secrets, paths, text
 from ...core.git import Git, clean_environment
 from ..store import branches, store, texts
 from ..store.checklist import FAILED, PASSED, UNCHECKED, Gate, Item
 from ..store.model import CLOSED, ENGINEER, REVIEWER, Issue
 from ..store.repo import Base, Repo
-from . import analysis, deliverables, design, mended_merge, original_tests, project_checks, rejections, secrets
+from . import analysis, deliverables, design, mended_merge, original_tests, project_checks, rejections
 
 _OUR_FILES = (paths.PROJECT_SETTINGS.replace(os.sep, "/"), f"{paths.PLANNING}/queue.json")
 
@@ -57,7 +57,7 @@ def run(
     if report:
         comparison.save(tests, report)
 
-    leaks = secrets.in_history(repo.git, base_tip, target)
+    leaks = added_secrets.in_history(repo.git, base_tip, target)
     if leaks:
         items = _with_failed_security(items, leaks)
     if settings["checks.strict"]:
@@ -123,7 +123,7 @@ def _with_failed_security(items: list[Item], leaks: list[str]) -> list[Item]:
     """A secret replaces the result of the project's own security check."""
     others = [item for item in items if item.name != "security"]
     detail = f"a secret in {', '.join(leaks[:5])}"
-    return [*others, Item(name="security", state=FAILED, detail=detail, remedy=secrets.REMEDY_IN_HISTORY)]
+    return [*others, Item(name="security", state=FAILED, detail=detail, remedy=added_secrets.REMEDY_IN_HISTORY)]
 
 
 def _fail_unchecked(items: list[Item]) -> None:

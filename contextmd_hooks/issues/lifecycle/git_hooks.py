@@ -7,10 +7,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ...checks import running
-from ...core import files
+from ...core import added_secrets, files
 from ...core.git import Git
 from ..briefing import context_file
-from ..gate import gate, inspection, secrets
+from ..gate import gate, inspection
 from ..store import branches, notes, store
 from ..store.checklist import FAILED, Gate
 from ..store.model import BRANCH, CLOSED, Issue
@@ -68,7 +68,7 @@ def pre_commit(call: Call) -> bool:
 
     leaks = _staged_secrets(call.repo.here)
     if leaks:
-        call.say(f"this commit adds a secret: {', '.join(leaks[:10])}\n{secrets.REMEDY}")
+        call.say(f"this commit adds a secret: {', '.join(leaks[:10])}\n{added_secrets.REMEDY}")
         return False
 
     failure = _lint_failure(call.repo, issue)
@@ -87,11 +87,11 @@ def _staged_secrets(git: Git) -> list[str]:
     if index:
         git = git.using(GIT_INDEX_FILE=os.path.abspath(index))
 
-    leaks = secrets.added(git, "--cached")
+    leaks = added_secrets.added(git, "--cached")
     if not leaks or not merge_head:
         return leaks
     # In a merge, a secret that the other side has already committed is not added by this commit.
-    new_to_other_side = secrets.added(git, "--cached", merge_head)
+    new_to_other_side = added_secrets.added(git, "--cached", merge_head)
     return [leak for leak in leaks if leak in new_to_other_side]
 
 

@@ -6,7 +6,8 @@ import os
 from typing import NamedTuple
 
 from ...core import snapshot
-from ...core.git import Git, nul_separated, try_to_commit
+from ...core.committing import try_to_commit
+from ...core.git import Git, nul_separated
 from ..checkpoints import checkpoint
 from ..checkpoints.checkpoint import FileChange
 from ..checkpoints.replay import Replay
@@ -65,7 +66,7 @@ def _joined(changes: list[FileChange]) -> list[FileChange]:
 
 
 def make(git: Git, tree: str, message: str, seconds: float) -> str:
-    """Returns why git refused, if it did. The user's index is not read, so what they have staged stays out."""
+    """Returns why there is no commit, if there is none. The user's index is not read, so what they have staged stays out."""
     with snapshot.scratch_index(git, tree) as scratch:
         _keep_sparse(git, scratch)
         scratch.run("update-index", "-q", "--refresh")  # or a hook would take every file for changed

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from ...checks import project_files
 from ...core import files, paths, text
+from ...core.committing import obstacle_to_a_commit
 from ...core.errors import Error
-from ...core.git import NO_SPACE, obstacle_to_a_commit
+from ...core.git import NO_SPACE
 from ...planning.plans import ledger, order
 from ...planning.plans.ledger import Ledger
 from ...planning.plans.order import Unit

@@ -7,8 +7,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ...core import text
+from ...core.committing import obstacle_to_a_commit
 from ...core.errors import Error
-from ...core.git import Git, obstacle_to_a_commit
+from ...core.git import Git
 from ...core.redact import protect, redact
 from ...planning.plans.ledger import Ledger
 from ..checkpoints import checkpoint
@@ -112,7 +113,7 @@ class Lander:
         self._ledger.was_refused = bool(problem)
         if is_the_first:
             self._mark(done=False)
-            raise NotAccepted("git refused the commit.", text.prompt("plan-commit-refused", output=redact(problem)))
+            raise NotAccepted("The commit was refused.", text.prompt("plan-commit-refused", output=redact(problem)))
         return problem
 
     def _note_what_hooks_changed(self, spans: Spans) -> bool:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ...core import text
-from ...core.git import Git, obstacle_to_a_commit, try_to_commit
+from ...core.committing import obstacle_to_a_commit, try_to_commit
+from ...core.git import Git
 from ...core.redact import redact
 
 _SECONDS = 90

@@ -9,9 +9,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ...core import redact
-from ...core.git import Git
-from ...core.redact import Certainty
+from . import redact
+from .git import Git
+from .redact import Certainty
 
 ALLOW = "pragma: allowlist secret"
 REMEDY = f'Remove it, and replace the credential. If it is not real, add "{ALLOW}" to its line.'
