@@ -1,14 +1,23 @@
 """A disk that is really full, and folders that cannot be written."""
 
+import errno
 import json
 import os
 import re
 import shutil
 import subprocess
+import sys
+from contextlib import suppress
+from unittest import mock
 
 import pytest
 
+from contextmd_hooks.core import clock
+from contextmd_hooks.session.handoff import folders, notes_file
+
 from ..conftest import need
+from ..support.in_process import InProcessSession, without_processes
+from ..support.world import ROOT
 from . import campaign
 from .injection import NO_SPACE
 
@@ -85,6 +94,26 @@ def test_a_command_names_the_cause_changes_nothing_and_works_afterwards(repo, di
     for arguments in WRITES.values():
         repo.cli(*arguments)
     assert repo.json("audit", "verify")["ok"]
+
+
+@pytest.mark.parametrize("disk", [Full], indirect=True)
+def test_the_cause_is_named_where_git_says_only_that_it_could_not_write(repo, disk):
+    program = 'from contextmd_hooks.core.git import Git; Git(".").move_own_ref("refs/context/x", "HEAD")'
+    disk.fail()
+    assert NO_SPACE.search(repo.run(sys.executable, "-c", program, env={"PYTHONPATH": str(ROOT)}, code=1).stderr)
+
+
+@pytest.mark.parametrize("failing", [(notes_file, "add"), (folders, "write")], ids=["notes", "handoff"])
+def test_a_first_save_that_fails_in_part_is_completed_by_a_later_one(world, failing):
+    session = InProcessSession(world, 4_200_000, 200_000, {})
+    session.replied("## Decisions and why\n- Keep the ids\n\n## Next steps\n1. Go on.", 20_000)
+    with without_processes(world.env | session.env):
+        with mock.patch.object(*failing, side_effect=OSError(errno.ENOSPC, "full")), suppress(OSError):
+            session.fire("PreCompact", trigger="manual")
+        with mock.patch.object(clock, "file_stamp", return_value="later"):
+            session.fire("PreCompact", trigger="manual")
+    kept = [path.read_text().count("Keep the ids") for path in world.notes() + world.journals()]
+    assert kept == [1, 1]
 
 
 def test_a_plans_item_is_committed_once_there_is_room_however_often_git_had_none(repo):

@@ -38,6 +38,7 @@ class Events(Writer):
 
     weight = 6
     promises = False
+    _DETAIL = "the log is written afresh for a command's first event, and appended to for this one"
 
     def __init__(self, world):
         super().__init__(world)
@@ -47,8 +48,8 @@ class Events(Writer):
         record = _record(self.world)
         with record.running():
             record.listeners.append(log.Log(record, str(self.world.project)).write)
-            record.add_if_possible(events.DETAIL, text="the log is written afresh for this, and then appended to")
             record.add_if_possible(events.NOTE, text=words(mark))
+            record.add_if_possible(events.DETAIL, text=self._DETAIL)
 
     def check_refusal(self, mark, refusal):
         raise AssertionError("the work matters more than its record")
@@ -59,6 +60,7 @@ class Events(Writer):
     def check_recovery(self, found):
         lines = Path(log.path_of(str(self.world.project), _RUN)).read_text().splitlines()
         assert [mark_of(line.partition(" ")[2]) for line in lines if MARK.search(line)] == found
+        assert lines[-1].partition(" ")[2] == self._DETAIL
 
 
 class Journal(Writer):
