@@ -2,7 +2,7 @@
 
 import pytest
 
-from contextmd_hooks.core import git_filters, snapshot
+from contextmd_hooks.core import git_filters, saved_refs, snapshot
 from contextmd_hooks.core.git import Git
 from contextmd_hooks.runner.checkpoints import checkpoint
 from contextmd_hooks.runner.checkpoints.replay import Replay
@@ -102,8 +102,10 @@ def test_nothing_is_fetched_into_a_blobless_sparse_clone(repo, index, request):
     repo.cli("handoff", "restore")
     assert repo.read("near/a.py") == "edited" and missing() == 2
 
-    # What a run does around a session, and to commit an item of a plan.
     git = Git(str(repo.project))
+    assert saved_refs.size(git, saved_refs.read(git)) and missing() == 2
+
+    # What a run does around a session, and to commit an item of a plan.
     head = git.resolve("HEAD")
     tree = Replay(git, checkpoint.take(git, name="")).tree()
     assert commit.make(git, tree, "An item", 60) == ""
