@@ -60,7 +60,7 @@ def _diff_of(git: Git, session: SessionEntry, room: int, is_pruned: bool) -> lis
     if not session.changes.get("files_changed"):
         return []
     if is_pruned:
-        return [FileDiff("", [], "Its checkpoint was pruned.")]
+        return [FileDiff("", [], "Its checkpoint was pruned, and is no longer in the repository.")]
     try:
         patch = diffs.patch(git.using(GIT_CONFIG_PARAMETERS="'core.quotePath=false'"), diffs.spans(git, [session]))
     except Error:
