@@ -9,7 +9,6 @@ import sys
 # From <sys/sysctl.h> on macOS.
 _CTL_KERN = 1
 _KERN_PROCARGS2 = 49
-_LARGEST_BLOCK = 1024 * 1024
 _COUNT_BYTES = 4
 
 _WINDOWS_ARGUMENT = re.compile(r'(?:\\"|"(?:\\"|[^"])*"|\S)+')
@@ -18,6 +17,8 @@ _UNESCAPED_QUOTE = re.compile(r'(?<!\\)"')
 
 def block_on_macos(pid: int) -> bytes:
     """What `ps` itself reads, before it joins the arguments with spaces. Empty if the system refuses."""
+    if sys.platform != "darwin":
+        return b""
     try:
         import ctypes  # a Python that was built without libffi has none
     except ImportError:
@@ -25,12 +26,9 @@ def block_on_macos(pid: int) -> bytes:
 
     sysctl = ctypes.CDLL(None).sysctl
     name = (ctypes.c_int * 3)(_CTL_KERN, _KERN_PROCARGS2, pid)
-    size = ctypes.c_size_t(0)
-    nothing = ctypes.c_size_t(0)
-    if sysctl(name, len(name), None, ctypes.byref(size), None, nothing) or size.value > _LARGEST_BLOCK:
-        return b""
+    size = ctypes.c_size_t(os.sysconf("SC_ARG_MAX"))
     block = ctypes.create_string_buffer(size.value)
-    if sysctl(name, len(name), block, ctypes.byref(size), None, nothing):
+    if sysctl(name, len(name), block, ctypes.byref(size), None, ctypes.c_size_t(0)):
         return b""
     return block.raw[: size.value]
 
