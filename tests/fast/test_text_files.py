@@ -27,6 +27,10 @@ WESTERN = [
     "Größe prüfen und Änderungen übernehmen",
     "¿Qué pasó con el diseño?",
     "ATENÇÃO: não é possível",
+    "Allow äöüßÄÖÜ in names",
+    "Test with áéíóú",
+    "Support àáâãäå",
+    "Don’t change the café table.\nTest with áéíóúàèìòù",
 ]
 OTHERS = [
     ("cp1251", "Исправить ошибку в парсере"),
@@ -79,6 +83,7 @@ def test_a_command_says_once_what_it_took_a_file_for(as_a_command, capsys):
         ("café ".encode() + b"\xff x", "café \ufffd x"),
         ("완료 수정".encode()[:-1], "완료 수\ufffd"),
         (b"\xef\xbb\xbfcaf\xe9", "caf\ufffd"),
+        (b"\xef\xbb\xbfd\xe9j\xe0 vu", "d\ufffdj\ufffd vu"),
         ("café".encode("utf-16") + b"\n", "café\ufffd"),
     ],
 )
