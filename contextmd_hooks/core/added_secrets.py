@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from . import redact
+from . import redact, secret_files
 from .git import Git
 from .redact import Certainty
 
@@ -44,6 +44,11 @@ def added(git: Git, *diff_arguments: str) -> list[str]:
     return in_patch(_patch(git, "diff", *diff_arguments))
 
 
+def added_unwatched(git: Git, *diff_arguments: str) -> list[str]:
+    """The same, but in a file that is named as a secret, such as a tracked `.npmrc`, what is sure counts too."""
+    return in_patch(_patch(git, "diff", *diff_arguments), in_named_files=Certainty.SURE)
+
+
 def in_history(git: Git, base: str, commit: str) -> list[str]:
     """Where any commit since `base` adds a secret. A push publishes them all, even if a later one removes it."""
     in_each_commit = in_patch(_patch(git, "log", "--format=", "--no-show-signature", f"{base}..{commit}"))
@@ -55,13 +60,14 @@ def _patch(git: Git, command: str, *arguments: str) -> str:
     return git("-c", "core.quotePath=false", command, *_DIFF_OPTIONS, *arguments, "--")
 
 
-def in_patch(patch: str) -> list[str]:
+def in_patch(patch: str, in_named_files: Certainty = Certainty.UNMISTAKABLE) -> list[str]:
     found = []
     for path, hunks in _files(patch):
         if _SECRET_FILE.search(path):
             found.append(path)
+        at_least = in_named_files if secret_files.named_as_secret(path) else Certainty.UNMISTAKABLE
         for hunk in hunks:
-            found += [f"{path}:{number}" for number in _lines_with_a_secret(hunk)]
+            found += [f"{path}:{number}" for number in _lines_with_a_secret(hunk, at_least)]
     return list(dict.fromkeys(found))
 
 
@@ -81,10 +87,10 @@ def _files(patch: str) -> list[tuple[str, list[_Hunk]]]:
     return files
 
 
-def _lines_with_a_secret(hunk: _Hunk) -> list[int]:
+def _lines_with_a_secret(hunk: _Hunk, at_least: Certainty) -> list[int]:
     """A hunk is searched whole, since a key's body is known by the line above it."""
     content = "\n".join(row[1:] for row in hunk.rows)
-    spans = redact.find(content, Certainty.UNMISTAKABLE, with_environment=False)
+    spans = redact.find(content, at_least, with_environment=False)
     found = []
     for lines in redact.lines_of(content, spans):
         added_lines = [line for line in lines if hunk.rows[line - 1].startswith("+")]

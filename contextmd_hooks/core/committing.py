@@ -48,16 +48,20 @@ def _has_identity(git: Git) -> bool:
 
 
 def _staged_secrets(git: Git) -> list[str]:
-    """Where they are. Unlike a gate, which a person can answer, it counts every file with a secret's name."""
-    listing = git("diff", "--cached", "--name-only", "--no-renames", "--diff-filter=d", "-z")
-    staged = [path for path in listing.split("\0") if path]
-    by_name = [path for path in staged if secret_files.named_as_secret(path)]
+    """Where they are. Unlike a gate, which a person can answer, it counts every new file with a secret's name."""
+    staged = _staged(git, "d")
+    by_name = [path for path in _staged(git, "A") if secret_files.named_as_secret(path)]
 
     # Git shows nothing of a file that is marked `-diff`, as bundles often are, unless it is to show binary ones too.
     is_small = sum(files.size(os.path.join(git.folder, path)) for path in staged) <= _MOST_BYTES_READ_AS_TEXT
     options = ["--text"] if is_small else []
-    by_content = added_secrets.added(git, "--cached", *options)
+    by_content = added_secrets.added_unwatched(git, "--cached", *options)
     return list(dict.fromkeys(by_name + by_content))
+
+
+def _staged(git: Git, diff_filter: str) -> list[str]:
+    listing = git("diff", "--cached", "--name-only", "--no-renames", f"--diff-filter={diff_filter}", "-z")
+    return [path for path in listing.split("\0") if path]
 
 
 def _about_secrets(places: list[str]) -> str:

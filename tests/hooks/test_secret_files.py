@@ -61,6 +61,14 @@ def test_what_only_resembles_a_secret_or_removes_one_is_committed(repo, in_proce
     assert "was committed as" in commit.commit_staged(str(repo.project))
 
 
+def test_a_tracked_file_with_a_secrets_name_is_judged_by_what_is_added(repo, in_process):
+    repo.commit({".npmrc": "save-exact=true\n"})
+    stage(repo, {".npmrc": "save-exact=true\nengine-strict=true\n"})
+    assert "was committed as" in commit.commit_staged(str(repo.project))
+    stage(repo, {".npmrc": f"save-exact=true\n_authToken={random.Random(0).randbytes(16).hex()}\n"})
+    assert "a secret in .npmrc:2." in commit.commit_staged(str(repo.project))
+
+
 def test_a_plans_item_that_adds_a_token_is_sent_back_and_its_secret_files_stay_out_of_the_commit(repo):
     head = repo.commit({"plan.md": plans.checklist("a", "b")})
     session = repo.session(pid=os.getpid())
