@@ -1,6 +1,7 @@
 """The detector of secrets, and what is done with its findings. Secrets are written as in tests/support/secret_corpus.py."""
 
 import random
+import string
 
 import pytest
 
@@ -44,6 +45,16 @@ def test_the_quick_look_that_skips_plain_text_misses_no_form_of_token(token):
         "The token is base64-encoded",
         "The file must start with ‹begin:RSA› and have no blank line.⏎⏎Then add tests.",
         "Strip ‹begin:› and ‹end:›, and keep the rest.",
+        "npx playwright test login -p chromium",
+        "arn:aws:secretsmanager:eu-west-1:123456789012:secret:prod/db-‹alnum:6›",
+        "Token: CVE-2024-21538 applies. Fix password SHOP-1234 too.",
+        "password: required|min:8|confirmed",
+        "Open http://localhost:PORT?email=a@example.com or http://localhost:PORT/users/@me",
+        "git switch feat/sk-1234-add-new-login-page-v2",
+        "Server key SHA256:‹b64:43›",
+        "passphrase = CFStringRef.in_dll(",
+        "nid_key = self._lib.NID_aes_256_cbc",
+        'PASSWORD = "^(?=.*[A-Z])(?=.*[a-z]).{8,}$"',
     ],
 )
 def test_ordinary_text_is_unchanged(policy, template):
@@ -66,6 +77,12 @@ def test_ordinary_text_is_unchanged(policy, template):
         'API_KEY: str = "«‹alnum:32›»"',
         r'"first line\n«ghp_‹alnum:36›»\nlast line"',
         "(the password is «‹human›»), so log in.",
+        "PASSWORD=«‹human›»&&make test",
+        "password:«‹human›»,then log in",
+        "https://example.com/?token=«‹alnum:24›»#details",
+        "Password:⏎«‹word›2031!»⏎Thanks",
+        "DB_PASSWORD=«‹word›.‹word›1985»",
+        "postgres://app:«new-‹word›-‹word›»@db/shop",
         "{user:app,password:«‹human›»,host:db}",
         'TOKEN="«‹b64:5000›»" # a long one',
         "İİ 비밀 😀 password=«‹human›» 끝",
@@ -79,6 +96,21 @@ def test_ordinary_text_is_unchanged(policy, template):
 def test_the_secret_goes_and_nothing_else(policy, template):
     case = filled(template)
     assert policy(case.text) == redact.MARK.join(case.pieces[::2])
+
+
+@pytest.mark.parametrize("form", ["DB_PASSWORD={}", "password: {}", 'password = "{}"', "postgres://app:{}@db/shop"])
+def test_a_generated_password_is_not_taken_for_code_or_a_placeholder(form):
+    chance = random.Random(0)
+    alphabet = string.ascii_letters + string.digits + "!#$%&()*+,-./:;<=>?@[]^_{|}~"
+    lines = [form.format("".join(chance.choices(alphabet, k=20))) for _ in range(400)]
+    missed = [line for line in lines if redact.redact(line) == line]
+    assert len(missed) < 0.05 * len(lines), missed
+
+
+def test_a_token_that_was_typed_for_a_test_is_redacted_but_stops_no_commit():
+    line = 'API_KEY = "sk-' + "1234567890abcdef" * 2 + '"'
+    assert redact.redact(line) == 'API_KEY = "[redacted]"'
+    assert not redact.find(line, redact.Certainty.UNMISTAKABLE)
 
 
 def test_in_doubt_local_text_is_kept_and_pushed_text_is_protected():

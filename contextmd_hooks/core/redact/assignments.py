@@ -36,6 +36,7 @@ _REST = r"""
     (?= [^\s\0]{4} | [br]?\\?["'] | (?:key|bot)[ ] )
 """
 _SETTER = r"(?:^|\.)(?:set|with|[a-z]*[Pp]assword$|(?:api|secret|access)_?[Kk]ey$|token$)"
+_TICKET = r"(?:[A-Z]{2,10}(?:-\d{1,6}){1,2}|(?:bug|issue|PR)\#\d+)$"
 _END_OF_SETTING = r"[ \t]*(?:$|[\r\n\0#]|\\n) | [;&] | [ ][\w-]{1,30}= | [ ]--?[a-z]"
 
 
@@ -56,7 +57,8 @@ def _secret_after(text: Text, rest: re.Match[str]) -> list[Span]:
     lead, name = _whole_name(text, rest)
     kind = names.kind_of(_with_word_before(lead, name))
     is_a_urls_user = lead.endswith("://")  # its password ends at the host, which `urls` knows
-    if kind is Kind.ORDINARY or is_a_urls_user or _is_a_test_result(name, rest):
+    is_in_an_arn = bool(compiled(r":\d{12}:$").search(lead))  # after the account comes the name of a secret
+    if kind is Kind.ORDINARY or is_a_urls_user or is_in_an_arn or _is_a_test_result(name, rest):
         return []
     value = values.read(text.raw, rest.end())
     if not _is_given(text, name, kind, rest, value):
@@ -64,7 +66,10 @@ def _secret_after(text: Text, rest: re.Match[str]) -> list[Span]:
     is_variable = name.isupper() and "." not in name
     if is_variable and kind is Kind.KEY and name.endswith("_KEY") and shapes.of(value.content) is Shape.HEX:
         kind = Kind.SECRET  # MAILER_KEY is an API's key, as nobody keeps a cache's key in a variable
-    return values.secret(text.raw, value, kind, _place(text, lead, name, rest, value))
+    place = _place(text, lead, name, rest, value)
+    if place is Place.LOOSE and compiled(_TICKET).match(value.content):
+        return []
+    return values.secret(text.raw, value, kind, place)
 
 
 def _whole_name(text: Text, rest: re.Match[str]) -> tuple[str, str]:
@@ -93,7 +98,7 @@ def _is_a_test_result(name: str, rest: re.Match[str]) -> bool:
 def _is_given(text: Text, name: str, kind: Kind, rest: re.Match[str], value: Value) -> bool:
     """Whether the value is the name's, and does not merely come after it."""
     if rest["below"]:
-        return _stands_alone(text, value)
+        return _stands_alone(text, kind, value)
     if rest["wrapped"]:
         return len(value.content) >= _SHORTEST_ARGUMENT
     if rest["argument"] == "(":
@@ -106,11 +111,12 @@ def _is_given(text: Text, name: str, kind: Kind, rest: re.Match[str], value: Val
     return kind is Kind.PASSWORD or name.startswith("-") or len(value.content) >= _SHORTEST_IN_A_SENTENCE
 
 
-def _stands_alone(text: Text, value: Value) -> bool:
+def _stands_alone(text: Text, kind: Kind, value: Value) -> bool:
     """On the line below its name, anything else is a nested setting or the next statement."""
-    is_generated = shapes.of(value.content) in (Shape.RANDOM, Shape.HEX)
+    shape = shapes.of(value.content)
+    is_chosen = kind is Kind.PASSWORD and shape is Shape.MIXED and _ends_a_setting(text, value)
     is_a_setting = text.raw.startswith(":", value.end) or "=" in value.content.rstrip("=")
-    return is_generated and not is_a_setting
+    return (is_chosen or shape in (Shape.RANDOM, Shape.HEX)) and not is_a_setting
 
 
 def _place(text: Text, lead: str, name: str, rest: re.Match[str], value: Value) -> Place:

@@ -22,6 +22,8 @@ class _Form(NamedTuple):
 
 # The rest of one command, which may go on after a backslash.
 _ARGUMENTS = r"(?:[^\n|;&`\0\\]|\\\r?\n?){0,200}?"
+# Elsewhere "login" may name a test or a page, and `-p` a plugin or a project.
+_OF_A_CLIENT = r"(?:(?<=docker[ ])|(?<=podman[ ])|(?<=registry[ ])|(?<=\b(?:az|oc|cf)[ ]))"
 _USER = r"""[\w.@$\\{}-]{1,100}"""
 _AFTER_A_USER = r"""(?i)(?:auth[ ]?=[ ]?|auth|login|credentials?)\([ ]?["'][\w.@-]{1,100}["'],[ ]?(?=["'])"""
 _PIPED_IN = r"echo[ ](?:-n[ ])?(?=\S{4,200}[ ]?\|[^\n\0]{0,200}?(?:--password-stdin|--with-token|sudo[ ]-S))"
@@ -34,7 +36,8 @@ _FORMS = {
     " -p": (
         _Form(("mysql", "mariadb"), rf"[\w-]{{5,14}}(?=[ ]){_ARGUMENTS}[ ]-p(?=\S)", Place.LITERAL),
         _Form(("mongo",), rf"\w{{5,14}}(?=[ ]){_ARGUMENTS}[ ]-p[ ]"),
-        _Form(("login",), rf"login(?=[ ]){_ARGUMENTS}[ ]-p[ =]"),
+        _Form(("login",), rf"{_OF_A_CLIENT}login(?=[ ]){_ARGUMENTS}[ ]-p[ =]"),
+        _Form(("login",), rf"login(?=[ ]){_ARGUMENTS}[ ]-p[ =]", Place.LOOSE),
         _Form(("sshpass",), r"sshpass[ ]-p[ ]?", Place.LITERAL),
         _Form(("sqlcmd",), rf"sqlcmd{_ARGUMENTS}[ ]-P[ ]?"),
     ),

@@ -24,6 +24,7 @@ class Shape(Enum):
 _SAMPLE = 80
 _SHORTEST = 4
 _SHORTEST_MIXED = 6
+_SHORTEST_SCRAMBLED = 10
 _SHORTEST_RANDOM = 12
 _SHORTEST_RANDOM_LETTERS = 20
 _SHARE_IN_WORDS = 0.7
@@ -33,10 +34,12 @@ _STANDS_FOR_A_VALUE = r"""
     [<\[{(].*[>\]})]$ | [),;<\[{] | \$(?:[A-Z_][A-Z0-9_]*|[A-Za-z_:.]+\d?|\d)(?:$|[/:]) | %\w+%$
   | [@:!][a-z_]+$ | [a-z_-]{2,}=(?:$|\w[\w.,=/-]*$) | [a-z]+:[*^~] | [+.].*[+.]$
   | .*(?: \$[({] | \{\{ | \{[\w.\[\]!:]*\} | <[\w -]+> | %\(\w+\) | \.\.\. | … | \\[dwsx] | \(\? | \[\w-\w )
-  | [a-z:=/_-]{0,12}%[sdvrq](?:$|[\W_])
+  | [a-z:=/_-]{0,12}%[sdvrq](?:$|[\W_]) | [a-z_]{4,}(?:\|[a-z_]{3,}(?::[\w,]+)?)+$
 """
+# A password's generator is unlikely to make one of these: a variable, a template, a pattern, an escape or a cut.
+_SYNTAX = r"\$[({][A-Za-z_]{2} | \{\{.*\}\} | a-z | A-Z | 0-9 | \\ | \.\.\. | …"
 _PLACE = r"""
-    [a-z][a-z0-9+]{1,15}:// | arn: | (?:~|\.\.?)[/\\] | [A-Za-z]:[/\\] | /(?:[a-z._-]{2,}\d?|Users|Library)(?:/|$)
+    [a-z][a-z0-9+]{1,15}:// | arn: | SHA256: | (?:~|\.\.?)[/\\] | [A-Za-z]:[/\\] | /(?:[a-z._-]{2,}\d?|Users|Library)(?:/|$)
   | [\w./\\-]+\.(?:json|ya?ml|toml|txt|pem|key|crt|pub|p12|pfx|jks|gpg|env|conf|cfg|ini|xml|html|md|py|[jt]sx?|go|rs|rb|sh)(?::\d+)*$
   | [\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,6}$
 """
@@ -72,6 +75,8 @@ _STOCK_WORDS = word_set("""
     encrypted bcrypt scrypt bearer basic reset forgot confirm login name field option flag argument print path port same
     other must should
 """)
+# Those of them that people also put in a real password, among words of their own.
+_EVERYDAY_WORDS = word_set("my our the and for new old correct admin root user guest postgres always never")
 
 
 def of(value: str) -> Shape:
@@ -84,7 +89,9 @@ def of(value: str) -> Shape:
         return Shape.NUMBER
     if is_hex(value) or compiled(_NAMED_DIGEST).match(value):
         return Shape.HEX
-    if any(compiled(pattern).match(value) for pattern in (_STANDS_FOR_A_VALUE, _PLACE, _QUANTITY)):
+    if any(compiled(pattern).match(value) for pattern in (_PLACE, _QUANTITY)):
+        return Shape.HARMLESS
+    if compiled(_STANDS_FOR_A_VALUE).match(value) and not is_scrambled(value):
         return Shape.HARMLESS
     if not any(map(str.isalnum, value)):
         return Shape.HARMLESS
@@ -116,9 +123,16 @@ def _of_words(value: str, without_terms: str) -> Shape:
     if has_more_than_letters and not is_a_name and len(value) >= _SHORTEST_MIXED:
         return Shape.MIXED
     words = [piece.lower() for piece in compiled(_PIECE).findall(value)]
-    if without_terms != value or not value.isascii() or not _STOCK_WORDS.isdisjoint(words):
+    if without_terms != value or not value.isascii() or _are_stock(words):
         return Shape.HARMLESS
     return Shape.WORDS
+
+
+def _are_stock(words: list[str]) -> bool:
+    """True of `your_password` and `admin_user`, but not of `admin_harbour_2031`."""
+    stock = [word for word in words if word in _STOCK_WORDS]
+    has_words_of_its_own = len(words) - len(stock) >= 2
+    return bool(stock) and not (has_words_of_its_own and _EVERYDAY_WORDS.issuperset(stock))
 
 
 def _has_digit(value: str) -> bool:
@@ -144,6 +158,15 @@ def has_scattered_capitals(value: str) -> bool:
     pieces = compiled(_PIECE).findall(value)
     has_both_cases = value not in (value.lower(), value.upper())
     return has_both_cases and len(pieces) >= 3 and sum(map(len, pieces)) < 3.4 * len(pieces)
+
+
+def is_scrambled(value: str) -> bool:
+    """As a password manager makes one. With brackets and dots among its signs, it can begin just as code does."""
+    sample = value[:_SAMPLE]
+    if len(sample) < _SHORTEST_SCRAMBLED or compiled(_SYNTAX).search(sample):
+        return False
+    has_both_cases = min(sum(map(str.isupper, sample)), sum(map(str.islower, sample))) >= 2
+    return has_both_cases and has_scattered_capitals(sample) and not is_made_of_words(sample)
 
 
 def is_made_of_words(value: str) -> bool:

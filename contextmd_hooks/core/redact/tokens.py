@@ -26,6 +26,9 @@ _TOKEN = r"""
       | eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}
     )"""
 
+# The name of a branch or a file, such as `sk-1234-add-login-page-v2`.
+_SLUG = r"[a-z]+(?:[-_](?:[a-z]{1,14}\d{0,2}|[A-Z]{1,5}|\d{1,8})){4,}$"
+
 # Every token lies in a long run of these characters. With each made an x, one plain search finds those runs.
 _CHARACTERS = (string.ascii_letters + string.digits + "_.-=").encode()
 _TO_MASK = bytes(ord("x" if byte in _CHARACTERS else " ") for byte in range(256))
@@ -39,11 +42,19 @@ def find(text: Text) -> Iterator[Span]:
         end = mask.find(b" ", start)
         for match in compiled(_TOKEN).finditer(text.raw, start, end):
             if not _is_an_example(match[0]):
-                yield Span(match.start(), match.end(), Certainty.UNMISTAKABLE)
+                yield Span(match.start(), match.end(), _certainty(match[0]))
         start = mask.find(_SHORTEST, end)
 
 
 def _is_an_example(token: str) -> bool:
     """As in `sk_test_your_key_goes_here`, or a package whose name begins like a token."""
     has_separate_words = compiled(r"[-_][A-Za-z]{2,12}[-_][A-Za-z]{2,12}(?:[-_]|$)").search(token)
-    return shapes.is_blanked(token) or bool(has_separate_words and shapes.is_made_of_words(token))
+    if shapes.is_blanked(token) or compiled(_SLUG).match(token):
+        return True
+    return bool(has_separate_words and shapes.is_made_of_words(token))
+
+
+def _certainty(token: str) -> Certainty:
+    """A token that is typed for a test counts or spells the alphabet, and must not stop a commit."""
+    is_typed = compiled(r"1234567|(?i:abcdefg)|abc123|abcdef123").search(token)
+    return Certainty.SURE if is_typed else Certainty.UNMISTAKABLE

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from . import shapes, verdicts
@@ -11,7 +12,7 @@ from .verdicts import Place
 
 # A password may hold an @, so it runs to the last one. `host:8080?to=a@b` and `host:8080/a@b` have a port, and no password.
 _PASSWORD = r"""://(?P<user>[^\s:/"'`\0]{0,100}):(?!\d{1,5}[/?\#,])
-    (?P<secret>[^\s/"'`\0]{1,200}|[\w+/=]{16,200})@(?=[\w\[$<{%/])"""
+    (?P<secret>[^\s/"'`\0]{1,200}|[\w+/=]{16,200}|(?P<with_slash>[^\s"'`\0]{1,64}?))@(?=[\w\[$<{%/])"""
 _TOKEN_AS_USER = r"://(?P<secret>[\w-]{20,200})(?::|:x-oauth-basic)?@"
 _DRIVER_PASSWORD = r"""(?<![\w:/])(?P<user>\w{1,40}):(?P<secret>[^\s"'`\0]{1,100})@tcp\($"""
 _WEBHOOK = r"""(?: hooks\.slack\.com/(?:services|workflows|triggers)/ | discord(?:app)?\.com/api/webhooks/\d{1,20}/
@@ -38,8 +39,14 @@ def _passwords(text: Text) -> Iterator[Span]:
         found.append(compiled(_DRIVER_PASSWORD).search(text.raw, max(position - 140, 0), position + len("@tcp(")))
     for match in filter(None, found):
         is_a_default = match["secret"] == match["user"]
-        if not is_a_default:
+        if not is_a_default and not _is_the_rest_of_the_url(match):
             yield Span(*match.span("secret"), verdicts.certainty(match["secret"], Kind.PASSWORD, Place.LITERAL))
+
+
+def _is_the_rest_of_the_url(match: re.Match[str]) -> bool:
+    """As in `host:PORT/users/@me` or `host:PORT?to=a@b`."""
+    has_path_or_query = match.groupdict().get("with_slash") or compiled(r"\?\w+=").search(match["secret"])
+    return bool(has_path_or_query) and not shapes.is_scrambled(match["secret"])
 
 
 def _generated(text: Text, word: str, pattern: str, certainty: Certainty) -> Iterator[Span]:
@@ -55,4 +62,4 @@ def _generated(text: Text, word: str, pattern: str, certainty: Certainty) -> Ite
 
 def has_password(value: str) -> bool:
     """Whether it is a URL with any password at all, even one that reads as an example."""
-    return bool(compiled(_PASSWORD).search(value))
+    return any(not _is_the_rest_of_the_url(match) for match in compiled(_PASSWORD).finditer(value))
