@@ -14,7 +14,7 @@ from . import cli
 from .claude import sandbox
 from .core import files, paths
 from .core.errors import Error, describe, lacking_library
-from .core.locks import Lock
+from .core.locks import Lock, is_held
 
 _BUILD_LOCK_SECONDS = 900
 
@@ -82,6 +82,8 @@ def _build_once(folder: str, ready_file: str) -> None:
     from . import first_use  # slow to load, and needed only once
 
     print(f"contextmd: building its environment in {folder} (first use only).", file=sys.stderr)
+    if is_held(folder):
+        print("  Waiting for another command that has begun it...", file=sys.stderr)
     with Lock(folder, timeout=_BUILD_LOCK_SECONDS):
         if not os.path.exists(ready_file):  # another process may have built it while this one waited
             files.write_atomic(ready_file, os.fsencode(first_use.install(requirements(), folder)))

@@ -64,7 +64,8 @@ def release(root: Path, wanted: str | None) -> str:
     """Give the files a version, which is the next patch unless one is wanted. Returns it."""
     latest = releases(root)[-1][0]
     major, minor, patch = _numbers(latest)
-    version = wanted or f"{major}.{minor}.{patch + 1}"
+    # The manifest may have been raised by hand.
+    version = wanted or max(f"{major}.{minor}.{patch + 1}", version_of(root), key=_numbers)
     if _numbers(version) <= _numbers(latest):
         raise SystemExit(f"{latest} has been released, so {version} would not reach its users.")
 

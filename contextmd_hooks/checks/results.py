@@ -27,6 +27,11 @@ class Result(NamedTuple):
         return self.exit_code == 0
 
     @property
+    def could_not_start(self) -> bool:
+        """The shell did not find the program, or may not run it."""
+        return self.exit_code in (126, 127)
+
+    @property
     def found_a_fault(self) -> bool:
         """False also if it ran out of time, or the shell could not start it. That says nothing about the work."""
-        return self.exit_code not in (0, None, 126, 127)
+        return self.exit_code not in (0, None) and not self.could_not_start

@@ -89,6 +89,10 @@ def _run_checks(run: Run, loop: Loop) -> Result:
 
     if result.found_a_fault:
         run.note(f"{result.summary}, which the work must mend")
+    elif result.could_not_start:
+        cause = text.line(result.output.strip().rpartition("\n")[2], 200)
+        run.note(f"warning: {result.summary}, so it cannot be started here: {cause}")
+        run.note("unless the task is to provide it, press Ctrl-C and mend that first")
     else:
         outcome = f"{commands} already passes" if result.passed else result.summary
         run.note(f"{outcome}, so the model must also say that it is done")

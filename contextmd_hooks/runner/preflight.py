@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import re
+import subprocess
 from typing import NamedTuple
 
 from ..claude import tool_approval
-from ..core import clock, text
+from ..core import clock, shell, text
 from ..core.git import Git
 from .run import Run
 
 WORK_LINES_SHOWN = 20
 _PATHS_SHOWN = 10
 _NAME_WIDTH = 13
+# A command's first word, if it is a bare name. A path may be a script that the task is to write.
+_PROGRAM = re.compile(r"\s*(\w[\w.+-]*)(?:\s|$)")
 
 
 class Outline(NamedTuple):
@@ -40,6 +44,8 @@ class Plan(NamedTuple):
     review: bool
     max_seconds: float | None
     plan: list[str]
+    # The programs that the checks begin with, and that are not on PATH.
+    missing_programs: list[str]
 
 
 def plan(run: Run, outline: Outline) -> Plan:
@@ -65,7 +71,19 @@ def plan(run: Run, outline: Outline) -> Plan:
         review=run.options.review,
         max_seconds=run.options.max_time,
         plan=outline.about_the_plan,
+        missing_programs=_missing_programs(outline.checks),
     )
+
+
+def _missing_programs(commands: list[str]) -> list[str]:
+    """The shell is asked, since it also knows its own commands, such as `cd`."""
+    programs = dict.fromkeys(match[1] for match in map(_PROGRAM.match, commands) if match)
+    missing = []
+    for program in programs:
+        done = subprocess.run([shell.bash(), "-c", 'command -v "$0"', program], capture_output=True, check=False)
+        if done.returncode:
+            missing.append(program)
+    return missing
 
 
 def describe(plan: Plan, in_full: bool) -> str:
@@ -76,6 +94,7 @@ def describe(plan: Plan, in_full: bool) -> str:
         "Branch": plan.branch or "none: not a git repository, so nothing can be undone",
         "Uncommitted": ", ".join(_first_few(plan.uncommitted, _PATHS_SHOWN)) or "nothing",
         "Checks": "\n".join(plan.checks) or "none, so the work will be reported as unverified",
+        "Warning": "\n".join(f"{name} is not on PATH, so its check cannot pass" for name in plan.missing_programs),
         "Review": "a fresh session reads each finished item" if plan.review else "",
         "Permissions": _permissions(plan),
         "Limits": _limits(plan),

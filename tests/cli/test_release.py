@@ -46,6 +46,15 @@ def test_docs_tests_ignored_files_and_line_endings_need_no_version(plugin):
     assert "Nothing" in release(plugin)
 
 
+def test_a_version_that_was_raised_by_hand_is_kept(plugin):
+    plugin.write(MANIFEST, '{"version": "2.0.0"}')
+    assert "now 2.0.0" in release(plugin) and '"2.0.0"' in plugin.read(PACKAGE)
+
+
+def test_ci_runs_the_check():
+    assert "\npython -m scripts.release --check\n" in (ROOT / ".ci/run").read_text()
+
+
 def test_a_version_is_never_used_twice(plugin):
     assert "1.1.0 has been released" in release(plugin, "1.1.0", code=1)
     assert "not a version" in release(plugin, "next", code=1)

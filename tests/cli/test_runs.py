@@ -40,12 +40,12 @@ def test_what_the_user_had_before_the_run_is_as_it_was_and_no_commit_is_rewritte
     before = everything(repo)
     with run.session():
         repo.run("sh", "-c", "git clean -fdq; echo model > app.py; mkdir -p a/b; touch a/b/new")
-    undo(repo, run, 0)
+    assert not undo(repo, run, 0)["leaves_commits"]
     assert everything(repo) == before and repo.git("show", ":app.py") == "staged"
 
     with run.session():
         head = repo.commit({"new.py": "x"})
-    undo(repo, run, 0)
+    assert "commits stay on the branch" in repo.cli("runs", "undo", "--to", 0).stdout
     assert everything(repo) == before and repo.git("rev-parse", "HEAD") == head
 
 

@@ -25,6 +25,13 @@ def test_a_dry_run_shows_what_would_happen_and_changes_nothing(repo, claude):
     assert not (repo.project / ".agent-context").exists()
 
 
+def test_a_check_whose_program_is_missing_is_named_before_any_session(repo, claude):
+    for check in ("cd src && make", "./not-yet-written.sh", "CI=1 git status"):
+        assert "Warning" not in repo.cli("run", "x", "--until", check, "--dry-run", "--claude", claude).stdout
+    shown = repo.cli("run", "x", "--until", "pytets -q", "--claude", claude, code=None).stdout
+    assert "pytets is not on PATH" in shown and "cannot be started here" in shown and "command not found" in shown
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

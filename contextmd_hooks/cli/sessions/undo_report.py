@@ -36,6 +36,8 @@ def show_undone(record: RunRecord, undone: undoing.Undone, way_back: str) -> Non
     show(f"The way back: {way_back}")
     if undone.needs_a_commit:
         show("That was merged work. Commit these changes before the run carries on.", "yellow")
+    elif undone.leaves_commits and any(folder.changed for folder in undone.folders):
+        show("The run's commits stay on the branch, and the undo is uncommitted. Commit it before you push.", "yellow")
     if undone.is_taken_over:
         show("This run cannot carry on, because its command now belongs to a later, unfinished one.")
     elif record.is_live and not undone.needs_a_commit:

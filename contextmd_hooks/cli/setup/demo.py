@@ -10,11 +10,12 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+import time
 from pathlib import Path
 
 import click
 
-from ...claude import rehearsal
+from ...claude import rehearsal, tool_approval
 from ...core import files
 from ...core.errors import Error
 from ...core.git import OWN_IDENTITY
@@ -41,16 +42,14 @@ def demo() -> None:
         stage = _Stage(Path(folder).resolve())
 
         show("\n1. You type one task, and leave", bold=True)
-        stage.show_line(_YOU, f'context-md run "{demo_story.TASK}" --until "{demo_story.CHECK}"')
-        try:
-            stage.context_md("run", demo_story.TASK, "--until", demo_story.CHECK, "--max-sessions", "2")
-        finally:
-            stage.show_story()
+        permissions = tool_approval.EXAMPLE_ARGUMENTS
+        stage.show_line(_YOU, f'context-md run "{demo_story.TASK}" --until "{demo_story.CHECK}" \\\n-- {permissions}')
+        stage.context_md("run", demo_story.TASK, "--until", demo_story.CHECK, "--", *permissions.split())
 
         show("\n4. You come back to the report", bold=True)
         stage.show_line(_YOU, "context-md runs show")
         stage.show_report(stage.context_md("runs", "show"))
-    show("\nTo use it in Claude Code: context-md install", bold=True)
+    show("\nTo do this in a project of yours, follow docs/tutorial.md.", bold=True)
 
 
 class _Stage:
@@ -60,6 +59,8 @@ class _Stage:
         self._home = home
         self._project = home / "project"
         self._env = {**rehearsal.scratch_environment(home), **OWN_IDENTITY, "GIT_CONFIG_NOSYSTEM": "1"}
+        self._env["TMPDIR"] = str(home)
+        self._lines_shown = 0
         self._make_programs()
         self._make_project()
 
@@ -87,17 +88,30 @@ class _Stage:
         return self._run([*_python_calling("contextmd_hooks.cli"), *arguments])
 
     def _run(self, argv: list[str]) -> str:
-        done = subprocess.run(
-            argv, cwd=self._project, env=self._env, stdin=subprocess.DEVNULL, capture_output=True, check=False
-        )
-        printed = (done.stdout + done.stderr).decode("utf-8", "replace").strip()
-        if done.returncode:
+        """Show the story as it grows, and return what the command has printed."""
+        output_file = self._home / "output.txt"
+        with output_file.open("wb") as output:
+            child = subprocess.Popen(
+                argv, cwd=self._project, env=self._env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+            )
+        try:
+            while child.poll() is None:
+                time.sleep(0.05)
+                self._show_story()
+        finally:
+            child.terminate()  # after Ctrl-C, it must be over before its folder is removed
+            child.wait()
+        self._show_story()
+        printed = output_file.read_text(encoding="utf-8").strip()
+        if child.returncode:
             raise Error(f"The demo did not go as it should:\n{printed}", "context-md doctor")
         return printed
 
-    def show_story(self) -> None:
+    def _show_story(self) -> None:
         story = files.read_text(str(self._home / demo_story.STORY_FILE)) or ""
-        for speaker, words in map(json.loads, story.splitlines()):
+        whole_lines = story.split("\n")[:-1]
+        for speaker, words in map(json.loads, whole_lines[self._lines_shown :]):
+            self._lines_shown += 1
             if speaker == demo_story.HEADING:
                 show(f"\n{words}", bold=True)
             elif speaker != demo_story.TO_MODEL or level() > 0:

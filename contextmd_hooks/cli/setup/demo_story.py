@@ -101,7 +101,7 @@ class _Model:
         return _hear(self._session.write(name, content, tokens))
 
     def reply(self, words: str, tokens: int) -> str:
-        _tell(MODEL, words)
+        _tell(MODEL, words.replace("CONTEXTMD_DONE", "CONTEXTMD_DONE (the word with which it claims to have finished)"))
         return _hear(self._session.reply(words, tokens))
 
     def end(self) -> None:

@@ -42,6 +42,11 @@ def move(record: RunRecord, way: Route) -> Moved:
     return Moved(places, folders, issues.reopen(way.taken_back))
 
 
+def made_commits(record: RunRecord, sessions: list[SessionEntry]) -> bool:
+    git = Git(record.history.latest.worktree)
+    return any(checkpoint.about(git, each.before).head != checkpoint.about(git, each.after).head for each in sessions)
+
+
 def _changes(git: Git, session: SessionEntry) -> list[FileChange]:
     if not git.has_commit(session.after):
         raise Error(f"The checkpoint of session {session.number} is no longer in this repository.")

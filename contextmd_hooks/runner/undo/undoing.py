@@ -29,6 +29,8 @@ class Undone:
     left_out: list[str] = field(default_factory=list)
     # The commits of others that they merged or pulled, whose changes stay.
     commits_brought_in: int = 0
+    # The sessions made commits, which stay, so the undo is an uncommitted change on top of them.
+    leaves_commits: bool = False
     reopened: list[int] = field(default_factory=list)
     # Merged work has been changed in the base's checkout, and no issue should start before that is committed.
     needs_a_commit: bool = False
@@ -97,6 +99,7 @@ def _move(record: RunRecord, number: int) -> Undone:
         places, undone.folders, undone.reopened = sessions_files.move(record, way)
     bases = {places[session.number] for session in way.taken_back} - {each.subject.worktree for each in way.taken_back}
     undone.needs_a_commit = bool(bases)
+    undone.leaves_commits = sessions_files.made_commits(record, way.taken_back)
     items = route.items_after(way, history.items)
     if not undone.is_taken_over:
         place_in_the_work.move(record, way, items)

@@ -260,6 +260,8 @@ def _about_the_loop(session: Session, loop: Loop | None, decision: Decision, che
 def _send_back(session: Session, loop: Loop, verdict: Verdict) -> Answer:
     shown = f"contextmd: {loop.progress()}"
     remark = verdict.objection.failure or verdict.news
+    if verdict.objection.question == ABOUT_TESTS:  # a check that passed does not look like a failure
+        remark = f"sent back: {remark}"
     if remark:
         shown += f", {remark}"
     feedback = loop_text.feedback(loop, verdict.objection.status)
