@@ -51,10 +51,8 @@ class Plan(NamedTuple):
 
 def plan(project: str, listing: Listing, before: float, only_in_git: bool) -> Plan:
     """What has been idle since the time `before`. `only_in_git` keeps the files, and takes earlier snapshots of any age."""
-    live = [record for record in catalog.records(project) if record.is_live]
-    at_work = {session.session_id for record in live for session in record.history.sessions.values()}
-    idle = chains.idle(project, listing, before)
-    idle = [chain for chain in idle if at_work.isdisjoint(handoff.meta["session"] for handoff in chain.handoffs)]
+    at_work = _of_live_runs(project, listing)
+    idle = [chain for chain in chains.idle(project, listing, before) if chain.latest.id not in at_work]
     old_chains = [] if only_in_git else idle
     old_files = [] if only_in_git else chains.files_to_remove(project, listing, idle, before)
 
@@ -67,13 +65,26 @@ def plan(project: str, listing: Listing, before: float, only_in_git: bool) -> Pl
 
     pruning = Pruning([], [], [])
     for ref in refs:
-        if ref.name in doomed:
+        if ref.name.removeprefix(snapshot.REFS) in at_work:
+            pruning.untouched.append(ref)
+        elif ref.name in doomed:
             pruning.deleted.append(ref)
         elif ref.earlier and (only_in_git or ref.made_at < before):
             pruning.shortened.append(ref)
         else:
             pruning.untouched.append(ref)
     return Plan(old_chains, old_files, pruning, saved_refs.freed_by(git, pruning))
+
+
+def _of_live_runs(project: str, listing: Listing) -> set[str]:
+    """The ids of all the handoffs in the chains that a live run has worked on."""
+    live = [record for record in catalog.records(project) if record.is_live]
+    sessions = {session.session_id for record in live for session in record.history.sessions.values()}
+    ids: set[str] = set()
+    for chain in listing.chains():
+        if any(handoff.meta.get("session") in sessions for handoff in chain.handoffs):
+            ids.update(handoff.id for handoff in chain.handoffs)
+    return ids
 
 
 def _spent_snapshots(refs: list[SavedRef], listing: Listing, idle: list[Chain], at_any_age: bool) -> set[str]:

@@ -137,3 +137,19 @@ def test_nothing_of_a_live_run_goes_even_if_it_is_carried_on_while_the_user_is_a
         with pytest.raises(Error, match="has just been carried on"):
             pruning.carry_out(project, while_idle)
     assert len(refs(repo)) == 2 and repo.handoffs()
+
+
+def test_a_live_run_keeps_its_replaced_and_earlier_snapshots_too(repo, in_process):
+    run = Recorded(repo.project)
+    with run.session() as entry:
+        save(repo, "first", "resumed", draft="1")
+        for draft in ("2", "3"):
+            save(repo, "second", "unfinished", chain="first", session=entry.session_id, draft=draft)
+
+    def would_go():
+        plan = repo.json("handoff", "prune", "--snapshots")
+        return len(plan["snapshots"]), plan["earlier_snapshots"]
+
+    with run.record.running():
+        assert would_go() == (0, 0)
+    assert would_go() == (1, 1)
