@@ -23,7 +23,8 @@ def kill_marked(name: str, value: str) -> list[dict[str, str]]:
 
     environments = []
     for pid in psutil.pids():
-        with suppress(psutil.Error, OSError):  # it has ended, or is another user's
+        # It has ended, or is another user's. On macOS, psutil 7.2.2 can report that as a SystemError.
+        with suppress(psutil.Error, OSError, SystemError):
             candidate = psutil.Process(pid)
             environment = candidate.environ()
             if environment.get(name) == value:
