@@ -55,7 +55,8 @@ def _staged_secrets(git: Git) -> list[str]:
     # Git shows nothing of a file that is marked `-diff`, as bundles often are, unless it is to show binary ones too.
     is_small = sum(files.size(os.path.join(git.folder, path)) for path in staged) <= _MOST_BYTES_READ_AS_TEXT
     options = ["--text"] if is_small else []
-    by_content = added_secrets.added_unwatched(git, "--cached", *options)
+    # A deleted file adds nothing, and may be of any size.
+    by_content = added_secrets.added_unwatched(git, "--cached", "--diff-filter=d", *options)
     return list(dict.fromkeys(by_name + by_content))
 
 

@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from contextmd_hooks.core import snapshot
+from contextmd_hooks.core import added_secrets, snapshot
 from contextmd_hooks.core.git import Git
 from contextmd_hooks.runner.checkpoints import checkpoint
 from contextmd_hooks.session.handoff import commit
@@ -102,3 +102,16 @@ def test_secret_files_are_left_out_and_their_lookalikes_are_not(repo, in_process
         left_out = checkpoint.about(git, made).left_out
     assert repo.git("diff", "--name-only", "HEAD", made).split("\n") == sorted(harmless)
     assert {entry.split()[0] for entry in left_out} == secret.keys()
+
+
+def test_a_deleted_file_is_not_read_in_the_search_for_secrets(repo, in_process, monkeypatch):
+    repo.commit({"video.bin": b"\0frames of any size"})
+    repo.git("rm", "-q", "video.bin")
+    repo.write("new.py", "added = True\n")
+    repo.git("add", "new.py")
+    patches = []
+    monkeypatch.setattr(added_secrets, "in_patch", lambda patch, **_: patches.append(patch) or [])
+
+    assert "was committed as" in commit.commit_staged(str(repo.project))
+    (patch,) = patches
+    assert "added = True" in patch and "frames" not in patch
