@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from ..core import clock, paths
 from ..core.errors import Error, fact_of
-from . import counts, phase_folders, planning_dir, position, requirements
+from . import counts, phase_folders, phase_requirements, planning_dir, position
 from .document import Document
+from .phase_requirements import Ticked
 from .planning_dir import REQUIREMENTS, ROADMAP, STATE
 from .roadmap import Roadmap
 from .roadmap_parser import Phase
@@ -22,6 +23,7 @@ class Completion(NamedTuple):
     warnings: list[str]
     # Whether the phase was complete before, so that STATE.md did not move.
     already_complete: bool
+    ticked_requirement_ids: list[str]
 
 
 def complete(project: str, given: str) -> Completion:
@@ -33,11 +35,14 @@ def complete(project: str, given: str) -> Completion:
 
         already_complete = _is_behind_us(phase, state, roadmap)
         warnings = []
+        ticked = Ticked([], [])
         if not already_complete:
             warnings = _record(project, phase, state, roadmap)
+            ticked = _tick_requirements(project, roadmap, phase)
         elif phase.marked_open and not phase.shipped:
             roadmap.tick(phase, clock.today())
-    return Completion(phase.id, next_phase.id if next_phase else None, warnings, already_complete)
+    next_id = next_phase.id if next_phase else None
+    return Completion(phase.id, next_id, warnings + ticked.warnings, already_complete, ticked.ids)
 
 
 def _is_behind_us(phase: Phase, state: Document, roadmap: Roadmap) -> bool:
@@ -50,9 +55,12 @@ def _is_behind_us(phase: Phase, state: Document, roadmap: Roadmap) -> bool:
     current = position.current_phase(state, roadmap)
     if phase.summarised:  # the roadmap does not say so yet, so only a later position shows that it was completed
         return current is not None and roadmap.comes_before(phase, current)
-    if current is not phase:
+    if roadmap.after(phase) is None and position.is_at_the_end(state):
         return True
-    return roadmap.after(phase) is None and position.is_at_the_end(state)
+    if current is None:  # STATE.md names no phase, so only the roadmap can show that the work has gone further
+        has_gone_further = any(other.done and roadmap.comes_before(phase, other) for other in roadmap.live())
+        return has_gone_further and not position.has_not_begun(state)
+    return roadmap.comes_before(phase, current) or not current.done
 
 
 def _record(project: str, phase: Phase, state: Document, roadmap: Roadmap) -> list[str]:
@@ -65,7 +73,7 @@ def _record(project: str, phase: Phase, state: Document, roadmap: Roadmap) -> li
     warnings += _move_state(state, roadmap, phase)
     if counts.are_kept(state):
         counts.write(state, counts.measure(project, state, roadmap))
-    return warnings + _tick_requirements(project, roadmap, phase)
+    return warnings
 
 
 def _move_state(state: Document, roadmap: Roadmap, phase: Phase) -> list[str]:
@@ -81,31 +89,11 @@ def _move_state(state: Document, roadmap: Roadmap, phase: Phase) -> list[str]:
     return []
 
 
-def _tick_requirements(project: str, roadmap: Roadmap, phase: Phase) -> list[str]:
+def _tick_requirements(project: str, roadmap: Roadmap, phase: Phase) -> Ticked:
     if not os.path.lexists(planning_dir.path(project, REQUIREMENTS)):
-        return _tick_in([roadmap.document], roadmap, phase)
+        return phase_requirements.tick([roadmap.document], roadmap, phase)
     try:
         with planning_dir.editing(project, REQUIREMENTS) as document:
-            return _tick_in([roadmap.document, document], roadmap, phase)
+            return phase_requirements.tick([roadmap.document, document], roadmap, phase)
     except Error as error:  # a file that cannot be read, or is not ours to edit, must not hold up the phase
-        return [f"No requirement was ticked: {fact_of(error)}"]
-
-
-def _tick_in(documents: list[Document], roadmap: Roadmap, phase: Phase) -> list[str]:
-    """Tick the phase's requirements, but not one that is set aside, or that an unfinished phase shares."""
-    traced = [requirements.by_phase(document) for document in documents]
-
-    def ids_of(owner: Phase) -> list[str]:
-        return roadmap.requirement_ids(owner) + [name for table in traced for name in table.get(owner.id, [])]
-
-    reasons = {}
-    for other in roadmap.live():
-        if not other.done:
-            reasons.update(dict.fromkeys(ids_of(other), f"phase {other.id} has it too"))
-    for document in documents:
-        reasons.update({name: f'its status is "{status}"' for name, status in requirements.set_aside(document).items()})
-
-    own = list(dict.fromkeys(ids_of(phase)))
-    for document in documents:
-        requirements.tick(document, {name for name in own if name not in reasons})
-    return [f"{name} was not ticked, as {reasons[name]}." for name in own if name in reasons]
+        return Ticked([], [f"No requirement was ticked: {fact_of(error)}"])

@@ -43,14 +43,31 @@ def _has_any(state: Document, keys: tuple[str, ...]) -> bool:
 
 def measure(project: str, state: Document, roadmap: Roadmap | None) -> Counts:
     """A file that counts phases does so for its milestone, as GSD does. Any other counts all the plans."""
-    if roadmap is None or not _has_any(state, _PHASE_COUNTS):
+    if roadmap is None or not are_kept(state):
         return Counts(phase_folders.progress(project))
+    if not _has_any(state, _PHASE_COUNTS):
+        without_folders = [roadmap.plan_counts(phase) for phase in roadmap.live() if roadmap.folder(phase) is None]
+        return Counts(_added_up([phase_folders.progress(project), *without_folders], state))
 
     milestone = milestones.in_state(state)
     phases = roadmap.phases_of(milestone.version if milestone else "")
-    by_phase = [roadmap.plan_counts(phase) for phase in phases]
-    plans = Progress(sum(one.plans for one in by_phase), sum(one.summaries for one in by_phase))
+    plans = _added_up([roadmap.plan_counts(phase) for phase in phases], state)
     return Counts(plans, total_phases=len(phases), completed_phases=sum(phase.done for phase in phases))
+
+
+def _added_up(parts: list[Progress | None], state: Document) -> Progress:
+    """While nothing tells of some phase's plans, STATE.md may know more than we do, so its counts are not lowered."""
+    total = sum(part.plans for part in parts if part)
+    finished = sum(part.summaries for part in parts if part)
+    if None in parts:
+        total = max(total, _stored(state, "total_plans"))
+        finished = max(finished, _stored(state, "completed_plans"))
+    return Progress(total, finished)
+
+
+def _stored(state: Document, key: str) -> int:
+    written = fields.find(state, f"progress.{key}") or ""
+    return int(written) if re.fullmatch(r"\d{1,6}", written) else 0
 
 
 def write(state: Document, counts: Counts) -> None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from . import field_lines, fields, statuses, yaml_values
+from . import field_lines, fields, yaml_values
 from .document import Document
 from .lines import TEXT
 
@@ -16,6 +16,20 @@ _LEAD_IN = re.compile(r"(?i)\W*$|.*\b(?:milestone|current|roadmap)\b")
 _NAME_END = re.compile(r"\*\*|[(\[✅✓✔⏳🚧🔄📋]|\s[-–—]+\s")
 _PHASE_RANGE = re.compile(r"(?i)\bphases\s+(?P<first>\d{1,6})\s*[-–]\s*(?P<last>\d{1,6})\b")
 _SHIPPED_SECTION = re.compile(r"(?i)\W*(?:shipped(?: phases)?|(?:shipped|completed|archived) milestones)\W*$")
+_BETWEEN_PARTS = re.compile(r"[()\[\],;|]|\*\*|\s[-–—]+\s")
+_DATE = r"(?:\d{4}-\d\d(?:-\d\d)?|\d\d?[./]\d\d?[./]\d{2,4}|(?:\d\d? )?[A-Z][a-z]{2,8}\.? \d{1,4}|\d{4})"
+# A remark that says nothing else, such as "Shipped: 2026-01-10" or "4/4 complete".
+_SHIPPED_REMARK = re.compile(
+    r"\W*(?:(?P<count>[1-9]\d*)/(?P=count) (?:phases )?|100% )?"
+    rf"(?:(?i:completed?|done|shipped)(?: on| in)?|[✅✓✔])\W*(?:{_DATE}\W*)?"
+)
+# A mark at either end of the milestone's own name.
+_MARKED_NAME = re.compile(
+    rf"^\W*[✅✓✔]|(?:[✅✓✔](?i:\s*(?:completed?|done|shipped))?|(?<!%\s)(?<!/\d\s)\b(?:COMPLETED?|DONE|SHIPPED))\W*(?:{_DATE}\W*)?$"
+)
+_UNFINISHED = re.compile(
+    r"(?i)[⏳🚧🔄📋]|\bin[ -]progress\b|\b(?:not|almost|nearly|mostly|partly|partially) (?:yet|started|complete|done|shipped)"
+)
 _FIELDS = ("milestone", "current milestone")
 
 
@@ -43,9 +57,18 @@ def titled(title: str) -> Milestone | None:
     return Milestone(
         version=version_in(title),
         name="" if _PHASE_RANGE.match(name) else name,
-        shipped=bool(statuses.DONE_MARK.search(title)),
+        shipped=_is_marked_shipped(title),
         phase_numbers=range(int(claimed["first"]), int(claimed["last"]) + 1) if claimed else range(0),
     )
+
+
+def _is_marked_shipped(title: str) -> bool:
+    """The mark must be about the whole milestone, which those in "(0/2 COMPLETE)" and "(design ✅)" are not."""
+    if _UNFINISHED.search(title):
+        return False
+    parts = _BETWEEN_PARTS.split(title)
+    name = next(part for part in parts if _VERSION.search(part))
+    return bool(_MARKED_NAME.search(name)) or any(_SHIPPED_REMARK.fullmatch(part) for part in parts)
 
 
 def heads_shipped_work(title: str) -> bool:

@@ -25,6 +25,11 @@ def phase_id(given: str) -> str:
     return ".".join(_without_leading_zeros(part) for part in number.group().split("."))
 
 
+def phase_order(phase_id: str) -> list[tuple[int, str]]:
+    """Sorts 2, 2.1, 2a, 10."""
+    return [(int(digits), letter) for digits, letter in re.findall(r"(\d+)([a-z]?)", phase_id)]
+
+
 def _without_leading_zeros(number: str) -> str:
     return re.sub(r"^0+(?=\d)", "", number)
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from . import field_lines, names, requirements, tables
+from . import field_lines, names, requirement_lists, statuses, tables
 from .document import Document
 from .field_lines import FieldLine
 from .lines import TEXT, Line
+from .requirement_lists import LIST_ENTRY
 from .roadmap_parser import CHECKBOX, PHASE_TITLE, Phase
 
 _GOAL_FIELDS = ("goal", "objective")
@@ -20,18 +21,17 @@ _REQUIREMENT_FIELDS = (
     "requirements mapped",
 )
 _REQUIREMENT_ID = re.compile(names.REQUIREMENT_ID)
-# Such as "A-01 through A-03".
-_ID_RANGE = re.compile(
-    r"\b(?P<prefix>[A-Z][A-Z0-9]{0,15}-)(?P<first>\d{1,3})\s*(?:through|to|\.\.|–)\s*(?P=prefix)(?P<last>\d{1,3})\b"
-)
-_NO_REQUIREMENTS = re.compile(r"(?i)\W*(?:none|n/a|tbd)\b")
-_NUMBERED_ENTRY = re.compile(r"\d+[.)] ")
-_LIST_ENTRY = re.compile(rf"[-*+] |{_NUMBERED_ENTRY.pattern}")
 
 
 class Status(NamedTuple):
     line: Line
     field: FieldLine
+
+
+class _Entry(NamedTuple):
+    text: str
+    # Whether it comes after a subheading or an introduction such as "Deferred:".
+    set_aside: bool
 
 
 def status(document: Document, phase: Phase) -> Status | None:
@@ -56,36 +56,23 @@ def goal(document: Document, phase: Phase) -> str:
 
 def requirement_ids(document: Document, phase: Phase) -> list[str]:
     value = _field_value(document, phase, _REQUIREMENT_FIELDS)
+    entries = [entry.text for entry in _entries_under_heading(_lines(document, phase))]
+    return list(dict.fromkeys(requirement_lists.named(value) + requirement_lists.named(entries)))
+
+
+def plain_requirement_ids(document: Document, phase: Phase) -> set[str]:
+    """Those of its requirements that it lists with no reservation."""
+    value = _field_value(document, phase, _REQUIREMENT_FIELDS)
     entries = _entries_under_heading(_lines(document, phase))
-    return list(dict.fromkeys(_ids_in(value) + _ids_in(entries)))
+    set_aside = requirement_lists.named([entry.text for entry in entries if entry.set_aside])
+    return requirement_lists.plainly_listed(value + [entry.text for entry in entries]) - set(set_aside)
 
 
-def _ids_in(texts: list[str]) -> list[str]:
-    found = []
-    for text in texts:
-        if _NO_REQUIREMENTS.match(text):
-            break
-        spelled_out = _ID_RANGE.sub(_every_id, _without_description(text))
-        found += _REQUIREMENT_ID.findall(spelled_out)
-    return found
-
-
-def _without_description(text: str) -> str:
-    """A list entry begins with its own id, and so does a cell of a row. Any other id in them is only mentioned."""
-    numbered = _NUMBERED_ENTRY.match(text)
-    # One that is numbered may also end with it, as in "1. Sign in (A-01)".
-    is_entry = requirements.leading_id(text[numbered.end() :]) if numbered else _LIST_ENTRY.match(text)
-    if tables.is_row(text):
-        text = requirements.id_cell(text)
-    elif not is_entry:
-        return text
-    return re.split(r":|\s[-–—]\s|\(", text)[0]
-
-
-def _entries_under_heading(lines: list[Line]) -> list[str]:
+def _entries_under_heading(lines: list[Line]) -> list[_Entry]:
     """The rows and list entries under a "Requirements" heading, which may have an introduction and subheadings."""
     entries = []
     level = 0
+    set_aside = False
     for line in lines:
         text = line.text.strip()
         if not level:
@@ -93,21 +80,16 @@ def _entries_under_heading(lines: list[Line]) -> list[str]:
                 level = line.level
         elif 0 < line.level <= level or (text.startswith("**") and _starts_field(text)):
             break
-        elif tables.is_row(text) or _LIST_ENTRY.match(line.text):
-            entries.append(text)
+        elif tables.is_row(text) or LIST_ENTRY.match(line.text):
+            entries.append(_Entry(text, set_aside))
+        elif line.level or text.endswith(":"):
+            set_aside = bool(statuses.reservation(line.title or text))
     return entries
 
 
 def _is_one_of(name: str, field_names: tuple[str, ...]) -> bool:
     """A remark in brackets, as in "Requirements (3)", is no part of the name."""
     return names.field_name(name.partition("(")[0].strip(" :*")) in field_names
-
-
-def _every_id(id_range: re.Match[str]) -> str:
-    prefix = id_range["prefix"]
-    width = len(id_range["first"])
-    numbers = range(int(id_range["first"]), int(id_range["last"]) + 1)
-    return " ".join(f"{prefix}{number:0{width}}" for number in numbers)
 
 
 def _field_value(document: Document, phase: Phase, field_names: tuple[str, ...]) -> list[str]:

@@ -13,6 +13,7 @@ from .roadmap_parser import Phase
 # The names that the field for the current phase goes by.
 PHASE_FIELDS = ("Phase", "Current Phase")
 _AT_THE_END = re.compile(r"(?i)\ball phases complete|\bmilestone complete|\bshipped\b|^completed?$")
+_NOT_BEGUN = re.compile(r"(?i)\W*(?:$|0\b|(?:not (?:yet )?(?:started|begun)|none|tbd|n/a)\b)")
 
 
 def phase_text(state: Document) -> str | None:
@@ -24,6 +25,12 @@ def current_phase(state: Document, roadmap: Roadmap) -> Phase | None:
     text = phase_text(state) or ""
     without_remarks = re.split(r"\s+(?:of\b|[(—–-])", text)[0]
     return roadmap.lookup(text) or roadmap.lookup(without_remarks)
+
+
+def has_not_begun(state: Document) -> bool:
+    """Whether its phase is such as "Not started"."""
+    text = phase_text(state)
+    return text is not None and bool(_NOT_BEGUN.match(text))
 
 
 def is_at_the_end(state: Document) -> bool:

@@ -16,7 +16,7 @@ from .statuses import IN_PROGRESS_MARK
 from .tables import Row
 
 _PLAN_COLUMNS = ("plans complete", "plans")
-_PLAN_COUNT = re.compile(r"(?P<finished>\d{1,6})/(?:\d+|TBD|\?)")
+_PLAN_COUNT = re.compile(r"(?P<finished>\d{1,6})\s*/\s*(?:(?P<total>\d{1,6})|TBD|\?)")
 
 
 class Roadmap:
@@ -26,7 +26,7 @@ class Roadmap:
         self._by_key = roadmap_parser.parse(document)
         self.phases = list(self._by_key.values())
         if all(phase.id[0].isdigit() for phase in self.phases):
-            self.phases.sort(key=_numeric_order)
+            self.phases.sort(key=lambda phase: names.phase_order(phase.id))
         for phase in self.phases:
             if not phase.boxes and not phase.rows:
                 self._find_status(phase)
@@ -130,8 +130,8 @@ class Roadmap:
     def comes_before(self, one: Phase, other: Phase) -> bool:
         return self.phases.index(one) < self.phases.index(other)
 
-    def plan_counts(self, phase: Phase) -> Progress:
-        """Its plans, and how many are finished. If the plans were not kept, its summaries or its row tell."""
+    def plan_counts(self, phase: Phase) -> Progress | None:
+        """Its plans, and how many are finished. If the plans were not kept, its summaries or its row may tell."""
         folder = self.folder(phase)
         if folder and folder.plans():
             total = len(folder.plans())
@@ -143,7 +143,8 @@ class Roadmap:
                 written = _PLAN_COUNT.fullmatch(row.get(column))
                 if written:
                     finished = max(finished, int(written["finished"]))
-        return Progress(finished, finished)
+                    return Progress(max(finished, int(written["total"] or 0)), finished)
+        return Progress(finished, finished) if finished else None
 
     def goal(self, phase: Phase) -> str:
         return phase_details.goal(self.document, phase)
@@ -171,14 +172,14 @@ class Roadmap:
     def _complete_row(self, row: Row, phase: Phase, today: str) -> None:
         if statuses.is_done(row.get("status")):
             return
-        row.put("status", statuses.COMPLETE)
+        row.put("status", statuses.completed(row.get("status")))
         if "completed" in row.columns and not row.get("completed").strip("-—"):
             row.put("completed", today)
 
         folder = self.folder(phase)
-        if folder is None or not folder.plans():
-            return
         counted = self.plan_counts(phase)
+        if counted is None or folder is None or not folder.plans():
+            return
         for column in _PLAN_COLUMNS:
             if _PLAN_COUNT.fullmatch(row.get(column)):
                 row.put(column, f"{counted.summaries}/{counted.plans}")
@@ -186,7 +187,7 @@ class Roadmap:
     def _complete_status_field(self, phase: Phase) -> None:
         status = phase_details.status(self.document, phase)
         if status and statuses.is_open(status.field.value):
-            status.line.text = status.field.with_value(statuses.COMPLETE)
+            status.line.text = status.field.with_value(statuses.completed(status.field.value))
             phase.marked_done = True
 
     def _mark_headings(self, phase: Phase) -> None:
@@ -196,8 +197,3 @@ class Roadmap:
             line = self.document.lines[index]
             if not is_shown_elsewhere or IN_PROGRESS_MARK.search(line.text):
                 line.text = IN_PROGRESS_MARK.sub("", line.text).rstrip() + " ✅ COMPLETE"
-
-
-def _numeric_order(phase: Phase) -> list[tuple[int, str]]:
-    """Sorts 2, 2.1, 2a, 10."""
-    return [(int(digits), letter) for digits, letter in re.findall(r"(\d+)([a-z]?)", phase.id)]

@@ -65,7 +65,8 @@ class Phase:
     def done(self) -> bool:
         if self.boxes:
             return self.ticked
-        return self.marked_done or self.archived or self.under_shipped or self.summarised
+        shipped_with_milestone = self.under_shipped and not self.marked_open
+        return self.marked_done or self.archived or shipped_with_milestone or self.summarised
 
     @property
     def shipped(self) -> bool:

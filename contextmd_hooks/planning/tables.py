@@ -38,7 +38,7 @@ def is_row(text: str) -> bool:
 
 
 def cells(text: str) -> list[str]:
-    return [cell.strip(" \t*") for cell in _BETWEEN_CELLS.split(text)]
+    return [cell.strip(" \t\xa0*") for cell in _BETWEEN_CELLS.split(text)]
 
 
 def rows(document: Document) -> Iterator[Row]:

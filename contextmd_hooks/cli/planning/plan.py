@@ -97,9 +97,13 @@ def progress(write: bool, as_json: bool) -> None:
         show_json({**found._asdict(), "percent": found.percent, "bar": found.bar})
         return
     show(f"{found.bar} ({found.summaries} of {found.plans} plans)")
-    if written and written.percent != found.percent:
+    if written is None or written.percent == found.percent:
+        return
+    if written.total_phases:
         phases = f"{written.completed_phases} of {written.total_phases} phases"
         say(f"STATE.md counts its milestone's phases too ({phases}), so it shows {written.percent}%.")
+    else:
+        say(f"STATE.md counts phases that have no folder too, so it shows {written.percent}%.")
 
 
 def _write_progress(root: str) -> counts.Counts:
@@ -139,6 +143,8 @@ def complete(number: str, as_json: bool) -> None:
 
     for warning in result.warnings:
         warn(warning)
+    if result.ticked_requirement_ids:
+        say(f"Ticked {', '.join(result.ticked_requirement_ids)}.")
     outcome = "was complete already" if result.already_complete else "is complete"
     ahead = f"Next is {result.next_phase}." if result.next_phase else "No phase is left."
     say(f"Phase {result.completed} {outcome}. {ahead}")

@@ -2,6 +2,7 @@ import pytest
 import yaml
 
 from contextmd_hooks.core import clock
+from contextmd_hooks.planning import milestones
 
 from ...support.planning import (
     GSD_REQUIREMENTS,
@@ -87,6 +88,7 @@ def test_gsds_front_matter_keeps_its_forms_and_the_counts_agree(world, ending):
         "next_phase": "3",
         "warnings": [],
         "already_complete": False,
+        "ticked_requirement_ids": ["TAX-01", "TAX-02"],
     }
     assert new_lines(GSD_STATE, world.read(STATE)) == [
         "current_phase: 3",
@@ -136,6 +138,10 @@ def test_front_matter_alone_gets_a_token_and_a_date_even_where_sentences_were_st
         ("Planning Phase 3", "planning"),
         ("Phase complete — ready for verification", "verifying"),
         ("v1.1 milestone complete", "completed"),
+        ("Executing Phase 2 (Rates)", "executing"),
+        ("Done with plan 1 of 4, starting plan 2",) * 2,
+        ("Phase 1 complete, ready to plan phase 2",) * 2,
+        ("Stopped the old server",) * 2,
         ("Waiting for legal", "Waiting for legal"),
     ],
 )
@@ -251,3 +257,72 @@ def test_a_ticked_phase_moves_the_state_on_once(world, monkeypatch):
     monkeypatch.setattr(clock, "today", lambda: "2026-12-31")
     world.cli("plan", "complete", "1")
     assert world.read(STATE) == "Phase: 1\nStatus: All phases complete\nLast activity: 2026-03-04 — Completed phase 1\n"
+
+
+@pytest.mark.parametrize(
+    ("title", "shipped"),
+    [
+        ("v1.0 MVP (0/2 COMPLETE)", False),
+        ("v1.0 MVP 50% DONE", False),
+        ("v1.0 MVP NOT SHIPPED", False),
+        ("v1.0 MVP (done: 1 of 3)", False),
+        ("v1.0 MVP - design ✅", False),
+        ("Milestone v1.0: MVP (design ✅, build in progress)", False),
+        ("✅ v1.0 MVP", True),
+        ("v1.0 MVP ✅ COMPLETE", True),
+        ("v1.0 MVP (2/2 COMPLETE)", True),
+        ("v1.0 MVP (Phases 1-4) — SHIPPED 2026-01-10", True),
+        ("v1.0 MVP (shipped Jan 10, 2026)", True),
+    ],
+)
+def test_a_milestones_mark_must_be_about_all_of_it(title, shipped):
+    assert milestones.heads_shipped_work(title) is shipped
+
+
+def test_an_open_phase_beats_its_milestones_mark_and_keeps_its_remark(world):
+    page = (
+        "## v1.0 (Shipped)\n### Phase 1: One\nStatus: In progress (UI first)\n### Phase 2: Two\nStatus: Not started\n"
+    )
+    world.write(ROADMAP, page)
+    world.write(STATE, "Phase: 1\n")
+    world.cli("plan", "complete", "1")
+    assert world.read(STATE) == "Phase: 2\n"
+    assert world.read(ROADMAP) == page.replace("In progress", "Complete")
+
+
+@pytest.mark.parametrize(("at", "given"), [("Not started", "1"), ("Not started", "2"), ("Setting up", "2"), ("1", "2")])
+def test_a_phase_ticked_by_hand_moves_on_a_state_that_has_not_reached_it(world, at, given):
+    world.write(ROADMAP, "- [x] Phase 1: One\n- [x] Phase 2: Two\n- [ ] Phase 3: Three\n")
+    world.write(STATE, f"Phase: {at}\n")
+    assert not world.json("plan", "complete", given)["already_complete"]
+    assert world.read(STATE).startswith("Phase: 3")
+
+
+def test_an_activity_with_no_date_gets_todays(world):
+    world.write(STATE, GSD_STATE)
+    world.cli("plan", "set", "Last activity", "fixed login")
+    assert new_lines(GSD_STATE, world.read(STATE)) == [
+        "last_activity: 2026-03-04",
+        "last_activity_desc: fixed login",
+        "Last activity: fixed login",
+    ]
+
+
+def test_an_activity_is_refused_where_only_a_date_can_be_kept(world):
+    page = "---\ngsd_state_version: 1.0\nlast_activity: 2026-01-01\n---\n"
+    world.write(STATE, page)
+    assert "only a date" in world.cli("plan", "set", "Last activity", "fixed login", code=2).stderr
+    assert world.read(STATE) == page
+    world.cli("plan", "set", "Last activity", "2026-02-02")
+    assert world.read(STATE) == page.replace("01-01", "02-02")
+
+
+@pytest.mark.parametrize("phase_counts", ["", "  total_phases: 2\n"])
+@pytest.mark.parametrize(("rows", "total"), [("| 1 | 3/4 | Open |\n| 2 | 0/5 | Open |\n", 9), ("", 8)])
+def test_plan_counts_outlive_the_phase_folders(world, phase_counts, rows, total):
+    world.write(ROADMAP, f"- [ ] Phase 1\n- [ ] Phase 2\n\n| Phase | Plans | Status |\n|---|---|---|\n{rows}")
+    front = f"---\nprogress:\n{phase_counts}  total_plans: 8\n  completed_plans: 3\n---\n"
+    world.write(STATE, front + "Phase: 1\nProgress: [███░░░░░░░] 30% (3/8 plans)\n")
+    world.cli("plan", "complete", "1")
+    assert front_matter(world)["progress"]["total_plans"] == total
+    assert f"(3/{total} plans)" in world.read(STATE)
