@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from contextmd_hooks.checks.originals import record
+
 from ..conftest import need
 from ..support.loops import state
 from ..support.world import wait_for
@@ -136,9 +138,26 @@ def test_the_first_claim_is_sent_back_with_the_open_boxes(world, session, name):
     assert "1 box in " in work(session, DONE).user and reason(session) == "unverified"
 
 
+@pytest.mark.parametrize("is_fixed", [False, True])
+def test_a_new_test_that_focuses_is_left_out_of_a_second_run(repo, is_fixed):
+    repo.commit({"check.sh": "grep -rq it.only tests || grep -q two app.py", "tests/a.js": ""})
+    session = start(repo)
+    repo.write("app.py", "two" if is_fixed else "one"), repo.write("tests/b.js", "it.only('a', function(){})")
+    work(session, DONE)
+    last = work(session, DONE)
+    assert reason(session) == ("verified" if is_fixed else "unverified")
+    assert is_fixed or "passed only with changed tests (tests/b.js)" in last.user
+
+
+def test_a_gate_leaves_out_a_new_test_that_focuses(repo):
+    repo.commit({"tests/a.js": ""})
+    repo.commit({"tests/b.js": "it.only('a', f)", "tests/c.js": "it('a', f)"})
+    assert record.since_commit(str(repo.project), "HEAD^", [], []).changes.files == ["tests/b.js"]
+
+
 def test_new_tests_alone_cost_no_second_run(project):
     session = start(project)
-    project.write("app.py", "two"), project.write("tests/b.sh", "true")
+    project.write("app.py", "two"), project.write("tests/b.sh", "true"), project.write("tests/c.js", "it('a', f)")
     work(session, DONE)
     assert reason(session) == "verified" and project.runs() == [str(project.project)]
 

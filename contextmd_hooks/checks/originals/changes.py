@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Callable
 from typing import NamedTuple
 
 from .patterns import Kind, Patterns
@@ -17,6 +18,7 @@ LINK = " link"
 class Changes(NamedTuple):
     # Files that were there at the start, and are changed or deleted.
     to_put_back: list[str]
+    # Among them are new tests that focus, since those too choose which tests run.
     new_settings: list[str]
     # These cost no second run. They are left out of one, because they may need the new settings or repeat a moved test.
     new_tests: list[str]
@@ -34,7 +36,10 @@ def differing(before: Digests, after: Digests) -> set[str]:
     return {path for path in before.keys() | after.keys() if before.get(path) != after.get(path)}
 
 
-def between(before: Digests, after: Digests, patterns: Patterns) -> Changes:
+def between(
+    before: Digests, after: Digests, patterns: Patterns, focuses: Callable[[str], bool] = lambda _: False
+) -> Changes:
+    """`focuses` says whether a new test file makes its runner leave out the others."""
     to_put_back = [path for path, digest in before.items() if after.get(path) != digest]
     tests = [path for path in before if patterns.kind(path) is Kind.TEST]
     new = [path for path in after if path not in before]
@@ -43,6 +48,8 @@ def between(before: Digests, after: Digests, patterns: Patterns) -> Changes:
         return Changes(to_put_back, [], [], has_its_first_tests=True)
 
     new_settings = [path for path in new if _could_change_old_tests(path, patterns.kind(path), tests)]
+    new_settings += filter(focuses, new_tests)
+    new_tests = [path for path in new_tests if path not in new_settings]
     # The check cannot run without a file that it names, and a new test that it names may need its new data and helpers.
     if patterns.named.intersection(new_tests):
         new_tests = [path for path in new_tests if patterns.kind(path, by_folder=False)]

@@ -7,6 +7,7 @@ of those that the commit does not hold. For an issue no folder is needed, becaus
 from __future__ import annotations
 
 import os
+from functools import partial
 from typing import NamedTuple
 
 from ...core import files, paths
@@ -16,7 +17,7 @@ from ...core.record import Record
 from .. import project_files
 from ..project_files import Project
 from ..running import Check
-from . import changes, protected
+from . import changes, focus, protected
 from .changes import Changes, Digests
 from .patterns import Patterns
 
@@ -117,7 +118,8 @@ def take_up(record_folder: str, project_folder: str, checks: list[Check], protec
 def since_record(record_folder: str, project_folder: str) -> Originals:
     index = _load(record_folder)
     project = project_files.around(project_folder)
-    found = changes.between(index.digests, index.files_now(project), Patterns(index.protect, index.named))
+    patterns = Patterns(index.protect, index.named)
+    found = changes.between(index.digests, index.files_now(project), patterns, partial(_focuses, project.root))
     copies = os.path.join(record_folder, _COPIES)
     return Originals(found, index.digests, project.git, index.commit, copies, frozenset(index.uncommitted))
 
@@ -127,7 +129,7 @@ def since_commit(checkout: str, base: str, checks: list[Check], protect: list[st
     git = Git(checkout)
     patterns = Patterns(protect, protected.named_by(checks, checkout))
     before = protected.in_commit(git, base, patterns)
-    found = changes.between(before, protected.in_commit(git, "HEAD", patterns), patterns)
+    found = changes.between(before, protected.in_commit(git, "HEAD", patterns), patterns, partial(_focuses, checkout))
     return Originals(found, before, git, base)
 
 
@@ -139,6 +141,12 @@ def _load(record_folder: str) -> Index:
     if not exists(record_folder):
         raise Error("the record of the tests is gone")
     return Index.load(os.path.join(record_folder, _INDEX))
+
+
+def _focuses(root: str, name: str) -> bool:
+    if not focus.can_be_in(name):  # a test's data may be large
+        return False
+    return focus.is_in(name, files.read_bytes(os.path.join(root, name), _MAX_COPIED_BYTES) or b"")
 
 
 def _as_committed(git: Git) -> set[str]:

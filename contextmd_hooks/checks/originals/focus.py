@@ -1,0 +1,33 @@
+"""Whether a test file tells its runner to leave out every other test, as `it.only` does. It does no I/O."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+
+_F_PREFIX = rb"(?<![\w.$])f(?:it|describe|context)\s*[.(]"
+# By language, because `model.fit(`, Django's `.only(` and the selector `a:focus` are common in honest tests.
+_BY_EXTENSION = {
+    "js jsx cjs mjs ts tsx cts mts coffee": (
+        rb"""\.\s*only\s*[.(`'"]|\[["'`]only["'`]\]|\bonly["']?\s*:\s*true|""" + _F_PREFIX
+    ),
+    "rb": rb"(?m)^[ \t]*(?:RSpec\.)?(?:f(?:it|describe|context|specify|example)|focus)\b|\bfocus:\s*true|[\s,(]:focus\b",
+    "go": rb"\bF(?:It|Describe|Context|When|Specify|Entry|DescribeTable\w*)\(|,\s*(?:ginkgo\.)?Focus\s*,",
+    "swift m": _F_PREFIX,
+    "php": rb"->only\(\)",
+    "py": rb"\bmark\.only\b",
+}
+
+
+def can_be_in(path: str) -> bool:
+    return bool(_pattern(path))
+
+
+def is_in(path: str, content: bytes) -> bool:
+    """A false match costs only a second run."""
+    return can_be_in(path) and bool(re.search(_pattern(path), content))
+
+
+def _pattern(path: str) -> bytes:
+    extension = posixpath.splitext(path)[1].removeprefix(".")
+    return next((pattern for extensions, pattern in _BY_EXTENSION.items() if extension in extensions.split()), b"")
