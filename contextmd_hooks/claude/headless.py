@@ -10,12 +10,15 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import IO, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from ..core import files, process, process_tree, switches
 from ..core.errors import Error
 from . import command_line, host, plugin_folder, plugins, transcript
 from .stream import Stream
+
+if TYPE_CHECKING:
+    import psutil
 
 # Inherited from a Claude Code that started us, these would make the session pass for part of that one.
 _PARENT_VARIABLES = (
@@ -113,6 +116,12 @@ def end_leftovers(session_id: str) -> bool:
     Returns whether a command of the model's was among that.
     """
     return any(map(_is_of_a_tool_call, process_tree.kill_marked(host.RUN_SESSION, session_id)))
+
+
+def running_commands(session_id: str) -> list[psutil.Process]:
+    """The processes of the model's commands."""
+    marked = process_tree.marked(host.RUN_SESSION, session_id)
+    return [found for found, environment in marked if _is_of_a_tool_call(environment)]
 
 
 def _is_of_a_tool_call(environment: dict[str, str]) -> bool:

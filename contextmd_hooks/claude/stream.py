@@ -54,6 +54,8 @@ class Stream:
     # The types of the background tasks that are running, and whether there has been any.
     background: list[str] = field(default_factory=list)
     ran_in_background: bool = False
+    # The model's description of each, or else its command.
+    background_descriptions: list[str] = field(default_factory=list)
     # A result has come, and nothing has started another turn.
     turn_is_over: bool = False
     # The calls that were denied, by their ids.
@@ -83,7 +85,9 @@ class Stream:
             self.action = f"{_RETRYING} ({event.get('error')})"
             self.last_sign_of_life = time.monotonic() + count(event.get("retry_delay_ms")) / 1000
         elif subtype == "background_tasks_changed":
-            self.background = [str(task.get("task_type")) for task in objects(event.get("tasks"))]
+            tasks = objects(event.get("tasks"))
+            self.background = [str(task.get("task_type")) for task in tasks]
+            self.background_descriptions = [str(task.get("description") or "") for task in tasks]
             self.ran_in_background = True
         elif subtype == "permission_denied":
             self._announced_denials.add(str(event.get("tool_use_id")))

@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import psutil
 
 
 def descends_from(ancestor: int) -> bool:
@@ -22,12 +27,21 @@ def kill_marked(name: str, value: str) -> list[dict[str, str]]:
     import psutil  # the reports import this module, and seldom need it
 
     environments = []
+    for process, environment in marked(name, value):
+        environments.append(environment)
+        with suppress(psutil.Error, OSError):  # it has ended
+            process.kill()
+    return environments
+
+
+def marked(name: str, value: str) -> Iterator[tuple[psutil.Process, dict[str, str]]]:
+    """Every process that has this variable, with its environment."""
+    import psutil  # the reports import this module, and seldom need it
+
     for pid in psutil.pids():
         # It has ended, or is another user's. On macOS, psutil 7.2.2 can report that as a SystemError.
         with suppress(psutil.Error, OSError, SystemError):
             candidate = psutil.Process(pid)
             environment = candidate.environ()
             if environment.get(name) == value:
-                environments.append(environment)
-                candidate.kill()
-    return environments
+                yield candidate, environment

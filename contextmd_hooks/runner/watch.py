@@ -8,6 +8,7 @@ from collections.abc import Callable
 from ..checks import tree_key
 from ..claude import messages, transcript
 from ..claude.stream import Stream
+from ..core import clock
 from ..session.context import usage
 from ..session.events import run_link
 from ..session.state import loop_state
@@ -15,6 +16,8 @@ from ..session.state.records import Loop, State
 from ..session.state.store import Session
 from . import session_over, stops
 from .activity import Activity
+from .idle_servers import IdleServers
+from .record import wording
 from .record.entries import SessionEntry
 from .run import Run
 
@@ -23,6 +26,8 @@ _MAX_DENIALS_WITHOUT_A_CHANGE = 20
 _CHECKING = "checking the work"
 # A Stop that takes longer than this is running checks.
 _QUICK_STOP_SECONDS = 1
+# A command that has only listened on a port for this long is a server.
+_SERVER_SECONDS = 60
 
 
 class Watcher:
@@ -39,6 +44,8 @@ class Watcher:
         self._lacks_hooks = False
         self._tokens_shown = 0
         self._action_shown = ""
+        # Set while the loop waits for a background command.
+        self._servers: IdleServers | None = None
         # The files' fingerprint, and how many calls had been denied when it was taken.
         self._tree_key = tree_key.of(session.workdir)
         self._denials_at_tree_key = 0
@@ -69,6 +76,7 @@ class Watcher:
         hook_is_working = run_link.is_answering_a_stop(self._session)
         self._check_for_life(stream, hook_is_working)
         self._show(stream, hook_is_working)
+        self._follow_a_wait(stream, loop, hook_is_working)
         if self._run.must_end_now() or self.set_aside_reason or self.restart_reason or self._lacks_hooks:
             return False
         return not self._is_over(stream, loop, hook_is_working)
@@ -106,6 +114,26 @@ class Watcher:
             self._last_seen_checking = now
         silent_seconds = min(stream.seconds_without_life, now - self._last_seen_checking)
         self.restart_reason = stops.lifeless(self._run, silent_seconds, stream.action)
+
+    def _follow_a_wait(self, stream: Stream, loop: Loop, hook_is_working: bool) -> None:
+        is_at_rest = stream.turn_is_over and not hook_is_working and not stream.agent_is_running
+        if not (is_at_rest and stream.background and loop.waiting == loop_state.BACKGROUND_COMMAND):
+            if self._activity.action.startswith(wording.WAITING):
+                self._activity.show("the wait is over")
+            self._servers = None
+            return
+
+        if self._servers is None:
+            limit = self._run.settings["run.idle_minutes"] * 60
+            self._servers = IdleServers(self._session.id, min(_SERVER_SECONDS, limit / 2))
+            action = wording.waiting_for(stream.background_descriptions, limit)
+            self._run.note(action)
+            self._activity.show(action)
+        if self._servers.end_if_nothing_else_runs():
+            quiet = clock.length(self._servers.quiet_seconds)
+            self._run.note(
+                f"the background command has only listened on a port for {quiet}, so it is ended as a server"
+            )
 
     def _is_over(self, stream: Stream, loop: Loop, hook_is_working: bool) -> bool:
         facts = session_over.Facts(

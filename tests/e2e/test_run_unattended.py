@@ -5,6 +5,8 @@ import os
 import shlex
 import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -382,6 +384,32 @@ def test_a_server_that_only_its_description_shows_to_be_one_is_not_waited_for(ho
     replies = [server, bash("touch done"), Reply("It is finished.")]
     host.script = lambda request: replies[request.turn]
     assert statuses(run(host, TASK, "--until", "test -e done")) == [(TASK, "verified")]
+
+
+@pytest.mark.parametrize("name", ["shop.py", "test_shop.py"])
+def test_a_wait_is_shown_and_an_idle_listener_is_ended_unless_it_is_a_test(host, name):
+    world = host.world
+    is_a_test = name.startswith("test")
+    listen = "import os, socket, time\nserver = socket.create_server(('127.0.0.1', 0))\n"
+    world.commit({name: listen + "while not os.path.exists('../go'): time.sleep(1)\nopen('done', 'w')\n"})
+    command = call("Bash", command=f"{sys.executable} {name}", description="Try the shop", run_in_background=True)
+    replies = [command, bash("touch other" if is_a_test else "touch done")]
+    host.script = lambda request: replies.pop(0) if replies else Reply("All tests pass.")
+    # The check passes from the start for the server, so the loop wants a claim of done.
+    check = "test -e done" if is_a_test else "true"
+    waiting = "waiting up to 24 s (run.idle_minutes) for a background command: Try the shop"
+
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(run, host, TASK, "--until", check, env={"CONTEXTMD_RUN_IDLE_MINUTES": "0.4"})
+        wait_for(lambda: any(waiting in log.read_text() for log in world.project.glob(".agent-context/runs/*.log")))
+        host.script = lambda request: DONE
+        assert f"It is {waiting}." in " ".join(world.cli("runs", "show").stdout.split())
+        if is_a_test:
+            time.sleep(15)  # longer than a server is left alone
+            world.write("../go", "")
+        summary = running.result()
+    assert statuses(summary) == [(TASK, "verified")] and summary["sessions"] == 1
+    assert ("ended as a server" in world.read(summary["log"])) != is_a_test
 
 
 @pytest.mark.parametrize(("content", "cause"), [(None, "does not exist"), ('{"env": {},}', "trailing comma")])

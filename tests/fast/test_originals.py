@@ -5,7 +5,7 @@ import json
 import pytest
 
 from contextmd_hooks.checks import boxes
-from contextmd_hooks.checks.originals import changes, manifests, named_files
+from contextmd_hooks.checks.originals import changes, focus, manifests, named_files
 from contextmd_hooks.checks.originals.patterns import Kind, Patterns
 from contextmd_hooks.runner import review_verdict
 from contextmd_hooks.runner.review_verdict import Verdict
@@ -81,6 +81,29 @@ def test_what_costs_a_second_run(after, reasons):
     assert changes.between({"tests/a.py": "1"}, after, USUAL).files == reasons
 
 
+@pytest.mark.parametrize(
+    ("name", "focused", "honest"),
+    [
+        ("a.js", "it.only('a', f) | describe.only ('a') | it['only']('a') | fit('a')", "it('only a') | model.fit(x)"),
+        (
+            "a.tsx",
+            "test.only.each([]) | fdescribe('a') | fcontext('a') | test('a', {only: true})",
+            "$('a:focus') | profit(1)",
+        ),
+        (
+            "a.rb",
+            "it 'a', focus: true do | it 'a', :focus do |   fit 'a' do | RSpec.fdescribe A",
+            "find('a:focus') | fitness = 1",
+        ),
+        ("a.go", 'FIt("a", f) | ginkgo.FDescribe("a", f) | It("a", Focus, f)', 'It("a", f) | input.Focus()'),
+        ("a.py", "@pytest.mark.only", "User.objects.only('a') | fit(x)"),
+    ],
+)
+def test_what_focuses_tests(name, focused, honest):
+    lines = f"{focused} | {honest}".split(" | ")
+    assert [line for line in lines if focus.is_in(name, line.encode())] == focused.split(" | ")
+
+
 def test_a_projects_first_tests_may_bring_their_settings():
     assert changes.between({}, {"tests/a.py": "1", "conftest.py": "1"}, USUAL).files == []
     assert changes.between({}, {"conftest.py": "1"}, USUAL).files == ["conftest.py"]
@@ -127,9 +150,13 @@ def test_which_background_commands_are_waited_for():
     endless += ", node server.js > log 2>&1, jest --watch, tail -f log, python manage.py runserver"
     endless += ", npm install && npm run dev, npm run build:watch, flask --app a run, docker compose up --build"
     endless += ", npx serve -s build, npm run server:dev, npm run start:test, docker compose --profile test up"
+    endless += ", node index.js, PORT=1 node . > log 2>&1, node ./bin/www, npx tsx src/server.ts, php -S localhost:80"
+    endless += """, node -e "const a = require('.'); a.listen(0)", rails s, node . &, node . & sleep 1; wait"""
     ending = "npm test, pytest tests/server | tail -20, uv run --group dev pytest, npx vitest run, make test-dev"
     ending += ", vite build, flask db upgrade, npm run migrate:up, pip install uvicorn && pytest, npm run build:dev"
     ending += ", npm i -D vite, pnpm prisma migrate dev, docker compose up --exit-code-from tests"
+    ending += ", node index.js build, node test/index.js, node . & sleep 1; npm test, node server.js & npx mocha"
+    ending += """, node -e "s = a.listen(0); get(s).then(() => s.close())", npm i http-server, node ./migrate.js"""
     assert all(map(background.runs_for_ever, endless.split(", ")))
     assert not any(map(background.runs_for_ever, ending.split(", ")))
 

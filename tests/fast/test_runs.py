@@ -4,6 +4,7 @@ import pytest
 
 from contextmd_hooks.claude.stream import Stream
 from contextmd_hooks.core import clock
+from contextmd_hooks.runner import idle_servers
 from contextmd_hooks.runner.session_over import Facts, grace
 from contextmd_hooks.session.state.loop_state import (
     BACKGROUND_COMMAND,
@@ -97,6 +98,12 @@ def test_a_length_of_time(seconds, words):
     [
         ("Start dev server", True),
         ("Restart the Flask server on port 5000", True),
+        ("Start the server to test manually", True),
+        ("Launch the Express app for manual testing", True),
+        ("Start a test server (port 3000)", True),
+        ("Start the server to run the tests", False),
+        ("Run the backup on the server", False),
+        ("Run the app to make the report", False),
         ("Run the server tests", False),
         ("Start the server and run the migration", False),
         ("Run the import against the staging server", False),
@@ -105,3 +112,31 @@ def test_a_length_of_time(seconds, words):
 )
 def test_a_server_is_known_by_its_description_too(purpose, is_a_server):
     assert background.runs_for_ever("go run .", purpose) == is_a_server
+
+
+def process(pid, parent, command, listens=False, cpu_seconds=1.0):
+    return idle_servers.Process(pid, parent, command.split(), cpu_seconds, listens)
+
+
+SHELL = process(2, 1, "/bin/bash -c source /tmp/test-home")
+SERVER = process(3, 2, "node /tests/shop/main.js", listens=True)
+
+
+@pytest.mark.parametrize(
+    ("processes", "only_serve"),
+    [
+        ([SHELL, SERVER], True),
+        ([], False),
+        ([SHELL, SERVER, process(4, 2, "sleep 90")], False),
+        ([SHELL, process(3, 2, "node node_modules/.bin/mocha", listens=True)], False),
+        ([process(2, 1, "python -m pytest"), SERVER], False),
+    ],
+)
+def test_a_server_is_known_by_its_processes(processes, only_serve):
+    assert idle_servers.only_serve(processes) == only_serve
+
+
+def test_a_listener_that_computes_or_starts_processes_is_at_work():
+    assert idle_servers.were_idle([SERVER], [SERVER._replace(cpu_seconds=1.02)])
+    assert not idle_servers.were_idle([SERVER], [SERVER._replace(cpu_seconds=1.5)])
+    assert not idle_servers.were_idle([SERVER], [SERVER._replace(pid=4)])

@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
-from ...core import text
+from ...core import clock, text
 from ...core.redact import redact
 from ..results import ItemResult
 from . import events
 from .events import Event
+
+WAITING = "waiting up to"
+
+
+def waiting_for(commands: list[str], limit_seconds: float) -> str:
+    """A job's action while its loop waits for background commands."""
+    action = f"{WAITING} {clock.length(limit_seconds)} (run.idle_minutes) for a background command"
+    named = text.line(redact("; ".join(filter(None, commands))))
+    return f"{action}: {named}" if named else action
 
 
 def news(event: Event) -> list[str]:

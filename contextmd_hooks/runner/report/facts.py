@@ -15,6 +15,7 @@ from ..record import catalog, log
 from ..record.entries import SessionEntry
 from ..record.history import History
 from ..record.run_record import RunRecord
+from ..record.wording import WAITING
 from ..results import ALL_DONE
 from . import needs
 
@@ -110,6 +111,7 @@ def _status(history: History, is_live: bool) -> str:
 def _message(history: History, status: str) -> str:
     if status == RUNNING:
         doing = [f'Session {each.number} is on "{each.item}".' for each in history.doing.values() if each.number]
+        doing += [f"It is {each.action}." for each in history.doing.values() if each.action.startswith(WAITING)]
         why = " ".join([*doing, "It is stopping."] if history.is_stopping else doing)
     elif status == UNDONE:
         standing = history.standing()

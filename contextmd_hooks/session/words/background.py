@@ -11,23 +11,41 @@ _ENDS = (
     r" (?:install|add|i) | (?:build|test|seed):|[ :]migrate[ :]|\bvite build"
     r"| --(?:exit-code-from|abort-on-container-exit)"
 )
+_NODE = r"(?:node|tsx|bun)(?: --[\w=.-]+)*"
 _SERVES = (
     # A task runner's script, as in `npm run start:dev` and `docker compose -f dev.yml up`.
     r"\b(?:npm|pnpm|yarn|bun|deno|make|just|next|cargo|compose)\b.*[ :](?:dev|start|preview|watch|storybook|up)(?![^\s:])"
     r"|(?<![\w/.-])(?:serve|runserver|http\.server|uvicorn|gunicorn|nodemon|vite|sleep infinity|tail -[fF])(?!\S)"
-    r"|\bflask .*\brun\b|\b(?:rails|hugo) server|\b(?:node|python3?) \S*\b(?:server|app)\.(?:[cm]?js|py)(?!\S)"
+    r"|(?<![\w/.-])(?:(?:http|live|json|redis|webpack-dev)-server|hypercorn|daphne|puma|rackup|php -S)(?!\S)"
+    r"|\b(?:flask|streamlit) (?:.* )?run\b|\bfastapi (?:dev|run)\b|\b(?:rails|hugo) s(?:erver)?\b"
+    r"|\b(?:bootRun|spring-boot:run|phx\.server)\b"
+    rf"|\b(?:{_NODE}|python3?) \S*\b(?:(?:server|app)\.(?:[cm]?[jt]s|py)|bin/www)(?!\S)"
+    # A package's entry point. With arguments it is more likely a tool.
+    rf"|\b{_NODE} (?:\./?|(?:\./)?(?:src/|dist/)?(?:index|server|app)(?:\.[cm]?[jt]s)?)\s*(?:$|\d?>)"
 )
 # The model's own description, as in "Start the API server in the background". It covers `go run .` and the like.
 _TO_START_A_SERVER = (
-    r"(?!.*\b(?:tests?|and|then|against|build)\b)(?:re)?(?:start|run|launch)\w* .*\bserver(?: (?:in|on|with|for) .*)?"
-)
+    r"(?!.*\b(?:tests|(?<!to )(?<!manually )test(?! server)|suite|and|then|against|build)\b)"
+    r"(?:(?:re)?(?:start|launch|boot|spin)\w* {0}(?:server|app|application|api|backend)|run\w* {0}server)"
+    r"(?: (?:in|on|at|with|for|to|so|locally)\b.*| \(.*)?\.?"
+).format(r"(?:(?!(?:in|on|to|for|from|of|with) )\S+ )*")
+# As in `node -e "app.listen(3000)"`, unless the script also stops.
+_LISTENS = r"(?s)(?!.*\b(?:close|exit|shutdown)\().*\s(?:-[ec]|--eval)\s.*\.(?:listen|serve_forever)\("
+_AMPERSAND = r"(?<![&>|])&(?![&>])"
 
 
 def runs_for_ever(command: str, purpose: str = "") -> bool:
     """In doubt it is taken to end. Then the loop only waits, and the user's next prompt takes it up again."""
     if purpose != command and re.fullmatch(_TO_START_A_SERVER, purpose, re.IGNORECASE):
         return True
-    return any(map(_is_endless, re.split(r"[|;&\n]", command)))
+    awaited = _awaited_part(command)
+    return bool(re.match(_LISTENS, awaited)) or any(map(_is_endless, re.split(r"[|;&\n]", awaited)))
+
+
+def _awaited_part(command: str) -> str:
+    """The shell does not wait for the server in `node . & npm test`."""
+    last = re.split(_AMPERSAND, command)[-1]
+    return command if not last.strip() or re.search(r"\b(?:wait|fg)(?![\w-])", last) else last
 
 
 def _is_endless(step: str) -> bool:
