@@ -193,7 +193,9 @@ class Roadmap:
     def _mark_headings(self, phase: Phase) -> None:
         """A heading is changed only if it says "IN PROGRESS", or if nothing else would show that the phase is done."""
         is_shown_elsewhere = phase.boxes or phase.rows or phase.marked_done
+        can_hold_a_tick = self.document.storable("✅") == "✅"
+        mark = " ✅ COMPLETE" if can_hold_a_tick else " - COMPLETE"
         for index in phase.headings:
             line = self.document.lines[index]
             if not is_shown_elsewhere or IN_PROGRESS_MARK.search(line.text):
-                line.text = IN_PROGRESS_MARK.sub("", line.text).rstrip() + " ✅ COMPLETE"
+                line.text = IN_PROGRESS_MARK.sub("", line.text).rstrip() + mark

@@ -326,3 +326,11 @@ def test_plan_counts_outlive_the_phase_folders(world, phase_counts, rows, total)
     world.cli("plan", "complete", "1")
     assert front_matter(world)["progress"]["total_plans"] == total
     assert f"(3/{total} plans)" in world.read(STATE)
+
+
+def test_a_heading_in_a_code_page_is_marked_without_the_tick(world):
+    roadmap = world.write(".planning/ROADMAP.md", "# R\n## Phase 1: Café\n## Phase 2: Résumé\n".encode("cp1252"))
+    world.cli("plan", "init")
+    assert world.json("plan", "complete", 1)["next_phase"] == "2"
+    assert roadmap.read_bytes().decode("cp1252") == "# R\n## Phase 1: Café - COMPLETE\n## Phase 2: Résumé\n"
+    assert world.json("plan", "phase", 1)["name"] == "Café"
