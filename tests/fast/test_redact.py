@@ -51,6 +51,11 @@ def test_the_quick_look_that_skips_plain_text_misses_no_form_of_token(token):
         "password: required|min:8|confirmed",
         "Open http://localhost:PORT?email=a@example.com or http://localhost:PORT/users/@me",
         "git switch feat/sk-1234-add-new-login-page-v2",
+        "arn:aws:rds:*:*:db:reader2",
+        "docker run -u app -p 8080:80/tcp web",
+        "ACCESS_KEY = 'AWS_ACCESS_KEY_ID'",
+        "Auth fails for customer cus_‹alnum:24›",
+        "Password field on the signup page: iPhone15",
         "Server key SHA256:‹b64:43›",
         "passphrase = CFStringRef.in_dll(",
         "nid_key = self._lib.NID_aes_256_cbc",
@@ -80,6 +85,8 @@ def test_ordinary_text_is_unchanged(policy, template):
         "PASSWORD=«‹human›»&&make test",
         "password:«‹human›»,then log in",
         "https://example.com/?token=«‹alnum:24›»#details",
+        "JWT_SECRET=«my-super-secret-jwt-key-‹digits:4›»",
+        "ADMIN_PASSWORD=«Password‹digits:1›»",
         "Password:⏎«‹word›2031!»⏎Thanks",
         "DB_PASSWORD=«‹word›.‹word›1985»",
         "postgres://app:«new-‹word›-‹word›»@db/shop",
@@ -111,6 +118,25 @@ def test_a_token_that_was_typed_for_a_test_is_redacted_but_stops_no_commit():
     line = 'API_KEY = "sk-' + "1234567890abcdef" * 2 + '"'
     assert redact.redact(line) == 'API_KEY = "[redacted]"'
     assert not redact.find(line, redact.Certainty.UNMISTAKABLE)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "db.example.com:5432:shop:app:«‹alnum:40›»",
+        "ldapsearch -x -w «‹alnum:40›» -b dc=example",
+        "curl -u «‹alnum:40›»: https://example.com",
+        "Unseal Key 1: «‹alnum:44›»",
+        "creds are admin:«‹alnum:40›»",
+        "app:«‹alnum:40›»@db:5432/shop",
+        "It printed «acme_‹alnum:40›» twice",
+    ],
+)
+def test_what_is_only_hinted_at_is_redacted_but_stops_no_commit(template):
+    case = filled(template)
+    assert redact.redact(case.text) == redact.MARK.join(case.pieces[::2])
+    assert not redact.find(case.text, redact.Certainty.UNMISTAKABLE)
+    assert [span.certainty for span in redact.find(case.text, redact.Certainty.SURE)] == [redact.Certainty.SURE]
 
 
 def test_in_doubt_local_text_is_kept_and_pushed_text_is_protected():

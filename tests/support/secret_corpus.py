@@ -21,6 +21,7 @@ _ALPHABETS = {
     "alnum": _ALPHANUMERIC,
     "letters": string.ascii_letters,
     "lower": string.ascii_lowercase + string.digits,
+    "small": string.ascii_lowercase,
     "UPPER": string.ascii_uppercase + "234567",
     "digits": string.digits,
     "hex": "0123456789abcdef",

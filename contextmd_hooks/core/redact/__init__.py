@@ -4,18 +4,22 @@ There is one detector, `find`, which says how certain it is of each secret. What
 the text goes: `redact` is for the user's own files, `protect` for what others will read, and the gate on commits
 stops only what is unmistakable.
 
+The rules in `hints` go by weaker signs, and are loaded only for a text that is not plain words.
+
 Each rule looks only where one of its few words stands, and reads a bounded way from there, so time grows linearly.
 """
 
 from __future__ import annotations
 
+import string
 from bisect import bisect_right
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
 
 from . import assignments, commands, cookies, environment, private_keys, tokens, urls
 from .environment import secret_variable
-from .spans import MARK, Certainty, Span, Text, in_original, lines_of, merged, replaced
+from .spans import MARK, Certainty, Span, Text, in_original, lines_of, mask_of, merged, replaced
 
 __all__ = [
     "MARK",
@@ -36,6 +40,7 @@ _RULES = (tokens.find, private_keys.find, assignments.find, urls.find, cookies.f
 # Taking a secret out can bring a name and a value together. What is redacted must not change when it is redacted
 # again, or two copies of an issue would differ. A third pass has nothing to find in any text but one built for it.
 _MOST_PASSES = 4
+_DIGITS_AMONG_OTHERS = mask_of(string.ascii_letters + string.digits + "_!@#$%^&*+=:", digit="0")
 # No rule reads past a NUL.
 _BETWEEN_TEXTS = "\n\0\n"
 
@@ -54,9 +59,30 @@ def find(text: str, at_least: Certainty, *, with_environment: bool = True) -> li
 def _find_once(text: str, at_least: Certainty, with_environment: bool) -> list[Span]:
     prepared = Text(text)
     spans = [span for rule in _RULES for span in rule(prepared)]
+    if at_least < Certainty.UNMISTAKABLE and _needs_a_closer_look(prepared):
+        spans += _hinted(prepared)
     if with_environment:
         spans += environment.find(text)
     return merged([span for span in spans if span.certainty >= at_least])
+
+
+def _needs_a_closer_look(text: Text) -> bool:
+    """Plain text has its numbers apart from its words."""
+    has_a_digit_in_a_word = b"x0" in text.ascii.translate(_DIGITS_AMONG_OTHERS)
+    has_a_flag = "-" in text.lower and (" -p" in text.lower or " -w" in text.lower)
+    return has_a_digit_in_a_word or has_a_flag or "password" in text.lower
+
+
+def _hinted(whole: Text) -> Iterator[Span]:
+    """Texts that are searched together are looked at one by one, so that none depends on its neighbours."""
+    from . import hints  # plain text need not pay for loading these rules
+
+    offset = 0
+    for part in whole.raw.split("\0"):
+        text = Text(part)
+        if _needs_a_closer_look(text):
+            yield from (Span(offset + span.start, offset + span.end, span.certainty) for span in hints.find(text))
+        offset += len(part) + 1
 
 
 def redact(text: str) -> str:

@@ -124,6 +124,9 @@ def _place(text: Text, lead: str, name: str, rest: re.Match[str], value: Value) 
     if rest["wrapped"] or rest["argument"] or rest["below"]:
         return Place.LOOSE
     if rest["said"]:
+        is_cited = value.is_quoted and text.raw[value.end] != "`"  # backticks may hold a variable
+        if is_cited and "pass" in name.lower():
+            return Place.LITERAL
         return Place.SETTING if value.is_quoted else Place.LOOSE
     if rest["space"]:
         if value.is_quoted and not rest["closing"]:
@@ -138,9 +141,23 @@ def _place(text: Text, lead: str, name: str, rest: re.Match[str], value: Value) 
         return Place.LITERAL
     begins_its_line = not lead.strip(" \t-")
     is_yaml = begins_its_line and ":" in rest[0] and not text.raw.startswith(";", value.end)
-    if (is_tight or is_yaml) and _ends_a_setting(text, value):
-        return Place.SETTING
-    return Place.LOOSE
+    if not _ends_a_setting(text, value):
+        return Place.LOOSE
+    if _cannot_be_code(lead, name, rest, value, is_yaml=is_yaml):
+        return Place.LITERAL
+    return Place.SETTING if is_tight or is_yaml else Place.LOOSE
+
+
+def _cannot_be_code(lead: str, name: str, rest: re.Match[str], value: Value, *, is_yaml: bool) -> bool:
+    """Whether plain words are a password here, where elsewhere they might be a variable."""
+    if names.kind_of(name) is not Kind.PASSWORD or not compiled(r"[a-z-]+$|\d+$").match(value.content):
+        return False
+    is_tight = rest["sign"] == "="
+    if lead.strip(" \t-"):
+        return value.content.isdecimal() or (is_tight and bool(compiled(r"\w=[\w.-]+[ ]$").search(lead)))
+    is_a_property = "." in name and is_tight and not name.startswith(("self.", "this."))
+    is_nested = is_yaml and bool(lead)
+    return is_a_property or is_nested or name.isupper() or value.content.count("-") >= 2
 
 
 def _ends_a_setting(text: Text, value: Value) -> bool:

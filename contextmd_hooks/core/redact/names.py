@@ -25,7 +25,7 @@ class Kind(Enum):
 PARTS = ("pass", "pw", "psk", "secret", "token", "key", "cred", "auth")
 
 _WORD = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
-_PASSWORDS = word_set("pwd pw psk requirepass masterauth storepass keypass sshpass dbpass passout passin")
+_PASSWORDS = word_set("pwd pw psk requirepass masterauth storepass keypass sshpass dbpass passout passin rootpw bindpw")
 # These may follow the word that matters, and change nothing.
 _VARIANTS = word_set("""
     prod production staging dev test live local old new value val raw plain string str base hex data b v
@@ -52,7 +52,7 @@ _BEFORE_AN_ORDINARY_PASS = word_set("first second third last next one single mul
 @lru_cache(maxsize=1024)
 def kind_of(name: str) -> Kind:
     """`name` may begin with the word before it, as in "API key"."""
-    words = [word.lower() for word in compiled(_WORD).findall(name)]
+    words = words_of(name)
     while words and words[-1] in _VARIANTS:
         words.pop()
     if not words or words[-1] in _ABOUT:
@@ -62,6 +62,10 @@ def kind_of(name: str) -> Kind:
     if kinds[-1] is Kind.ORDINARY and is_in_the_middle:
         return Kind.KEY
     return kinds[-1]
+
+
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in compiled(_WORD).findall(name)]
 
 
 def _kind_of_word(word: str, before: str) -> Kind:

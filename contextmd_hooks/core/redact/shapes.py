@@ -31,7 +31,7 @@ _SHARE_IN_WORDS = 0.7
 _SHARE_OF_VOWELS = 0.28
 
 _STANDS_FOR_A_VALUE = r"""
-    [<\[{(].*[>\]})]$ | [),;<\[{] | \$(?:[A-Z_][A-Z0-9_]*|[A-Za-z_:.]+\d?|\d)(?:$|[/:]) | %\w+%$
+    [<\[{(].*[>\]})]$ | [),;<\[{] | \?[a-z]+$ | \$(?:[A-Z_][A-Z0-9_]*|[A-Za-z_:.]+\d?|\d)(?:$|[/:]) | %\w+%$
   | [@:!][a-z_]+$ | [a-z_-]{2,}=(?:$|\w[\w.,=/-]*$) | [a-z]+:[*^~] | [+.].*[+.]$
   | .*(?: \$[({] | \{\{ | \{[\w.\[\]!:]*\} | <[\w -]+> | %\(\w+\) | \.\.\. | … | \\[dwsx] | \(\? | \[\w-\w )
   | [a-z:=/_-]{0,12}%[sdvrq](?:$|[\W_]) | [a-z_]{4,}(?:\|[a-z_]{3,}(?::[\w,]+)?)+$
@@ -52,7 +52,7 @@ _TERM = r"""(?ix)
     sha-?\d{1,3} | md5 | (?:base|b)(?:32|58|64) | utf-?\d\d? | argon2i?d? | pbkdf2 | o?auth[02] | [ehpr]s(?:256|384|512)
   | (?:ed|x|curve)(?:25519|448) | x\.?509 | pkcs\#?\d\d? | (?:aes|rsa|rfc|iso|fips|tls|http)-?\d{1,4} | u?int\d\d? | float\d\d
   | [2m]fa | 1password | i18n | ipv[46] | (?<![a-z])(?:v\d\d?|s3|ec2|k8s)(?![a-z0-9]) | (?-i:V\d$)
-  | (?:password|passwd|pass|pwd?|token|secret|key)_?\d(?![a-z0-9])
+  | (?-i:(?!P[a-z]))(?:password|passwd|pass|pwd?|token|secret|key)_?\d(?![a-z0-9])
 """
 _NAMED_DIGEST = r"(?:[A-Za-z]{2,12}-){1,4}[0-9a-f]{32,}$"
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
@@ -77,6 +77,9 @@ _STOCK_WORDS = word_set("""
 """)
 # Those of them that people also put in a real password, among words of their own.
 _EVERYDAY_WORDS = word_set("my our the and for new old correct admin root user guest postgres always never")
+# In a value of many words, these do not make it a placeholder either: `my-own-secret-signing-key`.
+_WORDS_FOR_A_SECRET = word_set("secret key password pass token")
+_MANY_WORDS = 4
 
 
 def of(value: str) -> Shape:
@@ -122,17 +125,19 @@ def _of_words(value: str, without_terms: str) -> Shape:
     is_a_name = compiled(r"[A-Za-z]{2}\d{0,4}[-_./:#][A-Za-z]{2}").search(value)
     if has_more_than_letters and not is_a_name and len(value) >= _SHORTEST_MIXED:
         return Shape.MIXED
-    words = [piece.lower() for piece in compiled(_PIECE).findall(value)]
-    if without_terms != value or not value.isascii() or _are_stock(words):
+    if without_terms != value or not value.isascii() or _are_stock(value):
         return Shape.HARMLESS
     return Shape.WORDS
 
 
-def _are_stock(words: list[str]) -> bool:
+def _are_stock(value: str) -> bool:
     """True of `your_password` and `admin_user`, but not of `admin_harbour_2031`."""
+    words = [piece.lower() for piece in compiled(_PIECE).findall(value)]
     stock = [word for word in words if word in _STOCK_WORDS]
     has_words_of_its_own = len(words) - len(stock) >= 2
-    return bool(stock) and not (has_words_of_its_own and _EVERYDAY_WORDS.issuperset(stock))
+    is_made_up = len(words) >= _MANY_WORDS and value.islower() and ("-" in value or _has_digit(value))
+    allowed = _EVERYDAY_WORDS | _WORDS_FOR_A_SECRET if is_made_up else _EVERYDAY_WORDS
+    return bool(stock) and not (has_words_of_its_own and allowed.issuperset(stock))
 
 
 def _has_digit(value: str) -> bool:

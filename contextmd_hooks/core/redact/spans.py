@@ -43,6 +43,15 @@ class Text:
             yield position
             position = self.lower.find(word, position + len(word))
 
+    def runs(self, mask: bytes, shortest: int) -> Iterator[tuple[int, int]]:
+        """The start and end of each long run of some characters. With each made an x, one plain search finds them."""
+        masked = self.ascii.translate(mask) + b" "
+        start = masked.find(b"x" * shortest)
+        while start >= 0:
+            end = masked.find(b" ", start)
+            yield start, end
+            start = masked.find(b"x" * shortest, end)
+
     def line_before(self, position: int, most: int) -> str:
         return self.raw[max(position - most, 0) : position].rpartition("\n")[2]
 
@@ -51,6 +60,14 @@ class Text:
 def compiled(pattern: str) -> re.Pattern[str]:
     """A pattern in verbose form. Compiling them all would cost a hook more than searching most texts does."""
     return re.compile(pattern, re.VERBOSE | re.ASCII)
+
+
+def mask_of(characters: str, digit: str = "x") -> bytes:
+    """A table for `translate`, which makes each of these characters an x and any other a space."""
+    table = bytearray(b" " * 256)
+    for character in characters:
+        table[ord(character)] = ord(digit if character.isdecimal() else "x")
+    return bytes(table)
 
 
 def word_set(words: str) -> frozenset[str]:

@@ -6,7 +6,7 @@ import string
 from collections.abc import Iterator
 
 from . import shapes
-from .spans import Certainty, Span, Text, compiled
+from .spans import Certainty, Span, Text, compiled, mask_of
 
 _TOKEN = r"""
     # It begins a word, or follows an escape: \n in a string, %3D in a URL, or a terminal's colour.
@@ -29,21 +29,16 @@ _TOKEN = r"""
 # The name of a branch or a file, such as `sk-1234-add-login-page-v2`.
 _SLUG = r"[a-z]+(?:[-_](?:[a-z]{1,14}\d{0,2}|[A-Z]{1,5}|\d{1,8})){4,}$"
 
-# Every token lies in a long run of these characters. With each made an x, one plain search finds those runs.
-_CHARACTERS = (string.ascii_letters + string.digits + "_.-=").encode()
-_TO_MASK = bytes(ord("x" if byte in _CHARACTERS else " ") for byte in range(256))
-_SHORTEST = b"x" * 20
+# Every token lies in a long run of these characters.
+_MASK = mask_of(string.ascii_letters + string.digits + "_.-=")
+_SHORTEST = 20
 
 
 def find(text: Text) -> Iterator[Span]:
-    mask = text.ascii.translate(_TO_MASK) + b" "
-    start = mask.find(_SHORTEST)
-    while start >= 0:
-        end = mask.find(b" ", start)
+    for start, end in text.runs(_MASK, _SHORTEST):
         for match in compiled(_TOKEN).finditer(text.raw, start, end):
             if not _is_an_example(match[0]):
                 yield Span(match.start(), match.end(), _certainty(match[0]))
-        start = mask.find(_SHORTEST, end)
 
 
 def _is_an_example(token: str) -> bool:

@@ -15,6 +15,8 @@ _PASSWORD = r"""://(?P<user>[^\s:/"'`\0]{0,100}):(?!\d{1,5}[/?\#,])
     (?P<secret>[^\s/"'`\0]{1,200}|[\w+/=]{16,200}|(?P<with_slash>[^\s"'`\0]{1,64}?))@(?=[\w\[$<{%/])"""
 _TOKEN_AS_USER = r"://(?P<secret>[\w-]{20,200})(?::|:x-oauth-basic)?@"
 _DRIVER_PASSWORD = r"""(?<![\w:/])(?P<user>\w{1,40}):(?P<secret>[^\s"'`\0]{1,100})@tcp\($"""
+_WITHOUT_A_SCHEME = r"""(?<![^\s"'`=])(?P<user>(?!mailto)\w{1,40}):(?P<secret>[^\s/"'`\0]{6,100})@$"""
+_HOST_AND_PORT = r"@[A-Za-z0-9][\w.-]{0,100}:\d{2,5}\b"
 _WEBHOOK = r"""(?: hooks\.slack\.com/(?:services|workflows|triggers)/ | discord(?:app)?\.com/api/webhooks/\d{1,20}/
     | api\.telegram\.org/bot(?=\d) )(?P<secret>\d{6,12}:[\w-]{30,}|[\w/-]{20,})"""
 _WEBHOOK_HOSTS = ("hooks.slack", "discord", "api.telegram")
@@ -41,6 +43,16 @@ def _passwords(text: Text) -> Iterator[Span]:
         is_a_default = match["secret"] == match["user"]
         if not is_a_default and not _is_the_rest_of_the_url(match):
             yield Span(*match.span("secret"), verdicts.certainty(match["secret"], Kind.PASSWORD, Place.LITERAL))
+
+
+def find_without_scheme(text: Text) -> Iterator[Span]:
+    """As in `user:password@host:5432`. The port sets it apart from an address or a package."""
+    for position in text.positions("@"):
+        if not compiled(_HOST_AND_PORT).match(text.raw, position):
+            continue
+        match = compiled(_WITHOUT_A_SCHEME).search(text.raw, max(position - 140, 0), position + 1)
+        if match:
+            yield Span(*match.span("secret"), verdicts.certainty(match["secret"], Kind.PASSWORD, Place.LOOSE))
 
 
 def _is_the_rest_of_the_url(match: re.Match[str]) -> bool:

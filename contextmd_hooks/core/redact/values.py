@@ -19,7 +19,7 @@ _LONGEST_PASSWORD = 64
 _OPENING_QUOTE = r"""(?:[bruN@]|br|rb)?(?P<quote>\\{0,7}(?:"{3}|["'`“‘]))"""
 _CLOSING_QUOTES = {"“": "”", "‘": "’"}
 # What may stand between the name and the secret itself.
-_SCHEME = r"(?i)(?:(?:bearer|basic|token|api-?key|key|bot)[ ]|pass:)?"
+_SCHEME = r"(?i)(?:(?:bearer|basic|token|api-?key|key|bot)[ ]|pass:|(?<=\w:)-)?"
 # A bare value ends at a space, a quote, an escaped line break, a tag, the next pair, the next command or
 # word, or text in another script.
 _END_OF_BARE = r"""[\s"'`\0\u2000-\u2025\u2027-\U0010ffff] | \\+[nrt"'] | </ | \]\(
