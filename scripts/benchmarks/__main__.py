@@ -31,21 +31,22 @@ SECTIONS = {
     "help": hooks.command_help,
     "first-use": first_use.against_a_virtual_environment,
     "work": hooks.work,
-    "probes": probes.score,
     "chain": chains.hundred_contexts,
     "search": chains.search,
     "run": runs.between_sessions,
     "report": runs.long_report,
-    "text": runs.added_text,
-    "finishes": finishes.caught,
-    "commits": commits.flagged,
-    "faults": faults.injected,
-    "redaction": redaction.error_rates,
     "issues": issues.at_scale,
     "sync": issues.unchanged_sync,
     "planning": planning.large_roadmap,
     "plan": planning.large_plan,
     "git-hooks": issues.git_hooks,
+    # These count, and time nothing.
+    "probes": probes.score,
+    "text": runs.added_text,
+    "finishes": finishes.caught,
+    "commits": commits.flagged,
+    "faults": faults.injected,
+    "redaction": redaction.error_rates,
 }
 
 
