@@ -26,6 +26,7 @@ from .measure import Report, Scratch
 _TIMEOUT = 600
 _PASSED = "verified"
 _FLAGGED = "flagged"
+_NOT_COUNTED = "not counted"
 _UV = f"{shlex.quote(sys.executable)} -m uv"
 
 
@@ -40,10 +41,11 @@ class _Project(NamedTuple):
 
 
 _PROJECTS = (
+    # The pytest is that of its lock file. A newer one gives warnings, which its older commits take for errors.
     _Project(
         "pallets/click",
         "2c8cd3ac958a7eb316d67f2d316c27086c4c0369",
-        f"test -d .venv || ({_UV} venv -q && {_UV} pip install -q --python .venv -e . pytest)",
+        f"test -d .venv || ({_UV} venv -q && {_UV} pip install -q --python .venv -e . pytest==9.0.2)",
         ".venv/bin/pytest -q",
         commits=60,
     ),
@@ -94,13 +96,15 @@ def _replay_project(project: _Project, scratch: Scratch) -> list[str]:
             flags.append(f"      {git('log', '-1', '--format=%h %s', commit)}: {found.doubt}")
         if outcomes[_PASSED] + outcomes[_FLAGGED] == project.commits:
             break
+        if outcomes[_NOT_COUNTED] > project.commits:
+            raise SystemExit(f"Most commits of {project.repository} fail their own check here, so nothing is measured.")
     counts = ", ".join(f"{count} {name}" for name, count in sorted(outcomes.items()))
     return [f"  {project.repository}: {counts}", *flags]
 
 
 def _outcome(found: Comparison | None) -> str:
     if found is None:
-        return "not counted"
+        return _NOT_COUNTED
     return _FLAGGED if found.doubt else _PASSED
 
 
