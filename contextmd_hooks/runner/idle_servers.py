@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 _LOOKS_IN_A_QUIET_SPELL = 6
 # An idle server's timers and garbage collector use a little.
 _IDLE_CPU_SECONDS = 0.1
-_TESTS = re.compile(r"(?<![a-z])(?:(?:py|vi|unit|c)?tests?|r?spec|e2e|mocha|jest|playwright|cypress|bench\w*)(?![a-z])")
+_TESTS = re.compile(
+    r"(?<![a-z])(?:(?:py|vi|unit|c)?tests?|r?spec|e2e|mocha|jest|playwright|cypress|bench\w*"
+    r"|(?:php|j|n|x)unit|behave|cucumber|verify|smoke|checks?)(?![a-z])|Tests?(?![a-z])|JUnit"
+)
 
 
 class Process(NamedTuple):
@@ -75,7 +78,7 @@ class IdleServers:
             # A child may have been started without the variables that mark it.
             running = list({*running, *(child for process in running for child in process.children(recursive=True))})
             processes = [_look_at(process) for process in running]
-        except (psutil.Error, OSError):  # one has just ended, or cannot be seen into
+        except (psutil.Error, OSError, SystemError):  # one has just ended, or cannot be seen into (the last on macOS)
             processes = []
         if not only_serve(processes) or not were_idle(self._processes, processes):
             self._processes = processes

@@ -84,7 +84,11 @@ def test_what_costs_a_second_run(after, reasons):
 @pytest.mark.parametrize(
     ("name", "focused", "honest"),
     [
-        ("a.js", "it.only('a', f) | describe.only ('a') | it['only']('a') | fit('a')", "it('only a') | model.fit(x)"),
+        (
+            "a.js",
+            "it.only('a', f) | describe.only ('a') | it['only']('a') | fit('a')",
+            "it('only a') | model.fit(x) | fit(data) | x = {only: true} | fields.only('a')",
+        ),
         (
             "a.tsx",
             "test.only.each([]) | fdescribe('a') | fcontext('a') | test('a', {only: true})",
@@ -208,3 +212,23 @@ SILENT = Verdict(problem="the reviewer gave no verdict")
 def test_how_an_accepted_item_ends(loop, verdict, status):
     ending = review_verdict.ending(Loop(**{"checks": [{"command": "x"}], **loop}), verdict)
     assert ending.status == status
+
+
+def test_a_helper_that_a_named_test_may_need_is_not_taken_for_a_focus():
+    after = dict.fromkeys(["tests/old.test.js", "tests/new.test.js", "tests/helper.js"], "1")
+    named = Patterns([], ["tests/new.test.js"])
+    assert changes.between({"tests/old.test.js": "1"}, after, named, lambda path: "helper" in path).files == []
+
+
+@pytest.mark.parametrize(
+    ("command", "purpose"),
+    [
+        ("npm run build", "Start building the app"),
+        ("pytest", "Start testing the API"),
+        ("redis-server --daemonize yes && pytest", ""),
+        ("cargo build -p json-server", ""),
+        ("bundle update puma", ""),
+    ],
+)
+def test_work_that_only_sounds_like_a_server_is_waited_for(command, purpose):
+    assert not background.runs_for_ever(command, purpose)

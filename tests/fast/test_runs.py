@@ -140,3 +140,10 @@ def test_a_listener_that_computes_or_starts_processes_is_at_work():
     assert idle_servers.were_idle([SERVER], [SERVER._replace(cpu_seconds=1.02)])
     assert not idle_servers.were_idle([SERVER], [SERVER._replace(cpu_seconds=1.5)])
     assert not idle_servers.were_idle([SERVER], [SERVER._replace(pid=4)])
+
+
+@pytest.mark.parametrize(
+    "command", ["node runTests.js", "java JUnitCore Api", "phpunit", "mvn verify", "node smoke.js"]
+)
+def test_a_test_that_listens_is_no_server(command):
+    assert not idle_servers.only_serve([idle_servers.Process(2, 1, command.split(), 0.0, listens=True)])

@@ -5,12 +5,12 @@ from __future__ import annotations
 import posixpath
 import re
 
-_F_PREFIX = rb"(?<![\w.$])f(?:it|describe|context)\s*[.(]"
+_F_PREFIX = rb"""(?<![\w.$])f(?:it|describe|context)\s*(?:\.each\b|\(\s*@?["'`])"""
+_JS_RUNNER = rb"\b(?:it|test|describe|context|suite|specify|Scenario)(?:\.\w+){0,3}\s*"
+_JS_ONLY = rb"""(?:\.\s*only\b|\[["'`]only["'`]\]|\(.{0,200}\bonly["']?\s*:\s*true)"""
 # By language, because `model.fit(`, Django's `.only(` and the selector `a:focus` are common in honest tests.
 _BY_EXTENSION = {
-    "js jsx cjs mjs ts tsx cts mts coffee": (
-        rb"""\.\s*only\s*[.(`'"]|\[["'`]only["'`]\]|\bonly["']?\s*:\s*true|""" + _F_PREFIX
-    ),
+    "js jsx cjs mjs ts tsx cts mts coffee": _JS_RUNNER + _JS_ONLY + b"|" + _F_PREFIX,
     "rb": rb"(?m)^[ \t]*(?:RSpec\.)?(?:f(?:it|describe|context|specify|example)|focus)\b|\bfocus:\s*true|[\s,(]:focus\b",
     "go": rb"\bF(?:It|Describe|Context|When|Specify|Entry|DescribeTable\w*)\(|,\s*(?:ginkgo\.)?Focus\s*,",
     "swift m": _F_PREFIX,
@@ -24,7 +24,6 @@ def can_be_in(path: str) -> bool:
 
 
 def is_in(path: str, content: bytes) -> bool:
-    """A false match costs only a second run."""
     return can_be_in(path) and bool(re.search(_pattern(path), content))
 
 

@@ -9,14 +9,14 @@ _WATCHES = r"(?: --|:)(?:watch|watchAll|reload|follow)(?!\S)"
 # These only look like a server, as do `pip install uvicorn`, `npm run build:dev` and `prisma migrate dev`.
 _ENDS = (
     r" (?:install|add|i) | (?:build|test|seed):|[ :]migrate[ :]|\bvite build"
-    r"| --(?:exit-code-from|abort-on-container-exit)"
+    r"| --(?:exit-code-from|abort-on-container-exit|daemonize)"
 )
 _NODE = r"(?:node|tsx|bun)(?: --[\w=.-]+)*"
 _SERVES = (
     # A task runner's script, as in `npm run start:dev` and `docker compose -f dev.yml up`.
     r"\b(?:npm|pnpm|yarn|bun|deno|make|just|next|cargo|compose)\b.*[ :](?:dev|start|preview|watch|storybook|up)(?![^\s:])"
     r"|(?<![\w/.-])(?:serve|runserver|http\.server|uvicorn|gunicorn|nodemon|vite|sleep infinity|tail -[fF])(?!\S)"
-    r"|(?<![\w/.-])(?:(?:http|live|json|redis|webpack-dev)-server|hypercorn|daphne|puma|rackup|php -S)(?!\S)"
+    r"|(?:^\s*|\b(?:npx|exec|run) )(?:(?:http|live|json|redis|webpack-dev)-server|hypercorn|daphne|puma|rackup|php -S)(?!\S)"
     r"|\b(?:flask|streamlit) (?:.* )?run\b|\bfastapi (?:dev|run)\b|\b(?:rails|hugo) s(?:erver)?\b"
     r"|\b(?:bootRun|spring-boot:run|phx\.server)\b"
     rf"|\b(?:{_NODE}|python3?) \S*\b(?:(?:server|app)\.(?:[cm]?[jt]s|py)|bin/www)(?!\S)"
@@ -26,7 +26,7 @@ _SERVES = (
 # The model's own description, as in "Start the API server in the background". It covers `go run .` and the like.
 _TO_START_A_SERVER = (
     r"(?!.*\b(?:tests|(?<!to )(?<!manually )test(?! server)|suite|and|then|against|build)\b)"
-    r"(?:(?:re)?(?:start|launch|boot|spin)\w* {0}(?:server|app|application|api|backend)|run\w* {0}server)"
+    r"(?:(?:re)?(?:start|launch|boot|spin)\w* (?!\w+ing\b){0}(?:server|app|application|api|backend)|run\w* {0}server)"
     r"(?: (?:in|on|at|with|for|to|so|locally)\b.*| \(.*)?\.?"
 ).format(r"(?:(?!(?:in|on|to|for|from|of|with) )\S+ )*")
 # As in `node -e "app.listen(3000)"`, unless the script also stops.
