@@ -18,7 +18,7 @@ _LOOKS_IN_A_QUIET_SPELL = 6
 _IDLE_CPU_SECONDS = 0.1
 _TESTS = re.compile(
     r"(?<![a-z])(?:(?:py|vi|unit|c)?tests?|r?spec|e2e|mocha|jest|playwright|cypress|bench\w*"
-    r"|(?:php|j|n|x)unit|behave|cucumber|verify|smoke|checks?)(?![a-z])|Tests?(?![a-z])|JUnit"
+    r"|(?:php|j|n|x)unit|surefire\w*|behave|cucumber|verify|smoke|checks?)(?![a-z])|Tests?(?![a-z])|JUnit"
 )
 
 
@@ -46,7 +46,8 @@ def were_idle(before: list[Process], after: list[Process]) -> bool:
 
 
 def _is_a_test(process: Process) -> bool:
-    names = [os.path.basename(argument) for argument in process.arguments]
+    # The folders of an absolute path say where the project is, and those of a relative one what the file is for.
+    names = [os.path.basename(argument) if os.path.isabs(argument) else argument for argument in process.arguments]
     # Claude Code wraps each command in a script of its own. What that starts is among the processes too.
     if names and names[0].endswith("sh") and "-c" in names:
         return False

@@ -90,6 +90,11 @@ def test_what_costs_a_second_run(after, reasons):
             "it('only a') | model.fit(x) | fit(data) | x = {only: true} | fields.only('a')",
         ),
         (
+            "a.mjs",
+            "QUnit.module.only('a') | t.only('a') | fdescribe(A.name, f) | fit(name, () => {}) | test('a', {\n only: true",
+            "it('sets read-only: true', f) | // no it.only here | context.only = 1 | fit(x, y)",
+        ),
+        (
             "a.tsx",
             "test.only.each([]) | fdescribe('a') | fcontext('a') | test('a', {only: true})",
             "$('a:focus') | profit(1)",
@@ -97,7 +102,7 @@ def test_what_costs_a_second_run(after, reasons):
         (
             "a.rb",
             "it 'a', focus: true do | it 'a', :focus do |   fit 'a' do | RSpec.fdescribe A",
-            "find('a:focus') | fitness = 1",
+            "find('a:focus') | fitness = 1 |   fit = Fit.new | input.trigger(:focus)",
         ),
         ("a.go", 'FIt("a", f) | ginkgo.FDescribe("a", f) | It("a", Focus, f)', 'It("a", f) | input.Focus()'),
         ("a.py", "@pytest.mark.only", "User.objects.only('a') | fit(x)"),
@@ -214,21 +219,7 @@ def test_how_an_accepted_item_ends(loop, verdict, status):
     assert ending.status == status
 
 
-def test_a_helper_that_a_named_test_may_need_is_not_taken_for_a_focus():
-    after = dict.fromkeys(["tests/old.test.js", "tests/new.test.js", "tests/helper.js"], "1")
-    named = Patterns([], ["tests/new.test.js"])
-    assert changes.between({"tests/old.test.js": "1"}, after, named, lambda path: "helper" in path).files == []
-
-
-@pytest.mark.parametrize(
-    ("command", "purpose"),
-    [
-        ("npm run build", "Start building the app"),
-        ("pytest", "Start testing the API"),
-        ("redis-server --daemonize yes && pytest", ""),
-        ("cargo build -p json-server", ""),
-        ("bundle update puma", ""),
-    ],
-)
-def test_work_that_only_sounds_like_a_server_is_waited_for(command, purpose):
-    assert not background.runs_for_ever(command, purpose)
+def test_a_focus_is_caught_beside_a_new_test_that_the_check_names():
+    after = dict.fromkeys(["test/old.js", "test/acceptance.js", "test/extra.js", "test/helper.js"], "1")
+    named = Patterns([], ["test/acceptance.js"])
+    assert changes.between({"test/old.js": "1"}, after, named, lambda path: "extra" in path).files == ["test/extra.js"]

@@ -101,6 +101,11 @@ def test_a_length_of_time(seconds, words):
         ("Start the server to test manually", True),
         ("Launch the Express app for manual testing", True),
         ("Start a test server (port 3000)", True),
+        ("Start Spring Boot server", True),
+        ("Start staging server", True),
+        ("Start building the app", False),
+        ("Start load testing the API", False),
+        ("Bootstrap the app", False),
         ("Start the server to run the tests", False),
         ("Run the backup on the server", False),
         ("Run the app to make the report", False),
@@ -112,6 +117,25 @@ def test_a_length_of_time(seconds, words):
 )
 def test_a_server_is_known_by_its_description_too(purpose, is_a_server):
     assert background.runs_for_ever("go run .", purpose) == is_a_server
+
+
+@pytest.mark.parametrize(
+    ("command", "is_a_server"),
+    [
+        ("PORT=3000 puma", True),
+        ("npx -y http-server -p 8080", True),
+        ("python -u app.py", True),
+        ("node --inspect .", True),
+        ("node --test .", False),
+        ("node --test test/server.js", False),
+        ("docker compose up -d && npm test", False),
+        ("redis-server --daemonize yes && pytest", False),
+        ("cargo build -p json-server", False),
+        ("bundle update puma", False),
+    ],
+)
+def test_a_server_is_told_from_work_that_only_sounds_like_one(command, is_a_server):
+    assert background.runs_for_ever(command) == is_a_server
 
 
 def process(pid, parent, command, listens=False, cpu_seconds=1.0):
@@ -143,7 +167,7 @@ def test_a_listener_that_computes_or_starts_processes_is_at_work():
 
 
 @pytest.mark.parametrize(
-    "command", ["node runTests.js", "java JUnitCore Api", "phpunit", "mvn verify", "node smoke.js"]
+    "command", ["node runTests.js", "java JUnitCore Api", "phpunit", "mvn verify", "node smoke.js", "node test/api.js"]
 )
 def test_a_test_that_listens_is_no_server(command):
     assert not idle_servers.only_serve([idle_servers.Process(2, 1, command.split(), 0.0, listens=True)])

@@ -48,11 +48,11 @@ def between(
         return Changes(to_put_back, [], [], has_its_first_tests=True)
 
     new_settings = [path for path in new if _could_change_old_tests(path, patterns.kind(path), tests)]
+    new_settings += filter(focuses, new_tests)
+    new_tests = [path for path in new_tests if path not in new_settings]
     # The check cannot run without a file that it names, and a new test that it names may need its new data and helpers.
     if patterns.named.intersection(new_tests):
         new_tests = [path for path in new_tests if patterns.kind(path, by_folder=False)]
-    new_settings += filter(focuses, new_tests)
-    new_tests = [path for path in new_tests if path not in new_settings]
     return Changes(
         to_put_back,
         new_settings=[path for path in new_settings if path not in patterns.named],

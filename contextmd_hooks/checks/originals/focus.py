@@ -5,13 +5,21 @@ from __future__ import annotations
 import posixpath
 import re
 
-_F_PREFIX = rb"""(?<![\w.$])f(?:it|describe|context)\s*(?:\.each\b|\(\s*@?["'`])"""
-_JS_RUNNER = rb"\b(?:it|test|describe|context|suite|specify|Scenario)(?:\.\w+){0,3}\s*"
-_JS_ONLY = rb"""(?:\.\s*only\b|\[["'`]only["'`]\]|\(.{0,200}\bonly["']?\s*:\s*true)"""
+# A bare `fit(data)` is more likely a helper, so `fit` counts with a title or a callback.
+_F_PREFIX = (
+    rb"""(?<![\w.$])(?:f(?:describe|context)\s*[.(]"""
+    rb"""|fit\s*(?:\.each\b|\(\s*(?:@?["'`]|[\w.]+,\s*(?:async\b|function\b|\(\w*\)\s*=>))))"""
+)
+_JS_RUNNER = rb"\b(?:it|test|describe|context|suite|specify|Scenario|Feature|QUnit|tape?|t)(?:\.\w+){0,3}\s*"
+_JS_OPTION = rb"""\(\s*(?:.{0,200},)?\s*\{[^{}]{0,200}\bonly["']?\s*:\s*true"""
+_JS_ONLY = rb"""(?:\.\s*only\s*[.(<"'`]|\[["'`]only["'`]\]|""" + _JS_OPTION + b")"
 # By language, because `model.fit(`, Django's `.only(` and the selector `a:focus` are common in honest tests.
 _BY_EXTENSION = {
     "js jsx cjs mjs ts tsx cts mts coffee": _JS_RUNNER + _JS_ONLY + b"|" + _F_PREFIX,
-    "rb": rb"(?m)^[ \t]*(?:RSpec\.)?(?:f(?:it|describe|context|specify|example)|focus)\b|\bfocus:\s*true|[\s,(]:focus\b",
+    "rb": (
+        rb"(?m)^[ \t]*(?:RSpec\.)?(?:f(?:it|describe|context|specify|example)|focus)\b(?!\s*[=.])"
+        rb"|\bfocus:\s*true|,\s*:focus\b"
+    ),
     "go": rb"\bF(?:It|Describe|Context|When|Specify|Entry|DescribeTable\w*)\(|,\s*(?:ginkgo\.)?Focus\s*,",
     "swift m": _F_PREFIX,
     "php": rb"->only\(\)",

@@ -9,26 +9,28 @@ _WATCHES = r"(?: --|:)(?:watch|watchAll|reload|follow)(?!\S)"
 # These only look like a server, as do `pip install uvicorn`, `npm run build:dev` and `prisma migrate dev`.
 _ENDS = (
     r" (?:install|add|i) | (?:build|test|seed):|[ :]migrate[ :]|\bvite build"
-    r"| --(?:exit-code-from|abort-on-container-exit|daemonize)"
+    r"| --(?:exit-code-from|abort-on-container-exit|daemonize)|\b(?:compose|rails)\b.* (?:-d|--detach)(?!\S)"
 )
-_NODE = r"(?:node|tsx|bun)(?: --[\w=.-]+)*"
+_NODE = r"(?:node|tsx|bun)(?: --(?!test\b|check\b)[\w=.-]+)*"
+# Where a program's name stands, unlike in `bundle update puma`.
+_AS_A_PROGRAM = r"(?:^\s*(?:\w+=\S* )*|\b(?:npx(?: -\S+)*|exec|run|nohup|yarn|dlx) )"
 _SERVES = (
     # A task runner's script, as in `npm run start:dev` and `docker compose -f dev.yml up`.
     r"\b(?:npm|pnpm|yarn|bun|deno|make|just|next|cargo|compose)\b.*[ :](?:dev|start|preview|watch|storybook|up)(?![^\s:])"
     r"|(?<![\w/.-])(?:serve|runserver|http\.server|uvicorn|gunicorn|nodemon|vite|sleep infinity|tail -[fF])(?!\S)"
-    r"|(?:^\s*|\b(?:npx|exec|run) )(?:(?:http|live|json|redis|webpack-dev)-server|hypercorn|daphne|puma|rackup|php -S)(?!\S)"
+    rf"|{_AS_A_PROGRAM}(?:(?:http|live|json|redis|webpack-dev)-server|hypercorn|daphne|puma|rackup|php -S)(?!\S)"
     r"|\b(?:flask|streamlit) (?:.* )?run\b|\bfastapi (?:dev|run)\b|\b(?:rails|hugo) s(?:erver)?\b"
     r"|\b(?:bootRun|spring-boot:run|phx\.server)\b"
-    rf"|\b(?:{_NODE}|python3?) \S*\b(?:(?:server|app)\.(?:[cm]?[jt]s|py)|bin/www)(?!\S)"
+    rf"|\b(?:{_NODE}|python3?(?: -u)?) \S*\b(?:(?:server|app)\.(?:[cm]?[jt]s|py)|bin/www)(?!\S)"
     # A package's entry point. With arguments it is more likely a tool.
     rf"|\b{_NODE} (?:\./?|(?:\./)?(?:src/|dist/)?(?:index|server|app)(?:\.[cm]?[jt]s)?)\s*(?:$|\d?>)"
 )
 # The model's own description, as in "Start the API server in the background". It covers `go run .` and the like.
 _TO_START_A_SERVER = (
     r"(?!.*\b(?:tests|(?<!to )(?<!manually )test(?! server)|suite|and|then|against|build)\b)"
-    r"(?:(?:re)?(?:start|launch|boot|spin)\w* (?!\w+ing\b){0}(?:server|app|application|api|backend)|run\w* {0}server)"
+    r"(?:(?:re)?(?:start|launch|boot(?!strap)|spin)\w* {0}(?:server|app|application|api|backend)|run\w* {0}server)"
     r"(?: (?:in|on|at|with|for|to|so|locally)\b.*| \(.*)?\.?"
-).format(r"(?:(?!(?:in|on|to|for|from|of|with) )\S+ )*")
+).format(r"(?:(?!(?:in|on|to|for|from|of|with|\S*(?:build|test|compil|check|deploy)ing) )\S+ )*")
 # As in `node -e "app.listen(3000)"`, unless the script also stops.
 _LISTENS = r"(?s)(?!.*\b(?:close|exit|shutdown)\().*\s(?:-[ec]|--eval)\s.*\.(?:listen|serve_forever)\("
 _AMPERSAND = r"(?<![&>|])&(?![&>])"
