@@ -10,6 +10,8 @@ from unittest import mock
 import pytest
 from hypothesis import settings
 
+from contextmd_hooks.core import files
+
 from .support import model
 from .support.forks import ForkingWorld, Forks
 from .support.world import ROOT
@@ -53,6 +55,12 @@ def need(available, what):
     """Skip without an outside program, except in CI, where every test must run."""
     if not available:
         (pytest.fail if IN_CI else pytest.skip)(f"needs {what}")
+
+
+@pytest.fixture(autouse=True)
+def no_undecoded_files():
+    """A process remembers the files that it could not decode, and would mention them in the next test."""
+    files.undecoded.clear()
 
 
 @pytest.fixture(scope="session")
