@@ -1,13 +1,13 @@
 """Running `context-md` inside the test's own process, for commands that start no other."""
 
 import gc
+import io
 import os
 import sys
 from subprocess import CompletedProcess
 from unittest import mock
 
 import pytest
-from click.testing import CliRunner
 
 from contextmd_hooks.cli import app
 from contextmd_hooks.core import files
@@ -31,12 +31,18 @@ class InProcessWorld(World):
 
 
 def _captured(argv):
+    stdin, stdout, stderr = (io.TextIOWrapper(io.BytesIO(), "utf-8", newline="") for _ in range(3))
     # What a command does to its own process must not outlast it here.
     with (
         mock.patch.object(gc, "freeze"),
         mock.patch.object(files, "choose_encoding", files.choose_encoding),
-        CliRunner().isolation() as (stdout, stderr, *_),
+        mock.patch.multiple(sys, stdin=stdin, stdout=stdout, stderr=stderr),
+        pytest.raises(SystemExit) as ended,
     ):
-        with pytest.raises(SystemExit) as ended:
-            app.run()
-        return CompletedProcess(argv, ended.value.code, stdout.getvalue().decode(), stderr.getvalue().decode())
+        app.run()
+    return CompletedProcess(argv, ended.value.code, _written(stdout), _written(stderr))
+
+
+def _written(stream):
+    stream.seek(0)
+    return stream.read()
