@@ -95,7 +95,7 @@ class NoFault:
         self._report(**ending)
 
     def _report(self, **ending):
-        signal.signal(signal.SIGALRM, signal.SIG_IGN)
+        signal.setitimer(signal.ITIMER_REAL, 0)
         os.write(self._pipe, json.dumps({"fault": self._landed, "steps": self._steps, **ending}).encode())
 
     def _watch_programs(self):
