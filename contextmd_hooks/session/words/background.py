@@ -34,6 +34,8 @@ _TO_START_A_SERVER = (
 # As in `node -e "app.listen(3000)"`, unless the script also stops.
 _LISTENS = r"(?s)(?!.*\b(?:close|exit|shutdown)\().*\s(?:-[ec]|--eval)\s.*\.(?:listen|serve_forever)\("
 _AMPERSAND = r"(?<![&>|])&(?![&>])"
+# The folder of an installed program, as in `.venv/bin/uvicorn` and `node_modules/.bin/vite`.
+_BIN_FOLDER = r"^(\s*(?:(?:\w+=\S*|nohup|exec) )*)[^\s=]*/\.?bin/"
 
 
 def runs_for_ever(command: str, purpose: str = "") -> bool:
@@ -53,4 +55,5 @@ def _awaited_part(command: str) -> str:
 def _is_endless(step: str) -> bool:
     if re.search(_WATCHES, step):
         return True
+    step = re.sub(_BIN_FOLDER, r"\1", step)
     return bool(re.search(_SERVES, step)) and not re.search(_ENDS, step)
